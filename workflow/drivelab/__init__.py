@@ -1,0 +1,1 @@
+"""Turns a drive into a reproducible review."""

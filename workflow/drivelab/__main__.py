@@ -1,0 +1,5 @@
+import sys
+
+from drivelab.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""One visual style, and the chart forms that experiments share."""

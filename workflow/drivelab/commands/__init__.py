@@ -1,0 +1,1 @@
+"""One module a command: `configure` declares its arguments and `main` runs it."""

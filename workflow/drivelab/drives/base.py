@@ -1,0 +1,133 @@
+"""The interface through which one executor runs every plan on every kind of drive."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Literal
+
+from drivelab.drives.settings import DriveSettings, Kind
+from drivelab.flags import Flag
+from drivelab.schema import Basis, Record
+
+type Ability = Literal["erase", "trim", "filesystem", "switch-discard", "encrypt"]
+type Erasure = Literal["nvme-format", "ata-secure-erase", "emulated-purge", "discard", "none"]
+
+
+class Facts(Record):
+    """What a drive is. Stored with every plan; None means unknown."""
+
+    kind: Kind
+    basis: Basis
+    identity: str
+    """The same after a restart, and different for another drive. Never shown in a report."""
+    capacity_bytes: int
+    """Of the device, or of the volume that holds the folder."""
+    block_bytes: int = 512
+    """The smallest transfer that direct I/O accepts."""
+    flash_bytes: int | None = None
+    model: str | None = None
+    serial: str | None = None
+    firmware: str | None = None
+    link: str | None = None
+    supports_trim: bool | None = None
+    write_cache: bool | None = None
+    filesystem: str | None = None
+    """A folder's filesystem, or the one that we make on a device."""
+    mounted_with_discard: bool | None = None
+    """For a folder: whether deleting a file sends TRIM."""
+    layers: list[str] = []
+    """What lies between a folder and its drive, top first, such as `dm-crypt` or `lvm`."""
+    encryption: str | None = None
+    """What `make_filesystem(encrypted=True)` uses: `LUKS`, `fscrypt` or `FileVault`."""
+    tiering: str | None = None
+    """How a hybrid volume joins its members, such as `dm-cache`; set when `sample` counts them."""
+    cannot: dict[Ability, str] = {}
+    """What the drive cannot do, each as a sentence with the reason and what would allow it."""
+    flags: list[Flag] = []
+    notes: list[str] = []
+    """Sentences for the report, such as why there is no health data. No paths or host names."""
+
+
+class Health(Record):
+    temperature_c: float | None = None
+    host_written_bytes: int | None = None
+    flash_written_bytes: int | None = None
+    flash_resolution_bytes: int = 1
+    """The step in which `flash_written_bytes` counts: a GiB on many drives."""
+    throttle_events: int | None = None
+    worn_percent: float | None = None
+    passed: bool | None = None
+    report: dict[str, Any] = {}
+    """The tool's own output."""
+
+
+class Drive(ABC):
+    """A target. Methods raise DrivelabError, and each that writes applies the guards first.
+
+    Only `facts` and `check` may be called before `attach`.
+    """
+
+    def __init__(self, settings: DriveSettings) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def facts(self) -> Facts:
+        """Look at the drive, changing nothing."""
+
+    @abstractmethod
+    def check(self, space_bytes: int) -> None:
+        """Refuse, changing nothing, unless it is safe to measure with this much data at once."""
+
+    @abstractmethod
+    def attach(self, *, keep_files: bool = False) -> None:
+        """Get ready, and clear away what a crash left, sparing files kept for a restart if told."""
+
+    @abstractmethod
+    def detach(self, *, keep_files: bool = False) -> None:
+        """Release all that we hold, from any state, even one that `attach` left half-way."""
+
+    @abstractmethod
+    def reset(self) -> None:
+        """End a condition: remove our files, filesystem and encryption, and stay attached."""
+
+    @abstractmethod
+    def erase(self) -> Erasure:
+        """Reset, then bring the drive as close to new as it allows."""
+
+    @abstractmethod
+    def trim(self, offset_bytes: int, length_bytes: int) -> None:
+        """TRIM a range of the span."""
+
+    @abstractmethod
+    def span(self, size_bytes: int) -> AbstractContextManager[Path]:
+        """Lend the raw surface: the block device, or a file of ours that may grow to this size."""
+
+    @abstractmethod
+    def make_filesystem(self, *, discard: bool, encrypted: bool) -> None:
+        """Start an empty place for files, without trimming. A folder ignores `discard`."""
+
+    @abstractmethod
+    def files(self, names: Sequence[str], size_bytes: int) -> AbstractContextManager[Path]:
+        """Lend the folder for these files, which are ours from now and may total this size."""
+
+    @abstractmethod
+    def delete(self, names: Sequence[str]) -> None:
+        """Remove files of ours, and wait for any TRIM that this sends."""
+
+    @abstractmethod
+    def free_bytes(self) -> int:
+        """How much more the place for files may take, with the reserve left over."""
+
+    @abstractmethod
+    def health(self) -> Health | None:
+        """The drive's own account, where it gives one. May start a program; never raises."""
+
+    @abstractmethod
+    def sample(self) -> dict[str, float]:
+        """Whichever cheap readings exist; called from another thread while fio runs. Never raises.
+
+        `temperature_c`; the running totals `read_bytes`, `written_bytes` and `discarded_bytes`;
+        and for each member of a hybrid, after `fast_` or `slow_`, the running totals `reads`,
+        `writes`, `read_bytes` and `written_bytes`.
+        """

@@ -1,0 +1,19 @@
+"""From settings to the drive that they name."""
+
+from drivelab.drives.base import Drive
+from drivelab.drives.settings import DriveSettings
+
+
+def open_drive(settings: DriveSettings) -> Drive:
+    # Imported late, so that a folder needs nothing of what devices and the emulator need.
+    if settings.kind == "folder":
+        from drivelab.drives.folder import FolderDrive
+
+        return FolderDrive(settings)
+    if settings.kind == "device":
+        from drivelab.drives.device import DeviceDrive
+
+        return DeviceDrive(settings)
+    from drivelab.drives.emulated import EmulatedDrive
+
+    return EmulatedDrive(settings)

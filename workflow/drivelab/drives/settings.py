@@ -1,0 +1,70 @@
+"""The settings that say where a drive is, and what cannot be detected about it."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from drivelab.schema import Name, Size, Strict
+
+type Kind = Literal["folder", "device", "emulated", "imported"]
+KINDS: tuple[Kind, ...] = ("folder", "device", "emulated", "imported")
+_ONLY_FOR = {"encrypted_folder": "folder", "destroy": "device", "erase": "device"}
+_ONLY_FOR |= {"parameters": "emulated"}
+
+
+class Specification(Strict):
+    """The maker's figures. They are shown in the report, and change freely."""
+
+    model: str | None = None
+    controller: str | None = None
+    flash: Size | None = None
+    rated_read_mb_s: float | None = Field(default=None, gt=0)
+    rated_write_mb_s: float | None = Field(default=None, gt=0)
+    rated_read_iops: float | None = Field(default=None, gt=0)
+    rated_write_iops: float | None = Field(default=None, gt=0)
+    price: str | None = None
+
+
+class Tiers(Strict):
+    fast: str
+    slow: str
+
+
+class DriveSettings(Strict):
+    name: Name
+    label: str | None = Field(default=None, max_length=200)
+    host: Name | None = None
+
+    folder: Path | None = None
+    encrypted_folder: Path | None = None
+
+    device: Path | None = None
+    destroy: str | None = None
+    erase: Literal["auto", "discard", "ata-secure-erase"] = "auto"
+
+    emulated: str | None = None
+    parameters: dict[str, Any] = {}
+
+    imported: Path | None = None
+
+    members: Tiers | None = None
+    """A hybrid volume's member devices, where they cannot be found."""
+    members_alone: Tiers | None = None
+    """The names of other listed drives that stand for each member by itself."""
+    spec: Specification = Specification()
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        given = [kind for kind in KINDS if getattr(self, kind) is not None]
+        if len(given) != 1:
+            found = " and ".join(given) or "none"
+            raise ValueError(f"give exactly one of {', '.join(KINDS)} (found {found})")
+        for key, kind in _ONLY_FOR.items():
+            if kind != self.kind and getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"`{key}` belongs to a drive with `{kind}`; remove it")
+        return self
+
+    @property
+    def kind(self) -> Kind:
+        return next(kind for kind in KINDS if getattr(self, kind) is not None)

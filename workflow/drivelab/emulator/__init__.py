@@ -1,0 +1,1 @@
+"""Emulated SSDs with known behaviour."""

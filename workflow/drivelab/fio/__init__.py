@@ -1,0 +1,1 @@
+"""Runs fio and reads its output."""

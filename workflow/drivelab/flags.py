@@ -1,0 +1,58 @@
+"""Reasons to doubt a number, and what each means in plain words."""
+
+from enum import StrEnum
+
+
+class Flag(StrEnum):
+    CACHE_SUSPECTED = "cache-suspected"
+    BUFFERED = "buffered-io"
+    DEPTH_NOT_REACHED = "depth-not-reached"
+    CPU_BOUND = "cpu-bound"
+    BUSY_MACHINE = "busy-machine"
+    NOT_STEADY = "not-steady"
+    THROTTLED = "throttled"
+    COMPRESSING_FILESYSTEM = "compressing-filesystem"
+    MEMORY_BACKED = "memory-backed"
+    NETWORK = "network-storage"
+    ENCRYPTED_VOLUME = "encrypted-volume"
+    RAID = "raid"
+    VIRTUAL_DISK = "virtual-disk"
+    DISCARD_ONLY = "erase-was-discard"
+    NOT_ERASED = "not-erased"
+    SCALED_DOWN = "scaled-down"
+    SOURCE_LIMITED = "source-limited"
+    STAND_IN = "stand-in"
+    WITHIN_RUN = "within-run"
+
+
+MEANINGS = {
+    Flag.CACHE_SUSPECTED: "Some transfers were too fast to have reached the drive: a cache "
+    "probably served them.",
+    Flag.BUFFERED: "Direct I/O was refused or had no effect, so data passed through memory. "
+    "Writes include a flush; reads may be too fast.",
+    Flag.DEPTH_NOT_REACHED: "The drive saw fewer requests at once than the test asked for, so it "
+    "may be able to go faster.",
+    Flag.CPU_BOUND: "fio used nearly all of a processor core: the computer set the limit, not "
+    "the drive.",
+    Flag.BUSY_MACHINE: "Other programs kept the processor busy. Close them and measure again.",
+    Flag.NOT_STEADY: "Speed was still changing when the test ended, so this is no steady-state "
+    "figure.",
+    Flag.THROTTLED: "The drive slowed down as it got hot.",
+    Flag.COMPRESSING_FILESYSTEM: "The filesystem compresses data before the drive sees it, which "
+    "flatters compressible data.",
+    Flag.MEMORY_BACKED: "The folder lives in memory: no drive was measured.",
+    Flag.NETWORK: "The folder is on a network: the link and the server were measured too.",
+    Flag.ENCRYPTED_VOLUME: "The volume is encrypted, so the drive saw only incompressible data.",
+    Flag.RAID: "The volume spans several drives: the figures describe the set.",
+    Flag.VIRTUAL_DISK: "The disk is virtual: its host's caches and other guests shape the figures.",
+    Flag.DISCARD_ONLY: "The drive was erased with a discard, which is only a hint: it may not "
+    "have been as good as new.",
+    Flag.NOT_ERASED: "The drive could not be erased, so its earlier use shapes the figures.",
+    Flag.SCALED_DOWN: "The test was smaller or shorter than the article's, and may miss effects "
+    "that need a full drive or a long run.",
+    Flag.SOURCE_LIMITED: "The copy's source was too slow, or on the same drive, so the drive may "
+    "be able to go faster.",
+    Flag.STAND_IN: "No encryption was available. Incompressible data stands in for it, without "
+    "the cipher's cost.",
+    Flag.WITHIN_RUN: "The interval comes from a single run: the spread between runs is unknown.",
+}
