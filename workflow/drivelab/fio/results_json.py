@@ -1,0 +1,190 @@
+"""fio's JSON and json+, from version 2.1, with any text around the documents."""
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from drivelab.fio.outcome import (
+    SIGNAL_NOTICE,
+    Direction,
+    Job,
+    Results,
+    judge,
+    without_double_count,
+)
+from drivelab.fio.source import refusal
+from drivelab.units import KIB
+
+type Node = dict[str, Any]
+
+START = re.compile(r'\{\s*"(?:fio version|jobs|client_stats|disk_util|global options|time\w*)"\s*:')
+_UNKNOWN_ETA = 2**31 - 1
+# Old versions print C's spelling of these.
+_NOT_A_NUMBER = re.compile(r'(?<=" : )-?(?:nan|inf)\b')
+# fio writes its notices straight into a document that it is printing.
+_NOTICE = re.compile(r"^fio: .*", re.MULTILINE)
+
+
+def _number(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        raise ValueError(f"{value!r:.40} is not a number")
+    number = float(value)
+    if not math.isfinite(number) or number < 0:
+        raise ValueError(f"{value!r:.40} is not a possible measurement")
+    return number
+
+
+def _latency(section: Node, name: str) -> tuple[Node, int]:
+    """The statistics and their unit in ns, or nothing where fio took no samples."""
+    for key, unit_ns in ((f"{name}_ns", 1), (name, 1000)):
+        if key in section and (section[key].get("max") or section[key].get("mean")):
+            return section[key], unit_ns
+    return {}, 1
+
+
+def _scaled(statistics: Node, unit_ns: int, key: str) -> float | None:
+    return None if statistics.get(key) is None else _number(statistics[key]) * unit_ns
+
+
+def _bins(bins: Node, unit_ns: int) -> dict[int, int]:
+    counts = {int(key): int(_number(n)) for key, n in bins.items() if key.isdigit() and n}
+    if "FIO_IO_U_PLAT_BITS" not in bins:
+        return {value * unit_ns: count for value, count in counts.items()}
+    # fio 2 gives each bin's index: 64 bins to each doubling, after 128 of width one.
+    values = {}
+    for index, count in counts.items():
+        shift = min(index // 64 - 1, 64)
+        middle = index if index < 128 else int((64 + index % 64 + 0.5) * 2**shift)
+        values[middle * unit_ns] = count
+    return values
+
+
+def _direction(section: Node) -> Direction:
+    # Until it gained io_kbytes, fio gave io_bytes in KiB.
+    in_bytes = "io_kbytes" in section or "bw_bytes" in section or "clat_ns" in section
+    clat, unit_ns = _latency(section, "clat")
+    percentiles = {
+        float(percent): _number(value) * unit_ns
+        for percent, value in (clat.get("percentile") or {}).items()
+        if float(percent) > 0
+    }
+    return Direction(
+        io_bytes=int(_number(section["io_bytes"])) * (1 if in_bytes else KIB),
+        ios=int(_number(section["total_ios"])) if "total_ios" in section else None,
+        runtime_s=_number(section["runtime"]) / 1000,
+        iops=_number(section["iops"]),
+        bandwidth_bytes_per_s=(
+            _number(section["bw_bytes"]) if "bw_bytes" in section else _number(section["bw"]) * KIB
+        ),
+        slat_mean_ns=_scaled(*_latency(section, "slat"), "mean"),
+        clat_mean_ns=_scaled(clat, unit_ns, "mean"),
+        clat_max_ns=_scaled(clat, unit_ns, "max"),
+        lat_mean_ns=_scaled(*_latency(section, "lat"), "mean"),
+        clat_percentiles_ns=percentiles if any(percentiles.values()) else None,
+        clat_bins=_bins(clat.get("bins") or {}, unit_ns) or None,
+    )
+
+
+def _options(given: Node | list[Node] | None) -> dict[str, str]:
+    merged: dict[str, str] = {}
+    for options in given if isinstance(given, list) else [given or {}]:
+        merged |= {name: "" if value is None else str(value) for name, value in options.items()}
+    return merged
+
+
+def _global_options(document: Node, entry: Node) -> dict[str, str]:
+    given = document.get("global options")
+    if isinstance(given, list):  # one set for each server
+        host = (entry.get("hostname"), entry.get("port"))
+        given = [one for one in given if (one.get("hostname"), one.get("port")) == host]
+    return _options(given)
+
+
+def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all: bool) -> Job:
+    sections = {
+        name: _direction(section)
+        for name, section in entry.items()
+        if name in ("read", "write") or (isinstance(section, dict) and "io_bytes" in section)
+    }
+    if not sections:
+        raise KeyError("read")
+    directions = without_double_count({n: d for n, d in sections.items() if d.io_bytes or d.iops})
+    options = _global_options(document, entry) | _options(entry.get("job options"))
+    error = int(_number(entry.get("error") or 0))
+    cpu = [_number(entry[key]) for key in ("usr_cpu", "sys_cpu") if entry.get(key) is not None]
+    depths = entry.get("iodepth_level") or {}
+    return Job(
+        position=position,
+        name=str(entry["jobname"]),
+        options=options,
+        error=error,
+        status=judge(
+            error, options | ({"exitall": ""} if exit_all else {}), directions, stopped=stopped
+        ),
+        directions=directions,
+        cpu_percent=sum(cpu) if cpu else None,
+        depth_shares={int(depth.lstrip(">=")): _number(n) for depth, n in depths.items()} or None,
+        started=_number(entry["job_start"]) / 1000 if entry.get("job_start") else None,
+    )
+
+
+def _entries(document: Node) -> Any:
+    return document.get("jobs") or document.get("client_stats")
+
+
+def parse(path: Path, text: str) -> tuple[Results, str]:
+    """The last whole document, and the text that lay outside the documents."""
+    notices = [(match.start(), match[0]) for match in _NOTICE.finditer(text)]
+    text = _NOTICE.sub(lambda match: " " * len(match[0]), text)
+    text = _NOT_A_NUMBER.sub(lambda match: "null", text)
+    outside = [notice for _, notice in notices]
+    decoder = json.JSONDecoder(strict=False)
+    document: Node = {}
+    count = position = start = previous_end = end = 0
+    broken: tuple[str, int] | None = None
+    while match := START.search(text, position):
+        try:
+            found, after = decoder.raw_decode(text, match.start())
+        except json.JSONDecodeError as error:
+            broken = (f"the JSON is cut off or damaged ({error.msg.lower()})", error.lineno)
+            following = text.find('"fio version"', match.end())
+            position = len(text) if following < 0 else max(text.rfind("{", 0, following), 0)
+            position = max(position, match.end())
+            continue
+        except (RecursionError, ValueError) as error:
+            raise refusal(path, "the JSON has nesting or numbers that fio never writes") from error
+        outside.append(text[position : match.start()])
+        position = after
+        if _entries(found):
+            document, count, broken = found, count + 1, None
+            previous_end, start, end = end, match.start(), after
+    outside.append(text[position:])
+    if not document:
+        cause, line = broken or ("the JSON holds no jobs", None)
+        said = f"; it says {notices[0][1]!r:.200}" if notices else ""
+        raise refusal(path, f"{cause}{said}; copy the file again, or rerun fio", line)
+
+    warnings = [f"holds {count} JSON documents; the last one counts"] if count > 1 else []
+    if broken:
+        warnings.append(f"line {broken[1]}: {broken[0]}; the document before it counts")
+    # A notice before an earlier document belongs to an earlier run.
+    stopped = bool(broken) or any(SIGNAL_NOTICE in n and at >= previous_end for at, n in notices)
+    jobs: list[Job] = []
+    try:
+        entries = _entries(document)
+        # The last of several interim dumps still expects more to come if fio was killed.
+        stopped |= count > 1 and any(0 < (e.get("eta") or 0) < _UNKNOWN_ETA for e in entries)
+        exit_all = any("exitall" in (entry.get("job options") or {}) for entry in entries)
+        for entry in entries:
+            jobs.append(_job(len(jobs), entry, document, stopped=stopped, exit_all=exit_all))
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise refusal(
+            path,
+            f"job {len(jobs)} is not as fio writes it ({cause}); give fio's unedited output",
+            text.count("\n", 0, start) + 1,
+        ) from error
+    version = str(document.get("fio version", "")).removeprefix("fio-") or None
+    return Results(jobs, version, warnings), "\n".join(outside)
