@@ -1,0 +1,119 @@
+"""Estimates with 95% intervals, and arithmetic on them."""
+
+import math
+from dataclasses import dataclass
+from math import inf, nan
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from drivelab.stats.arrays import finite, finite_pairs
+from drivelab.stats.autocorrelation import margin_of_mean
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value from n observations, with its 95% interval. What is unknown is NaN."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+    @staticmethod
+    def unknown(n: int = 0) -> "Estimate":
+        return Estimate(nan, nan, nan, n)
+
+    @staticmethod
+    def around(value: float, margin: float, n: int) -> "Estimate":
+        return Estimate(float(value), float(value - margin), float(value + margin), n)
+
+    @property
+    def has_interval(self) -> bool:
+        return not (math.isnan(self.low) or math.isnan(self.high))
+
+    def scaled(self, factor: float) -> "Estimate":
+        low, high = (self.low, self.high) if factor >= 0 else (self.high, self.low)
+        return Estimate(self.value * factor, low * factor, high * factor, self.n)
+
+    def reciprocal(self) -> "Estimate":
+        """An interval that reaches zero opens to infinity, on the value's side."""
+        if self.value < 0:
+            return self.scaled(-1).reciprocal().scaled(-1)
+        if not self.value > 0:
+            return Estimate.unknown(self.n)
+        high = inf if self.low <= 0 else 1 / self.low
+        return Estimate(1 / self.value, 1 / self.high, high, self.n)
+
+    def exp(self) -> "Estimate":
+        with np.errstate(over="ignore"):
+            value, low, high = np.exp([self.value, self.low, self.high]).tolist()
+        return Estimate(value, low, high, self.n)
+
+
+def mean_of_runs(values: ArrayLike) -> Estimate:
+    """The mean of independent runs, with Student's interval."""
+    from scipy.special import stdtrit
+
+    runs = finite(values)
+    n = len(runs)
+    if n == 0:
+        return Estimate.unknown()
+    margin = stdtrit(n - 1, 0.975) * runs.std(ddof=1) / math.sqrt(n) if n > 1 else nan
+    return Estimate.around(runs.mean(), margin, n)
+
+
+def mean_of_series(values: ArrayLike) -> Estimate:
+    """The mean of consecutive values of one run, allowing for autocorrelation."""
+    series = finite(values)
+    if len(series) == 0:
+        return Estimate.unknown()
+    return Estimate.around(series.mean(), margin_of_mean(series), len(series))
+
+
+def paired_ratio(numerators: ArrayLike, denominators: ArrayLike) -> Estimate:
+    """The geometric mean ratio over interleaved rounds, in which shared drift cancels."""
+    above, below = finite_pairs(numerators, denominators)
+    if (above <= 0).any() or (below <= 0).any():
+        # A stalled round has no logarithm, and leaving it out would flatter the drive.
+        return ratio(mean_of_runs(above), mean_of_runs(below))
+    return mean_of_runs(np.log(above / below)).exp()
+
+
+def difference(a: Estimate, b: Estimate) -> Estimate:
+    """a − b for independent estimates. Lopsided intervals stay lopsided."""
+    value, n = a.value - b.value, min(a.n, b.n)
+    if not (a.has_interval and b.has_interval):
+        return Estimate(value, nan, nan, n)
+    low = value - math.hypot(a.value - a.low, b.high - b.value)
+    high = value + math.hypot(a.high - a.value, b.value - b.low)
+    return Estimate(value, low, high, n)
+
+
+def ratio(a: Estimate, b: Estimate) -> Estimate:
+    """a / b for independent estimates: Fieller's interval, extended to lopsided ones."""
+    if b.value < 0:
+        return ratio(a, b.scaled(-1)).scaled(-1)
+    if a.value < 0:
+        return ratio(a.scaled(-1), b).scaled(-1)
+    n = min(a.n, b.n)
+    if not b.value > 0:
+        return Estimate.unknown(n)
+    value = a.value / b.value
+    if not (a.has_interval and b.has_interval):
+        return Estimate(value, nan, nan, n)
+    if a.low > 0:
+        low = 1 / _highest_ratio(b.value, b.high, a.value, a.low)
+    else:
+        low = -_highest_ratio(-a.value, -a.low, b.value, b.low)
+    high = _highest_ratio(a.value, a.high, b.value, b.low)
+    return Estimate(value, min(low, value), max(high, value), n)
+
+
+def _highest_ratio(a: float, a_high: float, b: float, b_low: float) -> float:
+    """The r at which the interval of a − r·b just reaches zero."""
+    if b_low <= 0 or a_high == inf:
+        return inf
+    a_margin, b_margin = a_high - a, b - b_low
+    leading = b_low * (b + b_margin)
+    return (a * b + math.sqrt((a * b_margin) ** 2 + leading * a_margin**2)) / leading

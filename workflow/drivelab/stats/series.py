@@ -1,0 +1,123 @@
+"""The shape of a log: its steps, stages, steady state and consistency.
+
+Each value is the mean over one interval, and its time is that interval's end. Intervals should be
+about equal, with stalls present as zeros.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from math import nan
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from drivelab.stats.arrays import Floats, in_order
+from drivelab.stats.edges import find_edges, same_level
+from drivelab.stats.intervals import Estimate, mean_of_series
+from drivelab.stats.settling import settles_at
+
+SHORTEST_STEADY_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Step:
+    """`time_s` ends the last interval at the old level."""
+
+    time_s: float
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Stage:
+    start: float
+    end: float
+    level: Estimate
+
+
+@dataclass(frozen=True)
+class Steady:
+    from_s: float
+    level: Estimate
+
+
+@dataclass(frozen=True)
+class Consistency:
+    """`score` is the mean over the standard deviation: NaN where nothing varies."""
+
+    mean: float
+    first_percentile: float
+    worst: float
+    stalled_share: float
+    score: float
+
+
+def steps(time_s: ArrayLike, values: ArrayLike) -> list[Step]:
+    """Abrupt, lasting changes of 15% or more.
+
+    Levels are the means of the stages on each side or, where a stage slopes, of its nearer end.
+    """
+    times, series = in_order(time_s, values)
+    edges = find_edges(series)
+    if not edges:
+        return []
+    means = [float(part.mean()) for part in np.split(series, [edge.index for edge in edges])]
+    return [
+        Step(
+            float(times[edge.index - 1]),
+            before if same_level(before, edge.before) else edge.before,
+            after if same_level(after, edge.after) else edge.after,
+        )
+        for edge, (before, after) in zip(edges, pairwise(means), strict=True)
+    ]
+
+
+def stages(x: ArrayLike, values: ArrayLike) -> list[Stage]:
+    """The stretches between steps. x is time, or bytes written, at each interval's end."""
+    ends, series = in_order(x, values)
+    if len(series) == 0:
+        return []
+    bounds = [0, *(edge.index for edge in find_edges(series)), len(series)]
+    return [
+        Stage(_start(ends, first), float(ends[stop - 1]), mean_of_series(series[first:stop]))
+        for first, stop in pairwise(bounds)
+    ]
+
+
+def steady_state(time_s: ArrayLike, values: ArrayLike) -> Steady | None:
+    """From when the series keeps one mean level to its end, however widely it scatters."""
+    times, series = in_order(time_s, values)
+    last_step = max((edge.index for edge in find_edges(series)), default=0)
+    if len(series) - last_step < SHORTEST_STEADY_SHARE * len(series):
+        return None
+    onset = settles_at(series[last_step:])
+    if onset is None:
+        return None
+    first = last_step + onset
+    return Steady(_start(times, first), mean_of_series(series[first:]))
+
+
+def consistency(time_s: ArrayLike, values: ArrayLike, last_s: float = 400.0) -> Consistency:
+    """Every figure describes the last `last_s`, or the whole of a shorter run."""
+    times, series = in_order(time_s, values)
+    recent = series[times > times.max(initial=-np.inf) - last_s]
+    if len(recent) == 0:
+        return Consistency(nan, nan, nan, nan, nan)
+    mean = float(recent.mean())
+    return Consistency(
+        mean=mean,
+        first_percentile=float(np.percentile(recent, 1)),
+        worst=float(recent.min()),
+        stalled_share=float(np.mean(recent == 0)),
+        score=mean / float(recent.std(ddof=1)) if np.ptp(recent) > 0 else nan,
+    )
+
+
+def _start(ends: Floats, index: int) -> float:
+    """Where an interval begins. The first begins at zero, unless the log was cropped."""
+    if index > 0:
+        return float(ends[index - 1])
+    if len(ends) == 1:
+        return min(0.0, float(ends[0]))
+    length = float(ends[1] - ends[0])
+    return 0.0 if 0 <= ends[0] < 1.5 * length else float(ends[0]) - length

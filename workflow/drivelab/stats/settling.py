@@ -1,0 +1,82 @@
+"""Whether, and from which point, the last stage of a series is steady."""
+
+import math
+
+import numpy as np
+
+from drivelab.stats.arrays import Floats, batch_means, moving_means, robust_deviation
+from drivelab.stats.autocorrelation import margin_of_slope
+from drivelab.stats.intervals import Estimate
+
+FEWEST_POINTS = 8
+# Shares of the level, after SNIA's rule.
+LARGEST_DRIFT = 0.1
+LARGEST_EXCURSION = 0.2
+
+
+def settles_at(stage: Floats) -> int | None:
+    """The first steady index. The last half, third or quarter must show what steady is."""
+    if len(stage) < FEWEST_POINTS:
+        return None
+    if np.ptp(stage) == 0:
+        return 0
+    overall = _drift(stage, confidence=0.99)
+    for parts in (2, 3, 4):
+        tail = stage[-max(len(stage) // parts, FEWEST_POINTS) :]
+        if _has_levelled(tail, overall) and not _wanders(tail):
+            return _onset(stage, tail)
+    return None
+
+
+def _drift(values: Floats, confidence: float) -> Estimate:
+    """The least-squares change from one point to the next."""
+    x = np.arange(len(values)) - (len(values) - 1) / 2
+    slope = float((x * values).sum() / (x * x).sum())
+    margin = margin_of_slope(x, values - values.mean() - slope * x, confidence)
+    return Estimate.around(slope, margin, len(values))
+
+
+def _has_levelled(tail: Floats, overall: Estimate) -> bool:
+    """Any ramp looks flat over a short stretch, so the tail must be flatter than the whole."""
+    allowed = LARGEST_DRIFT * abs(tail.mean())
+    drift = _drift(tail, confidence=0.95)
+    if abs(drift.value) * len(tail) > allowed and not drift.low <= 0 <= drift.high:
+        return False
+    if abs(drift.value) * overall.n <= allowed / 2 and drift.high - drift.low <= allowed / len(
+        tail
+    ):
+        return True
+    if abs(overall.value) * overall.n <= allowed or overall.low <= 0 <= overall.high:
+        return True
+    flatter = abs(drift.value) < abs(overall.value) / 2
+    return flatter and not drift.low <= overall.value <= drift.high
+
+
+def _wanders(tail: Floats) -> bool:
+    """Wide swings that are slow. Quick ones, such as stop-and-go, are a steady state."""
+    if np.ptp(batch_means(tail, 5)) <= LARGEST_EXCURSION * abs(tail.mean()):
+        return False
+    means = batch_means(tail, 16)
+    von_neumann_ratio = np.mean(np.diff(means) ** 2) / means.var(ddof=1)
+    return bool(von_neumann_ratio < 0.8)
+
+
+def _onset(stage: Floats, tail: Floats) -> int:
+    """The end of the opening stretch that keeps leaving the tail's band, at any smoothing."""
+    level = float(tail.mean())
+    latest = len(stage) - len(tail)
+    onset = 0
+    width = 1
+    while width <= max(len(tail) // 8, 1):
+        away = moving_means(stage, width) - level
+        noise = math.sqrt(np.mean(away[latest:] ** 2))
+        distance = np.abs(away[: latest + 1])
+        outside = distance > max(LARGEST_DRIFT * abs(level), 3 * noise)
+        # A lone dip later on does not outweigh the steady stretch before it.
+        end = int(np.argmax(np.append(0, np.cumsum(outside - 0.25))))
+        if end:
+            close = max(LARGEST_DRIFT / 4 * abs(level), robust_deviation(away[latest:]))
+            arrived = np.flatnonzero(distance[end:] <= close)
+            onset = max(onset, end + int(arrived[0]) if len(arrived) else latest)
+        width *= 3
+    return onset

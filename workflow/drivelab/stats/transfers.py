@@ -1,0 +1,182 @@
+"""File time against file size: a fixed cost, a rate, and scatter that grows with size.
+
+Give files in the order measured, so that intervals can allow for a drive whose speed wanders.
+Rates are in units of size per unit of time.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from drivelab.stats.arrays import (
+    Floats,
+    Mask,
+    best_split,
+    finite_pairs,
+    robust_deviation,
+    winsorised,
+)
+from drivelab.stats.autocorrelation import margin_of_mean, margin_of_slope
+from drivelab.stats.intervals import Estimate, ratio
+from drivelab.stats.rivals import huber_slope, least_squares_slope, median, trimmed_mean
+from drivelab.stats.theil_sen import kendall_shares, theil_sen
+
+FEWEST_FILES = 8
+# Without a floor, rounding alone would make outliers among nearly exact times.
+LEAST_SCATTER = 0.001
+SMALLEST_FALL = 0.05
+# The best of all change times passes a 99.7% test about as often as a fixed one passes at 95%.
+SEARCH_CONFIDENCE = 0.997
+
+
+@dataclass(frozen=True)
+class FallOff:
+    """Late speed over early speed, and when it fell if it clearly did."""
+
+    ratio: Estimate
+    time_s: float | None
+
+
+def rate(sizes: ArrayLike, times: ArrayLike) -> Estimate:
+    """The reciprocal of the Theil-Sen slope through every file.
+
+    Outliers on one side pull even a median a little, so the interval also spans the fit
+    without them.
+    """
+    size, time = finite_pairs(sizes, times)
+    slope = _slope(size, time)
+    wild = outliers(size, time)
+    if wild.any() and (tame := _slope(size[~wild], time[~wild])).has_interval:
+        slope = Estimate(slope.value, min(slope.low, tame.low), max(slope.high, tame.high), slope.n)
+    return _as_rate(slope)
+
+
+def robust_residuals(sizes: ArrayLike, times: ArrayLike) -> Floats:
+    """Distance above the Theil-Sen line, in robust deviations of files of that size."""
+    size, time = np.array([sizes, times], dtype=np.float64)
+    known = np.isfinite(time) & np.isfinite(size) & (size > 0)
+    scores = np.full(len(size), np.nan)
+    size, time = size[known], time[known]
+    if len(size) < FEWEST_FILES or not time.any():
+        return scores
+    expected = theil_sen(size, time).at(size) if np.ptp(size) else np.median(time)
+    residuals = time - expected
+    floor = LEAST_SCATTER * np.maximum(np.abs(expected), np.abs(time[time != 0]).min())
+    scores[known] = residuals / _scatter(size, residuals, floor)
+    return scores
+
+
+def outliers(sizes: ArrayLike, times: ArrayLike, threshold: float = 3.5) -> Mask:
+    return np.abs(robust_residuals(sizes, times)) > threshold
+
+
+def too_fast(
+    sizes: ArrayLike, times: ArrayLike, ceiling: float | None = None, factor: float = 3.0
+) -> Mask:
+    """Files faster than `ceiling` (the link's rate), or outliers `factor` times the usual speed.
+
+    Only a ceiling can expose a run in which most files were cached.
+    """
+    size, time = np.array([sizes, times], dtype=np.float64)
+    fast = (size > 0) & (time <= (size / ceiling if ceiling else 0))
+    timed = _timed(size, time)
+    if timed.sum() >= FEWEST_FILES:
+        size, time = size[timed], time[timed]
+        slowness = _slowness(size, np.log(time))
+        fast[timed] |= (slowness < -math.log(factor)) & (
+            slowness < -3.5 * robust_deviation(slowness)
+        )
+    return fast
+
+
+def rival_rates(sizes: ArrayLike, times: ArrayLike) -> dict[str, Estimate]:
+    """The rate by five estimators. The last two average speeds, so include the fixed cost."""
+    size, time = finite_pairs(sizes, times)
+    timed = _timed(size, time)
+    speeds = size[timed] / time[timed]
+    return {
+        "Theil-Sen": rate(size, time),
+        "Least squares": _as_rate(least_squares_slope(size, time)),
+        "Robust fit (Huber)": _as_rate(huber_slope(size[timed], time[timed])),
+        "Median": median(speeds),
+        "20% trimmed mean": trimmed_mean(speeds),
+    }
+
+
+def curvature(sizes: ArrayLike, times: ArrayLike) -> Estimate:
+    """The rate among the larger half of the sizes over that among the smaller: 1 for a line."""
+    size, time = finite_pairs(sizes, times)
+    if len(size) == 0:
+        return Estimate.unknown()
+    large = size > np.median(np.unique(size))
+    bend = ratio(rate(size[large], time[large]), rate(size[~large], time[~large]))
+    return Estimate(bend.value, bend.low, bend.high, len(size))
+
+
+def fall_off(sizes: ArrayLike, times: ArrayLike, started_s: ArrayLike) -> FallOff:
+    """Compare size-adjusted speed after and before the moment at which it changes most."""
+    columns = np.array([sizes, times, started_s], dtype=np.float64)
+    columns = columns[:, _timed(columns[0], columns[1]) & np.isfinite(columns[2])]
+    size, time, started = columns[:, np.argsort(columns[2], kind="stable")]
+    n = len(size)
+    if n < FEWEST_FILES:
+        return FallOff(Estimate.unknown(n), None)
+
+    # A fall blurs the size adjustment, and the adjustment places the fall: alternate.
+    shift = np.zeros(n)
+    for _ in range(3):
+        slowness = _slowness(size, np.log(time) - shift) + shift
+        ranks = np.searchsorted(np.sort(slowness), slowness).astype(np.float64)
+        split = best_split(ranks, shortest=max(4, n // 20))
+        late = np.arange(n) >= split
+        shift = np.where(late, np.median(slowness[late]), np.median(slowness[~late]))
+
+    tamed = shift + winsorised(slowness - shift)
+    before, after = tamed[~late].mean(), tamed[late].mean()
+    residuals = tamed - np.where(late, after, before)
+    margin = margin_of_slope(late.astype(np.float64), residuals, SEARCH_CONFIDENCE)
+    change = Estimate.around(before - after, margin, n).exp()
+    fell = change.high < 1 and change.value < 1 - SMALLEST_FALL
+    return FallOff(change, float(started[split]) if fell else None)
+
+
+def _timed(size: Floats, time: Floats) -> Mask:
+    return np.asarray(np.isfinite(size) & np.isfinite(time) & (size > 0) & (time > 0))
+
+
+def _as_rate(slope: Estimate) -> Estimate:
+    return slope.reciprocal() if slope.value > 0 else Estimate.unknown(slope.n)
+
+
+def _slope(size: Floats, time: Floats) -> Estimate:
+    """Sen's own interval is too narrow here, since the largest files decide most pairs."""
+    line = theil_sen(size, time)
+    if not line.slope.has_interval:
+        return line.slope
+    shares = kendall_shares(size, time - line.at(size))
+    return theil_sen(size, time, least_margin_pairs=len(size) * margin_of_mean(shares)).slope
+
+
+def _shapes(size: Floats, count: int) -> Floats:
+    """Rows of size plus a constant, from proportional to size to almost independent of it."""
+    constants = np.geomspace(size.min() / 100, size.max() * 100, count)
+    return np.asarray(size + np.append(0, constants)[:, None])
+
+
+def _scatter(size: Floats, residuals: Floats, floor: Floats) -> Floats:
+    """The deviation of each file's time: the likeliest shape, given Cauchy's heavy tails."""
+    shapes = _shapes(size, 30)
+    typical = np.median(np.abs(residuals) / shapes, axis=1, keepdims=True)
+    scales = np.maximum(typical * shapes, floor)
+    cost = (np.log(scales) + np.log1p((residuals / scales) ** 2)).sum(axis=1)
+    # The fitted line passes through some points, which makes a small sample look tight.
+    return np.asarray(1.4826 * (1 + 5 / len(size)) * scales[np.argmin(cost)])
+
+
+def _slowness(size: Floats, log_time: Floats) -> Floats:
+    """Log of each time over the usual time for that size."""
+    residuals = log_time - np.log(_shapes(size, 400))
+    residuals -= np.median(residuals, axis=1, keepdims=True)
+    return np.asarray(residuals[np.argmin(np.abs(residuals).sum(axis=1))])
