@@ -1,0 +1,73 @@
+"""Linux block devices as sysfs shows them to any user. A node is a device's folder there."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from drivelab.drives.tools import run_tool
+from drivelab.errors import DrivelabError
+
+SYSFS = Path("/sys")
+
+
+def attribute(node: Path, name: str) -> str:
+    """Empty where the kernel has nothing to say."""
+    try:
+        return (node / name).read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def node_numbered(number: str) -> Path | None:
+    """The node for `major:minor`."""
+    link = SYSFS / "dev/block" / number
+    return link.resolve() if link.exists() else None
+
+
+def node_of(device: Path) -> Path | None:
+    """By number, else by name: a container may see a device in sysfs but not under /dev."""
+    try:
+        status = device.stat()
+    except OSError:
+        status = None
+    if status and stat.S_ISBLK(status.st_mode):
+        return node_numbered(f"{os.major(status.st_rdev)}:{os.minor(status.st_rdev)}")
+    if status or device.parent not in (Path("/dev"), Path()):
+        return None
+    link = SYSFS / "class/block" / device.name
+    return link.resolve() if device.name and link.exists() else None
+
+
+def device_of(node: Path) -> Path:
+    return Path("/dev", node.name.replace("!", "/"))
+
+
+def whole(node: Path) -> Path:
+    return node.parent if (node / "partition").exists() else node
+
+
+def beneath(node: Path) -> list[Path]:
+    return sorted(link.resolve() for link in whole(node).glob("slaves/*"))
+
+
+def descend(nodes: Iterable[Path]) -> Iterator[Path]:
+    """Every whole device in a stack, top first."""
+    for node in nodes:
+        yield whole(node)
+        yield from descend(beneath(node))
+
+
+def disks_beneath(nodes: Iterable[Path]) -> list[Path]:
+    return sorted({node for node in descend(nodes) if not beneath(node)})
+
+
+def mapper_target(node: Path) -> list[str]:
+    """A device-mapper node's first target and its arguments, which only root may read."""
+    name = attribute(node, "dm/name")
+    if not name or os.geteuid():
+        return []
+    try:
+        return run_tool("dmsetup", "table", "--", name, timeout_s=5).partition("\n")[0].split()[2:]
+    except DrivelabError:
+        return []

@@ -1,0 +1,255 @@
+"""A folder on a drive that is in use: we touch nothing but a subfolder of our own."""
+
+import errno
+import os
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from drivelab.drives.base import Ability, Drive, Erasure, Facts, Health
+from drivelab.drives.counters import Counters
+from drivelab.drives.health import read_health, why_no_health
+from drivelab.drives.layers import inspect_folder
+from drivelab.drives.settings import DriveSettings
+from drivelab.drives.subfolder import Subfolder
+from drivelab.drives.volume import Volume, fingerprint
+from drivelab.errors import DrivelabError
+from drivelab.units import GIB, format_size
+
+_PLAIN, _ENCRYPTED = "folder", "encrypted_folder"
+_SPARE_DRIVE = "A spare drive, listed with `device`, allows it."
+_CANNOT: dict[Ability, str] = {
+    "erase": f"A folder shares its drive with other files, so it is never erased. {_SPARE_DRIVE}",
+    "trim": f"A folder gives no way to TRIM chosen addresses of its drive. {_SPARE_DRIVE}",
+    "switch-discard": "A folder's filesystem is not ours to remount with TRIM on or off. "
+    + _SPARE_DRIVE,
+}
+_CANNOT_ENCRYPT = (
+    "No encrypted folder was given. Set `encrypted_folder` to a FileVault, LUKS or fscrypt "
+    "folder on the same drive."
+)
+_TRIM_WAIT_S, _TRIM_POLL_S = 2, 0.02
+
+
+def reserve_bytes(capacity_bytes: int) -> int:
+    """1% of the volume, between 1 and 16 GiB, but at most a tenth of a small one."""
+    return min(max(capacity_bytes // 100, GIB), 16 * GIB, capacity_bytes // 10)
+
+
+class FolderDrive(Drive):
+    def __init__(self, settings: DriveSettings) -> None:
+        super().__init__(settings)
+        named = {_PLAIN: settings.folder, _ENCRYPTED: settings.encrypted_folder}
+        self._folders = {key: folder for key, folder in named.items() if folder}
+        self._project = Path.cwd()
+        self._held: dict[str, Subfolder] = {}
+        self._volume: Volume | None = None
+        self._counters: Counters | None = None
+
+    def facts(self) -> Facts:
+        volume, encryption = self._inspect()
+        return Facts(
+            kind="folder",
+            basis="measured",
+            identity=volume.identity,
+            capacity_bytes=shutil.disk_usage(self._folders[_PLAIN]).total,
+            block_bytes=max(volume.block_bytes, 4096 if encryption else 0),
+            flash_bytes=self.settings.spec.flash,
+            **asdict(volume.hardware),
+            filesystem=volume.filesystem,
+            mounted_with_discard=volume.discard,
+            layers=volume.layers,
+            encryption=encryption,
+            tiering=Counters(volume.device, self.settings.members).tiering,
+            cannot=_CANNOT if encryption else _CANNOT | {"encrypt": _CANNOT_ENCRYPT},
+            flags=volume.flags,
+            notes=_notes(volume),
+        )
+
+    def check(self, space_bytes: int) -> None:
+        self._inspect()
+        self._require_writable()
+        with self._explained(_PLAIN):
+            # What an earlier run left is either cleared away or part of this data.
+            left_bytes = 0
+            if left := Subfolder.find(self._folders[_PLAIN], self._owner(_PLAIN)):
+                left_bytes = left.used_bytes(left.names())
+                left.close(keep_files=True)
+            self._require_space(_PLAIN, space_bytes, left_bytes)
+
+    def attach(self, *, keep_files: bool = False) -> None:
+        self.detach(keep_files=True)
+        self._volume, _ = self._inspect()
+        self._require_writable()
+        self._counters = Counters(self._volume.device, self.settings.members)
+        for key, folder in self._folders.items():
+            with self._explained(key):
+                if left := Subfolder.find(folder, self._owner(key)):
+                    self._held[key] = left
+        if _PLAIN not in self._held:
+            self._create(_PLAIN)
+        if not keep_files:
+            self.reset()
+
+    def detach(self, *, keep_files: bool = False) -> None:
+        with ExitStack() as each_in_any_case:
+            for key in self._held:
+                each_in_any_case.callback(self._release, key, keep_files=keep_files)
+
+    def reset(self) -> None:
+        if _ENCRYPTED in self._held:
+            self.delete(self._place.names())
+            self._release(_ENCRYPTED, keep_files=False)
+        with self._explained(_PLAIN):
+            self.delete(self._place.names())
+            self._place.clear()
+
+    def erase(self) -> Erasure:
+        self.reset()
+        return "none"
+
+    def trim(self, offset_bytes: int, length_bytes: int) -> None:
+        raise DrivelabError(_CANNOT["trim"])
+
+    @contextmanager
+    def span(self, size_bytes: int) -> Iterator[Path]:
+        with self.files(["span"], size_bytes) as folder:
+            yield folder / "span"
+
+    def make_filesystem(self, *, discard: bool, encrypted: bool) -> None:
+        if encrypted and not self._inspect()[1]:
+            raise DrivelabError(_CANNOT_ENCRYPT)
+        self.reset()
+        if encrypted:
+            self._create(_ENCRYPTED)
+
+    @contextmanager
+    def files(self, names: Sequence[str], size_bytes: int) -> Iterator[Path]:
+        place = self._place
+        with self._explained(self._key):
+            ours = set(names).intersection(place.names())
+            self._require_space(self._key, size_bytes, place.used_bytes(ours))
+            place.record(names)
+        yield place.path
+
+    def delete(self, names: Sequence[str]) -> None:
+        if not names:
+            return
+        before = self.sample().get("discarded_bytes")
+        with self._explained(self._key):
+            freed_bytes = self._place.used_bytes(names)
+            self._place.remove(names)
+        if before is not None and self._volume and self._volume.discard:
+            # Filesystems send TRIM a little later, and skip scraps too small to be worth it.
+            goal, deadline_s = before + 0.9 * freed_bytes, time.monotonic() + _TRIM_WAIT_S
+            while (done := self.sample().get("discarded_bytes", goal)) < goal:
+                if done > before:
+                    before, deadline_s = done, time.monotonic() + _TRIM_WAIT_S
+                if time.monotonic() > deadline_s:
+                    break
+                time.sleep(_TRIM_POLL_S)
+
+    def free_bytes(self) -> int:
+        with self._explained(self._key):
+            usage = shutil.disk_usage(self._folders[self._key])
+        return max(0, usage.free - reserve_bytes(usage.total))
+
+    def health(self) -> Health | None:
+        disks = self._volume.disks if self._volume else []
+        return read_health(disks[0]) if len(disks) == 1 else None
+
+    def sample(self) -> dict[str, float]:
+        return self._counters.sample() if self._counters else {}
+
+    @property
+    def _key(self) -> str:
+        """The encrypted subfolder exists only while it is in use, so a restart finds it again."""
+        return _ENCRYPTED if _ENCRYPTED in self._held else _PLAIN
+
+    @property
+    def _place(self) -> Subfolder:
+        return self._held[self._key]
+
+    def _owner(self, key: str) -> str:
+        return fingerprint(str(self._project), self.settings.name, key)
+
+    def _create(self, key: str) -> None:
+        with self._explained(key):
+            self._held[key] = Subfolder.create(self._folders[key], self._owner(key))
+
+    def _release(self, key: str, *, keep_files: bool) -> None:
+        with self._explained(key):
+            self._held.pop(key).close(keep_files=keep_files)
+
+    def _inspect(self) -> tuple[Volume, str | None]:
+        """The folder's volume, and the verified encryption of `encrypted_folder`."""
+        volumes = {}
+        for key, folder in self._folders.items():
+            with self._explained(key):
+                if not folder.is_dir():
+                    problem = "is not a folder" if folder.exists() else "does not exist"
+                    raise self._error(key, f"{problem}. Create or mount it, or name another.")
+                volumes[key] = inspect_folder(folder)
+        plain, encrypted = volumes[_PLAIN], volumes.get(_ENCRYPTED)
+        if encrypted is None:
+            return plain, None
+        if not encrypted.encryption:
+            problem = "is not encrypted. Name an unlocked FileVault, LUKS or fscrypt folder"
+        elif self._folders[_ENCRYPTED].samefile(self._folders[_PLAIN]):
+            problem = "is `folder` itself. Make `folder` an unencrypted one on the same drive"
+        elif not encrypted.is_on_the_drive_of(plain):
+            problem = "is not on the same drive as `folder`. Name one that is"
+        else:
+            return plain, encrypted.encryption
+        raise self._error(_ENCRYPTED, f"{problem}, or remove `{_ENCRYPTED}`.")
+
+    def _require_writable(self) -> None:
+        for key, folder in self._folders.items():
+            if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+                raise self._error(key, "is not writable. Allow writing, or name another.")
+
+    def _require_space(self, key: str, size_bytes: int, present_bytes: int) -> None:
+        usage = shutil.disk_usage(self._folders[key])
+        reserve = reserve_bytes(usage.total)
+        lacking_bytes = size_bytes - present_bytes + reserve - usage.free
+        if size_bytes > present_bytes and lacking_bytes > 0:
+            raise self._error(
+                key,
+                f"has {format_size(usage.free + present_bytes)} free, but the test needs "
+                f"{format_size(size_bytes)} and leaves a reserve of {format_size(reserve)}. "
+                f"Free {format_size(lacking_bytes)}, or choose a smaller `scale`.",
+            )
+
+    def _error(self, key: str, problem: str) -> DrivelabError:
+        return DrivelabError(f"Drive {self.settings.name}: `{key}` {self._folders[key]} {problem}")
+
+    @contextmanager
+    def _explained(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                remedy = "Free some space"
+            elif isinstance(error, PermissionError):
+                remedy = "Allow access to it, and to any drivelab-* subfolder left by another user"
+            else:
+                remedy = "Check that its drive is connected, unlocked and writable"
+            raise self._error(
+                key, f"cannot be used: {error.strerror}. {remedy}, then run again."
+            ) from error
+
+
+def _notes(volume: Volume) -> list[str]:
+    notes = []
+    if not volume.disks:
+        notes.append("There is no health data: no drive is visible beneath the folder.")
+    elif len(volume.disks) > 1:
+        notes.append("There is no health data: the volume spans several drives.")
+    elif reason := why_no_health(volume.disks[0]):
+        notes.append(reason)
+    if "hardware encryption" in volume.layers:
+        notes.append("This Mac encrypts its internal storage whether FileVault is on or off.")
+    return notes
