@@ -1,0 +1,67 @@
+"""Clearing a used drive for testing: every guard applies but the one on its contents."""
+
+from pathlib import Path
+
+from drivelab.drives.claims import is_administrator
+from drivelab.drives.guards import gate
+from drivelab.drives.inventory import (
+    SECTOR_BYTES,
+    BlockDevice,
+    attribute,
+    inspect_device,
+    partitions,
+)
+from drivelab.drives.signatures import Signature, find_signatures
+from drivelab.drives.tools import find_tool, run_tool
+from drivelab.errors import DrivelabError
+from drivelab.units import format_size
+
+
+def survey(path: Path) -> tuple[BlockDevice, list[str]]:
+    """The drive and what it holds, a line for each thing; or a refusal."""
+    with gate(path, inspect_device(path).identity, writing=False, releasing=True) as passed:
+        if partitions(passed.device.name) and not is_administrator():
+            raise DrivelabError(f"Removing the partitions of {path} needs root. Run as root.")
+        return passed.device, _holdings(passed.device)
+
+
+def release(device: BlockDevice, shown: list[str]) -> None:
+    """Remove the signatures, provided that the drive still holds just what the user was shown."""
+    with gate(device.path, device.identity, releasing=True):
+        if _holdings(device) != shown:
+            raise DrivelabError(
+                f"The contents of {device.path} have changed since they were shown. Nothing was "
+                "cleared; run the command again."
+            )
+        # Without --force, wipefs would trip over our exclusive hold.
+        run_tool("wipefs", "--all", "--force", device.path)
+        if partitions(device.name):
+            run_tool("partx", "--delete", device.path)
+        if left := _holdings(device):
+            raise DrivelabError(f"{device.path} still holds {left[0]}. Run the command again.")
+
+
+def _holdings(device: BlockDevice) -> list[str]:
+    lines = [str(signature) for signature in find_signatures(device.path)]
+    extents = {
+        (int(attribute(part, "start") or 0), int(attribute(part, "size") or 0))
+        for part in partitions(device.name)
+    }
+    if lines and find_tool("partx"):
+        # The kernel has not always read the table.
+        table = run_tool("partx", "-g", "-o", "START,SECTORS", device.path, ok=(0, 1))
+        extents |= {(int(row.split()[0]), int(row.split()[1])) for row in table.splitlines()}
+    for start, sectors in sorted(extents):
+        inside = _probe(device, start * SECTOR_BYTES, sectors * SECTOR_BYTES)
+        lines.append(f"a partition of {format_size(sectors * SECTOR_BYTES)}: {inside}")
+    return lines
+
+
+def _probe(device: BlockDevice, offset_bytes: int, size_bytes: int) -> str:
+    window = (f"--offset={offset_bytes}", f"--size={size_bytes}")
+    output = run_tool("blkid", "--probe", "--output=export", *window, device.path, ok=(0, 2, 8))
+    tags = dict(line.split("=", 1) for line in output.splitlines() if "=" in line)
+    if "TYPE" not in tags:
+        return "contents not recognised"
+    label = tags.get("LABEL", "").replace("\\ ", " ")
+    return str(Signature(tags["TYPE"], label, usage=tags.get("USAGE")))

@@ -1,0 +1,139 @@
+"""Who is using a block device, and which disks lie beneath a device or a folder."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from drivelab.drives.inventory import (
+    SYS_BLOCK,
+    attribute,
+    name_of_node,
+    name_of_number,
+    node,
+    partitions,
+    related,
+    whole_disk,
+)
+
+
+@dataclass(frozen=True)
+class Mount:
+    point: Path
+    number: str
+    source: str
+
+    def is_of(self, name: str) -> bool:
+        # btrfs and FUSE filesystems have numbers of their own, so the source counts too.
+        if not self.number.startswith("0:"):
+            return self.number == attribute(name, "dev")
+        return self.source.startswith("/dev/") and name_of_node(Path(self.source)) == name
+
+
+@dataclass(frozen=True)
+class Use:
+    what: str
+    remedy: str
+    mount_point: Path | None = None
+    mapping: str | None = None
+
+
+def _unescape(field: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), field)
+
+
+def _table(path: str) -> list[list[str]]:
+    lines = Path(path).read_text(errors="surrogateescape").split("\n")
+    return [[_unescape(field) for field in re.split(r"[ \t]+", line)] for line in lines if line]
+
+
+def mounts() -> list[Mount]:
+    rows = _table("/proc/self/mountinfo")
+    return [Mount(Path(row[4]), row[2], row[row.index("-") + 2]) for row in rows]
+
+
+def _swaps() -> list[str | None]:
+    rows = _table("/proc/swaps")[1:] if Path("/proc/swaps").exists() else []
+    return [name_of_node(Path(row[0])) for row in rows]
+
+
+def backing_file(name: str) -> Path | None:
+    backing = attribute(name, "loop/backing_file")
+    return Path(backing) if backing else None
+
+
+def _loops() -> dict[str, Path]:
+    names = (entry.name for entry in SYS_BLOCK.glob("loop*"))
+    return {name: backing for name in names if (backing := backing_file(name))}
+
+
+def _held(subject: str, holder: str) -> Use:
+    mapping = attribute(holder, "dm/name")
+    owner = (attribute(holder, "dm/uuid") or "").partition("-")[0]
+    if owner == "LVM":
+        kind, remedy = "LVM", "deactivate its volume group with `vgchange -an`"
+    elif owner == "CRYPT":
+        kind, remedy = "dm-crypt", f"run `cryptsetup close {mapping}`"
+    elif mapping:
+        kind, remedy = "device-mapper", f"run `dmsetup remove {mapping}`"
+    elif holder.startswith("md"):
+        kind, remedy = "RAID", f"run `mdadm --stop {node(holder)}`"
+    else:
+        kind, remedy = "another block device", f"stop {node(holder)}"
+    return Use(f"{subject} is held by {kind} ({mapping or holder})", remedy, mapping=mapping)
+
+
+def uses(name: str) -> list[Use]:
+    """Every use of a device and its partitions that shows without opening it."""
+    mounted, swaps, loops = mounts(), _swaps(), _loops()
+    found = []
+    for part in (name, *partitions(name)):
+        subject = "it" if part == name else f"its partition {part}"
+        found += [
+            Use(f"{subject} is mounted at {mount.point}", "unmount it", mount_point=mount.point)
+            for mount in mounted
+            if mount.is_of(part)
+        ]
+        if part in swaps:
+            found.append(Use(f"{subject} is in use as swap", f"run `swapoff {node(part)}`"))
+        found += [_held(subject, holder) for holder in related(part, "holders")]
+        found += [
+            Use(f"{subject} is held by the loop device {loop}", f"run `losetup -d {node(loop)}`")
+            for loop, backing in loops.items()
+            if backing.is_relative_to("/dev") and name_of_node(backing) == part
+        ]
+    if backing := loops.pop(name, None):
+        if beneath := name_of_node(backing):
+            found.append(Use(f"it is a loop over {node(beneath)}", "name that drive itself"))
+        found += [
+            Use(f"its file is also attached as {loop}", f"run `losetup -d {node(loop)}`")
+            for loop, other in loops.items()
+            if other == backing and backing.is_file()
+        ]
+    return found
+
+
+def disks_beneath(name: str) -> set[str]:
+    """The disks that hold a device's blocks. A loop device's file counts as a disk of its own."""
+    name = whole_disk(name)
+    lower = related(name, "slaves")
+    if backing := backing_file(name):
+        beneath = name_of_node(backing)
+        return {name} | (disks_beneath(beneath) if beneath else {str(backing)})
+    return {name}.union(*(disks_beneath(member) for member in lower))
+
+
+def disks_holding(path: Path) -> set[str]:
+    """The disks beneath a file or folder, or beneath the place where it would be made."""
+    path = path.resolve()
+    for place in (path, *path.parents):
+        with suppress(OSError):
+            name = name_of_number(place.stat().st_dev) or _mounted_from(place)
+            return disks_beneath(name) if name else set()
+    return set()
+
+
+def _mounted_from(path: Path) -> str | None:
+    above = [mount for mount in reversed(mounts()) if path.is_relative_to(mount.point)]
+    nearest = max(above, key=lambda mount: len(mount.point.parts), default=None)
+    return name_of_node(Path(nearest.source)) if nearest else None
