@@ -1,0 +1,65 @@
+"""Puts the rows of an averaged log (log_avg_msec) on an even grid of times."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from drivelab.fio.log_rows import Integers
+from drivelab.fio.series import Floats
+
+# A row can be late by most of a window without one having been skipped.
+_STALL_WINDOWS = 1.75
+
+
+def split_jobs(time_ms: Integers, direction: Integers) -> list[slice]:
+    """With per_job_logs=0 each job appends its rows, so time starts again."""
+    restarts = np.zeros(len(time_ms), dtype=bool)
+    restarts[1:] = np.diff(time_ms) < 0
+    # The directions of one window may be written a little out of order.
+    for row in np.flatnonzero(restarts):
+        if direction[row] != direction[row - 1]:
+            earlier = [r for r in range(max(row - 3, 0), row) if direction[r] == direction[row]]
+            behind_ms = time_ms[row - 1] - time_ms[row]
+            restarts[row] = (
+                time_ms[row] <= time_ms[earlier[-1]] if earlier else behind_ms > time_ms[row] / 2
+            )
+    edges = [0, *np.flatnonzero(restarts).tolist(), len(time_ms)]
+    return [slice(start, end) for start, end in pairwise(edges)]
+
+
+def window_ms(times_ms: Sequence[Integers]) -> float | None:
+    """The log_avg_msec that gave these runs of times, which jitter and skip stalls."""
+    # A latency log ends with a partial window.
+    gaps = np.concatenate([np.diff(t[:-1] if len(t) > 2 else t) for t in times_ms])
+    gaps = gaps[gaps > 0]
+    if not len(gaps):
+        return None
+    short = np.quantile(gaps, 0.25, method="lower")
+    usual = float(np.median(gaps[(gaps >= 0.6 * short) & (gaps <= 1.5 * short)]))
+    decade = 10 ** np.floor(np.log10(usual))
+    for step, tolerance in ((decade, 0.05), (decade / 2, 0.04), (decade / 4, 0.01)):
+        if step >= 1 and abs(round(usual / step) * step / usual - 1) <= tolerance:
+            return float(round(usual / step) * step)
+    return float(round(usual))
+
+
+def on_grid(
+    time_ms: Integers, values: Floats, width_ms: float, *, is_rate: bool
+) -> tuple[Integers, Floats]:
+    """The numbers of the windows that have a value, from 1, and those values."""
+    windows = time_ms / width_ms
+    # Rows that fall half-way between grid lines must all round the same way.
+    phase = np.angle(np.exp(2j * np.pi * windows[:20]).sum()) / (2 * np.pi)
+    steps = np.maximum(np.rint(windows - phase), 1).astype(np.int64)
+    gaps = np.diff(windows, prepend=max(windows[0] - 1, 0))
+    weights = np.clip(gaps, 1e-6, 1)
+    if is_rate:
+        # A late row covers the window that it skipped, which is no stall.
+        late = (np.diff(steps, prepend=steps[0]) == 2) & (gaps < _STALL_WINDOWS)
+        steps = np.concatenate([steps, steps[late] - 1])
+        values = np.concatenate([values, values[late]])
+        weights = np.concatenate([weights, weights[late]])
+    present, index = np.unique(steps, return_inverse=True)
+    shares = weights / np.bincount(index, weights)[index]
+    return present, np.bincount(index, shares * values).astype(np.float64)

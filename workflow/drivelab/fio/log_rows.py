@@ -1,0 +1,192 @@
+"""Streams the rows of a bandwidth, IOPS or latency log, in any of fio's column layouts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from drivelab.fio.source import BLOCK_BYTES, HEAD_BYTES, blocks, decode, read_head, refusal
+
+type Integers = NDArray[np.int64]
+type Rows = dict[str, Integers]
+
+DIRECTIONS = ("read", "write", "trim")
+_MAX_TITLE_LINES = 20
+_SEPARATOR = re.compile(r"\s*[,;|]\s*|\s+")
+_WHOLE_NUMBER = re.compile(r"(\d{1,19})(?:\.0*)?|(0x[0-9a-fA-F]{1,8})", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: tuple[str, ...]
+    title_lines: int
+    first_rows: Rows
+
+
+def _fields(line: str) -> list[str]:
+    line = line.replace('"', "").strip().rstrip(",;|\t ")
+    return [] if not line or line.startswith("#") else _SEPARATOR.split(line)
+
+
+def _integers(fields: Sequence[str]) -> list[int] | None:
+    numbers = []
+    for field in fields:
+        if not (match := _WHOLE_NUMBER.fullmatch(field)):
+            return None
+        numbers.append(int(match[1]) if match[1] else int(match[2], 16))
+    return numbers if max(numbers, default=0) < 2**63 else None
+
+
+def _columns(table: Integers) -> tuple[str, ...]:
+    """fio's options insert columns in the middle, so only their contents tell them apart."""
+    count, usual = table.shape[1], np.quantile(table, 0.99, axis=0, method="lower")
+    names = ["time_ms", "value", "direction", "block_bytes", "offset_bytes", "priority", "issue_ns"]
+    if count == 8 or (count > 5 and usual[3] <= 2 and (usual[2] > 2 or usual[3] or usual[4])):
+        names.insert(2, "maximum")
+    # Before fio had priorities, which are 0 or 1, the offset came last.
+    last = table[:, -1]
+    if names[count - 1] == "offset_bytes" and (
+        "maximum" in names or last.max() <= 1 or (len(last) > 1 and last.min() == last.max())
+    ):
+        names.remove("offset_bytes")
+    return tuple(names[:count])
+
+
+def find_layout(path: Path) -> Layout | None:
+    """None if the file does not start as a log does."""
+    head = read_head(path)
+    lines = head.split("\n")
+    if len(lines) > 1 and (len(head) > HEAD_BYTES // 2 or any(map(_fields, lines[:-1]))):
+        lines.pop()  # perhaps half a line
+    rows: list[list[int]] = []
+    title_lines = 0
+    for number, line in enumerate(lines):
+        row = _integers(_fields(line))
+        if row and len(row) >= 3 and (not rows or len(row) == len(rows[0])):
+            title_lines = title_lines if rows else number
+            rows.append(row)
+        elif not rows and number >= _MAX_TITLE_LINES:
+            return None
+    if not rows:
+        return None
+    if len(rows[0]) > 8:
+        if rows[0][1] > 2 or len(rows[0]) < 19:
+            return None
+        cause = "is a histogram log (write_hist_log); give the _clat log or json+ output instead"
+        raise refusal(path, cause, title_lines + 1)
+    table = np.array(rows, dtype=np.int64)
+    columns = _columns(table)
+    first_rows = dict(zip(columns, table.T, strict=True))
+    if np.mean(first_rows["direction"] < len(DIRECTIONS)) < 0.5:
+        return None
+    return Layout(columns, title_lines, first_rows)
+
+
+def require_layout(path: Path) -> Layout:
+    if layout := find_layout(path):
+        return layout
+    raise refusal(path, "is not a fio log, whose rows start: time, value, direction, block size", 1)
+
+
+def _parse_quickly(data: bytes, layout: Layout, wanted: Sequence[str]) -> Rows | None:
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=layout.columns, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(quote_char=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(wanted, pa.int64()),
+                include_columns=wanted,
+                null_values=[],
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if not table.num_rows:
+        return None
+    # Arrow's own to_numpy imports pandas.
+    rows = {
+        name: np.concatenate(
+            [np.frombuffer(c.buffers()[1], np.int64, len(c)) for c in table[name].chunks if len(c)]
+        )
+        for name in wanted
+    }
+    possible = rows["direction"].max() < len(DIRECTIONS) and all(
+        r.min() >= 0 for r in rows.values()
+    )
+    return rows if possible else None
+
+
+def _parse_carefully(path: Path, data: bytes, layout: Layout, first_line: int) -> Rows:
+    """Takes what a spreadsheet made of a log, and names the line of any fault."""
+    rows = []
+    direction = layout.columns.index("direction")
+    for number, line in enumerate(decode(data).split("\n"), first_line):
+        if not (fields := _fields(line)):
+            continue
+        row = _integers(fields)
+        if row is None:
+            cause = "is not a row of whole numbers"
+        elif len(row) != len(layout.columns):
+            cause = f"has {len(row)} columns, where the log began with {len(layout.columns)}"
+        elif row[direction] >= len(DIRECTIONS):
+            cause = "has a direction other than 0 (read), 1 (write) or 2 (trim)"
+        else:
+            rows.append(row)
+            continue
+        raise refusal(path, f"{line[:80]!r} {cause}; mend or remove the line", number)
+    table = np.array(rows, dtype=np.int64).reshape(-1, len(layout.columns))
+    return dict(zip(layout.columns, table.T, strict=True))
+
+
+def _is_whole(line: bytes, layout: Layout, wanted: Sequence[str]) -> bool:
+    """Whether a last line without a line end has lost nothing that we use."""
+    row = _integers(_fields(decode(line)))
+    if not row or len(row) != len(layout.columns):
+        return False
+    last = layout.columns[-1]
+    return last not in wanted or row[-1] == 0 or row[-1] in layout.first_rows[last]
+
+
+def stream(
+    path: Path, layout: Layout, wanted: Sequence[str], warnings: list[str]
+) -> Iterator[Rows]:
+    """The rows in batches, with at least those of the `wanted` columns that the log has."""
+    wanted = [name for name in layout.columns if name in wanted]
+    rest, line = b"", 1
+    for block in blocks(path, warnings):
+        data, newline, rest = (rest + block).rpartition(b"\n")
+        if len(rest) > BLOCK_BYTES:
+            raise refusal(path, "has a line of over a megabyte, so is no fio log", line)
+        if not newline:
+            continue
+        while line <= layout.title_lines:
+            data, line = data.partition(b"\n")[2], line + 1
+        rows = _parse_quickly(data, layout, wanted) or _parse_carefully(path, data, layout, line)
+        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) + 1
+        if len(rows["value"]):
+            yield rows
+    if _is_whole(rest, layout, wanted):
+        yield _parse_carefully(path, rest, layout, line)
+    elif _fields(decode(rest)):
+        warnings.append(f"line {line} is cut off; the rows before it are kept")
+
+
+def line_at(path: Path, time_ms: int) -> int | None:
+    """Where a time stands, for a message."""
+    wanted = re.compile(rb'\n[ "]*%d\D' % time_ms)
+    rest, line = b"\n", 0
+    for block in blocks(path, []):
+        data = rest + block
+        if match := wanted.search(data):
+            return line + data.count(b"\n", 0, match.start() + 1)
+        rest = data[data.rfind(b"\n") :]
+        line += data.count(b"\n") - 1
+    return None

@@ -1,0 +1,303 @@
+"""Reads fio's bandwidth, IOPS and latency logs as series in B/s, IOPS and ns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from drivelab.errors import DrivelabError
+from drivelab.fio import log_averaged
+from drivelab.fio.log_names import iops_log_beside, latency_unit_beside, parse_name
+from drivelab.fio.log_per_io import Tally, default_width_ms
+from drivelab.fio.log_rows import (
+    DIRECTIONS,
+    Integers,
+    Layout,
+    Rows,
+    line_at,
+    require_layout,
+    stream,
+)
+from drivelab.fio.quantities import scale_for
+from drivelab.fio.series import (
+    LATENCIES,
+    MAX_INTERVALS,
+    RATES,
+    UNITS,
+    UNKNOWN,
+    Floats,
+    Log,
+    Series,
+    coarsen,
+    interval_ends,
+    merge_logs,
+)
+from drivelab.fio.source import refusal
+from drivelab.units import KIB
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Log", "Series", "merge_logs", "read_log", "read_rows"]
+
+MAX_SPAN_DAYS = 400
+MAX_AVERAGED_ROWS = 20_000_000
+_EPOCH_FROM_MS = 10**11  # 1973
+_ROW_COLUMNS = ("time_ms", "value", "direction", "block_bytes", "offset_bytes", "issue_ns")
+_SHARED = (
+    "time starts again within the file (per_job_logs=0); its parts are combined as jobs that "
+    "ran together, so split the file if they ran one after another"
+)
+
+
+def read_rows(path: Path) -> "pd.DataFrame":
+    """The rows as written, but with directions by name. A column that the log lacks is <NA>."""
+    import pandas as pd
+
+    layout = require_layout(path)
+    batches = list(stream(path, layout, _ROW_COLUMNS, []))
+    present = [name for name in _ROW_COLUMNS if name in layout.columns]
+    rows = pd.DataFrame({name: np.concatenate([b[name] for b in batches]) for name in present})
+    rows["direction"] = pd.Categorical.from_codes(rows["direction"], DIRECTIONS)
+    absent = {name: "Int64" for name in _ROW_COLUMNS if name not in present}
+    return rows.reindex(columns=_ROW_COLUMNS).astype(absent)
+
+
+@dataclass
+class _Reading:
+    """One pass over a log, and what it has learnt so far."""
+
+    path: Path
+    layout: Layout
+    metric: str
+    scale: float
+    duration_s: float | None
+    warnings: list[str] = field(default_factory=list)
+    earliest_ms: int = 2**63
+    latest_ms: int = 0
+    rows: int = 0
+
+    @property
+    def is_epoch(self) -> bool:
+        return bool(self.layout.first_rows["time_ms"][0] >= _EPOCH_FROM_MS)
+
+    def batches(self) -> Iterator[Rows]:
+        for rows in stream(self.path, self.layout, _ROW_COLUMNS[:4], self.warnings):
+            self.earliest_ms = min(self.earliest_ms, int(rows["time_ms"].min()))
+            self.latest_ms = max(self.latest_ms, int(rows["time_ms"].max()))
+            self.rows += len(rows["time_ms"])
+            if self.latest_ms - self.earliest_ms > MAX_SPAN_DAYS * 86_400_000:
+                raise self.too_long(f"over the limit of {MAX_SPAN_DAYS} days")
+            yield rows
+
+    def too_long(self, cause: str) -> DrivelabError:
+        usual_ms = np.median(self.layout.first_rows["time_ms"])
+        stray_ms = max(self.latest_ms, self.earliest_ms, key=lambda t: abs(t - usual_ms))
+        return refusal(
+            self.path,
+            f"the time {stray_ms} ms makes the log span "
+            f"{(self.latest_ms - self.earliest_ms) / 1000:,.0f} s, {cause}; "
+            "mend or remove the line, or split the log",
+            line_at(self.path, stray_ms),
+        )
+
+    def series(
+        self, width_ms: float, found: dict[int, tuple[Integers, Floats]], *, slack: int
+    ) -> list[Series]:
+        """Fills the stalls of rates. fio may leave the last `slack` windows of a run unlogged."""
+        first = min(int(steps[0]) for steps, _ in found.values())
+        last = max(int(steps[-1]) for steps, _ in found.values())
+        if last - first >= MAX_INTERVALS:
+            raise self.too_long(f"over the limit of {MAX_INTERVALS:,} intervals")
+        if last - first > 100_000 + 100 * self.rows and self.metric in RATES:
+            raise self.too_long(f"too long for its {self.rows:,} rows")
+        if self.duration_s is not None:
+            planned = int(self.duration_s * 1000 / width_ms + 1e-6)
+            first, last = 1, planned if planned > last + slack else last
+        elif first > 2 and self.metric in RATES and not self.is_epoch:
+            self.warnings.append(
+                f"nothing is logged before {(first - 1) * width_ms / 1000:g} s, which may be "
+                "a ramp time or a stall; that time is left out"
+            )
+        interval_s, result = width_ms / 1000, []
+        for direction, (steps, values) in sorted(found.items()):
+            time_s = np.round(steps * interval_s, 9)
+            if self.metric in RATES:
+                time_s = interval_ends(first, last, interval_s)
+                values = np.bincount(steps - first, values, len(time_s)).astype(np.float64)
+            name, unit = DIRECTIONS[direction], UNITS[self.metric]
+            result.append(Series(name, self.metric, unit, interval_s, time_s, values))
+        return result
+
+
+def _read_per_io(reading: _Reading, interval_s: float | None) -> Log:
+    given_ms = round(interval_s * 1000, 6) if interval_s else None
+    tally = Tally(reading.metric, reading.scale, given_ms)
+    origin_ms = int(reading.layout.first_rows["time_ms"].min()) if reading.is_epoch else 0
+    previous_ms = 0
+    for rows in reading.batches():
+        tally.add(rows, origin_ms, reading.latest_ms - reading.earliest_ms)
+        times = rows["time_ms"]
+        restarted = times[0] + 100 < previous_ms / 2 or (times[1:] + 100 < times[:-1] >> 1).any()
+        if restarted and _SHARED not in reading.warnings:
+            reading.warnings.append(_SHARED)
+        previous_ms = int(times[-1])
+    width_ms = given_ms or default_width_ms(reading.latest_ms - reading.earliest_ms)
+    totals = tally.totals(width_ms)
+    started = origin_ms / 1000 if reading.is_epoch else None
+    if reading.metric not in RATES:
+        means = {d: (steps, sums / counts) for d, (steps, counts, sums) in totals.items()}
+        series = [
+            replace(one, ios=totals[d][1], histogram=tally.histograms.get(d))
+            for d, one in zip(totals, reading.series(width_ms, means, slack=0), strict=True)
+        ]
+        return Log(series, reading.warnings, started)
+
+    rates = {
+        d: (steps, (counts if reading.metric == "iops" else sums) * 1000 / width_ms)
+        for d, (steps, counts, sums) in totals.items()
+    }
+    series = reading.series(width_ms, rates, slack=0)
+    # The run ends within its last interval, whose rate is over the part that it covers.
+    end_ms = max(reading.latest_ms - origin_ms + 1, (reading.duration_s or 0) * 1000)
+    covered = min(1 - (series[0].time_s[-1] * 1000 - end_ms) / width_ms, 1)
+    if covered < 0.5 and len(series[0].values) > 1:
+        series = [replace(s, time_s=s.time_s[:-1], values=s.values[:-1]) for s in series]
+    else:
+        for one in series:
+            one.values[-1] /= covered
+    return Log(series, reading.warnings, started)
+
+
+def _read_averaged(reading: _Reading, interval_s: float | None) -> Log:
+    batches = []
+    for rows in reading.batches():
+        batches.append((rows["time_ms"], rows["value"], rows["direction"]))
+        if reading.rows > MAX_AVERAGED_ROWS:
+            raise refusal(reading.path, f"has over {MAX_AVERAGED_ROWS:,} averaged rows; split it")
+    time_ms, values, direction = map(np.concatenate, zip(*batches, strict=True))
+    parts = log_averaged.split_jobs(time_ms, direction)
+    if len(parts) > max(3, len(time_ms) / 3):
+        line = line_at(reading.path, int(time_ms[parts[1].start]))
+        raise refusal(reading.path, "the rows are not in order of time; sort them", line)
+    jobs = [
+        {
+            int(d): part.start + np.flatnonzero(direction[part] == d)
+            for d in np.flatnonzero(np.bincount(direction[part]))
+        }
+        for part in parts
+    ]
+    runs = [time_ms[chosen] for job in jobs for chosen in job.values()]
+    repeats = np.concatenate([run[1:][np.diff(run) == 0] for run in runs])
+    if len(repeats) > max(len(runs), 0.1 * len(time_ms)):
+        cause = "times repeat, as if several jobs' logs were mixed; give each job's own log"
+        raise refusal(reading.path, cause, line_at(reading.path, int(repeats[0])))
+
+    first_ms = 1000 if reading.is_epoch else max(int(time_ms[0]), 1)
+    given_ms = round(interval_s * 1000, 6) if interval_s else None
+    width_ms = log_averaged.window_ms(runs) or given_ms or float(f"{first_ms:.2g}")
+    if given_ms and given_ms < 1.25 * width_ms:
+        width_ms = given_ms
+    origin_ms = reading.earliest_ms - round(width_ms) if reading.is_epoch else 0
+    logs = []
+    for job in jobs:
+        found = {
+            d: log_averaged.on_grid(
+                time_ms[chosen] - origin_ms,
+                values[chosen] * reading.scale,
+                width_ms,
+                is_rate=reading.metric in RATES,
+            )
+            for d, chosen in job.items()
+        }
+        logs.append(Log(reading.series(width_ms, found, slack=1)))
+    if len(jobs) > 1 and not reading.is_epoch:
+        reading.warnings.append(_SHARED)
+    series = merge_logs(logs).series
+    if reading.metric in LATENCIES and len(jobs) == 1:
+        series = _with_counts(series, reading.path)
+    series = [coarsen(one, interval_s or one.interval_s) for one in series]
+    started = origin_ms / 1000 if reading.is_epoch else None
+    return Log(series, list(dict.fromkeys(reading.warnings)), started)
+
+
+def _with_counts(latencies: list[Series], path: Path) -> list[Series]:
+    """Mean latencies can be combined only by I/O count, which the job's IOPS log gives."""
+    beside = iops_log_beside(path)
+    if beside is None or beside == path:
+        return latencies
+    try:
+        log = read_log(beside, interval_s=latencies[0].interval_s)
+    except DrivelabError:
+        return latencies
+    rates = {one.direction: one for one in log.series}
+    counted = []
+    for one in latencies:
+        if rate := rates.get(one.direction):
+            iops = np.interp(one.time_s, rate.time_s, rate.values)
+            counted.append(replace(one, ios=np.maximum(iops * one.interval_s, 1)))
+        else:
+            counted.append(one)
+    return counted
+
+
+def _is_per_io(layout: Layout, metric: str) -> bool:
+    rows = layout.first_rows
+    if "block_bytes" not in rows or np.mean(rows["block_bytes"] > 0) < 0.5:
+        return False
+    # Early fio 2 averaged every rate log, by default over 500 ms, yet gave a block size.
+    if metric == "iops":
+        return bool(np.mean(rows["value"] == 1) > 0.9)
+    if metric == "bandwidth" and "priority" not in rows:
+        gaps = np.diff(rows["time_ms"][rows["direction"] == rows["direction"][0]])
+        return not len(gaps) or bool(np.quantile(gaps, 0.25) < 90)
+    return True
+
+
+def _metric(path: Path, layout: Layout, warnings: list[str]) -> str:
+    if named := parse_name(path).metric:
+        return named
+    if (layout.first_rows["value"] == 1).all() and _is_per_io(layout, "iops"):
+        return "iops"
+    warnings.append("neither its name nor its rows say what it measures; give --metric")
+    return UNKNOWN
+
+
+def _latency_unit(path: Path, layout: Layout, warnings: list[str]) -> str:
+    if "priority" in layout.columns:  # which came after the change to nanoseconds
+        return "ns"
+    if beside := latency_unit_beside(path):
+        if beside[0] != "ns":
+            warnings.append(f"read as microseconds, since {beside[1].name} is from fio 2")
+        return beside[0]
+    warnings.append("states no unit, so is read as nanoseconds; for fio 2, give --unit us")
+    return "ns"
+
+
+def read_log(
+    path: Path,
+    *,
+    metric: str | None = None,
+    interval_s: float | None = None,
+    duration_s: float | None = None,
+    unit: str | None = None,
+) -> Log:
+    """`metric` and the file's `unit` are needed only where its name and neighbours do not tell.
+
+    Rows are averaged over `interval_s`. If that is shorter than the usual gap between an averaged
+    log's rows, it is taken as the log's window, and the gaps as stalls. With `duration_s`, a
+    rate's stalls at the start and end of the run are filled in too.
+    """
+    layout = require_layout(path)
+    warnings: list[str] = []
+    metric = {"bw": "bandwidth"}.get(metric or "", metric) or _metric(path, layout, warnings)
+    if metric not in UNITS:
+        raise ValueError(f"{metric!r} is not one of {', '.join(UNITS)}")
+    if metric in LATENCIES:
+        unit = unit or _latency_unit(path, layout, warnings)
+    scale = scale_for(path, metric, unit) if unit else KIB if metric == "bandwidth" else 1
+    reading = _Reading(path, layout, metric, float(scale), duration_s, warnings)
+    read = _read_per_io if _is_per_io(layout, metric) else _read_averaged
+    return read(reading, interval_s)

@@ -1,0 +1,64 @@
+"""The units that people give in a column's heading or an option."""
+
+import re
+from pathlib import Path
+
+from drivelab.fio.series import LATENCIES
+from drivelab.fio.source import refusal
+
+_NANOSECONDS = {
+    r"ns|nsecs?|nanoseconds?": 1,
+    r"[uµμ]s|[uµμ]secs?|microseconds?": 10**3,
+    r"ms|msecs?|millis|milliseconds?": 10**6,
+    r"s|secs?|seconds?": 10**9,
+    r"mins?|minutes?": 60 * 10**9,
+    r"h|hrs?|hours?": 3600 * 10**9,
+}
+_PREFIXES = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4, "kilo": 1, "mega": 2, "giga": 3}
+_AMOUNT = r"\b(kilo|mega|giga|[kmgt]|)(i?)(bytes?|bits?|b)"
+_SIZE = re.compile(_AMOUNT + r"\b", re.IGNORECASE)
+_SPEED = re.compile(_AMOUNT + r"(?: ?/ ?| per | |p)(?:s|secs?|second)\b", re.IGNORECASE)
+
+
+def words(heading: str) -> str:
+    return " ".join(re.sub(r"[^\w/]|_", " ", heading).split())
+
+
+def nanoseconds_in(heading: str) -> int | None:
+    for pattern, nanoseconds in _NANOSECONDS.items():
+        if re.search(rf"\b(?:{pattern})\b", words(heading), re.IGNORECASE):
+            return nanoseconds
+    return None
+
+
+def _bytes(match: re.Match[str] | None) -> float | None:
+    if not match:
+        return None
+    prefix, binary, amount = match.groups()
+    # "Mb/s" is bits, but an all-lowercase heading such as "speed_mb_s" means bytes.
+    is_bits = amount.lower().startswith("bit") or (amount == "b" and prefix.isupper())
+    return float((1024 if binary else 1000) ** _PREFIXES[prefix.lower()]) / (8 if is_bits else 1)
+
+
+def bytes_in(heading: str) -> float | None:
+    matches = list(_SIZE.finditer(words(heading)))
+    return _bytes(matches[-1] if matches else None)
+
+
+def bytes_per_s_in(heading: str) -> float | None:
+    return _bytes(_SPEED.search(words(heading)))
+
+
+def scale_for(path: Path, metric: str, unit: str) -> float:
+    """What turns a value in `unit` into B/s, IOPS or ns."""
+    speed = bytes_per_s_in(unit)
+    scale = {"bandwidth": speed, "iops": 1 if unit.lower() == "iops" else None}.get(metric)
+    if metric in LATENCIES and not speed:
+        scale = nanoseconds_in(unit)
+    if scale is None:
+        raise refusal(
+            path,
+            f"{unit!r} is no unit for its metric ({metric}); use ns, us or ms for a latency, "
+            "one like MiB/s for bandwidth, and --metric if that is wrong",
+        )
+    return scale
