@@ -42,8 +42,9 @@ def robust_deviation(residuals: Floats) -> float:
 
 
 def winsorised(residuals: Floats) -> Floats:
-    """Residuals held within three robust deviations, unless most are exactly zero."""
-    limit = 3 * robust_deviation(residuals)
+    """Residuals held within about three robust deviations, unless most are exactly zero."""
+    # A robust fit passes through some points, which makes a small sample look tight.
+    limit = 3 * (1 + 10 / len(residuals)) * robust_deviation(residuals)
     return np.clip(residuals, -limit, limit) if limit > 0 else residuals
 
 

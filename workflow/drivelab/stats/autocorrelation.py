@@ -14,19 +14,24 @@ from drivelab.stats.arrays import Floats, batch_means
 BATCHES = 48
 FEWEST_POINTS = 4
 CORRELATIONS = np.linspace(0, 0.96, 25)
-# Leaning towards strong correlation keeps the shortest series honest.
-LOG_PRIOR = -0.5 * np.log1p(-(CORRELATIONS**2))
+# Influences are themselves estimated, and in simulation a nominal 95% from them covers only 87%.
+INFLUENCE_CONFIDENCE = 0.98
 
 
-def margin_of_mean(values: Floats) -> float:
-    """Half the width of a 95% interval around the mean."""
+def margin_of_mean(values: Floats, confidence: float = 0.95) -> float:
+    """Half the width of an interval around the mean."""
     if len(values) < FEWEST_POINTS:
         return math.nan
     means = batch_means(values - values.mean(), BATCHES)
-    return _margin(means, np.ones((len(means), 1)), 0.95)
+    return _margin(means, np.ones((len(means), 1)), confidence)
 
 
-def margin_of_slope(x: Floats, residuals: Floats, confidence: float = 0.95) -> float:
+def margin_of_influence(influences: Floats) -> float:
+    """Half the width of a 95% interval for an estimate whose error is the mean of these."""
+    return margin_of_mean(influences, INFLUENCE_CONFIDENCE)
+
+
+def margin_of_slope(x: Floats, residuals: Floats, confidence: float) -> float:
     """Half the width of an interval around the slope on x that left these residuals."""
     if len(x) <= FEWEST_POINTS:
         return math.nan
@@ -55,12 +60,8 @@ def _margin(residuals: Floats, design: Floats, confidence: float) -> float:
     diagonal = np.maximum(np.abs(np.diagonal(triangle, axis1=1, axis2=2)), 1e-12)
     centres = triangle[:, -2, -1] / triangle[:, -2, -2]
     errors = diagonal[:, -1] / diagonal[:, -2] / math.sqrt(freedom)
-    log_weights = (
-        LOG_PRIOR
-        + 0.5 * np.log1p(-(CORRELATIONS**2))
-        - np.log(diagonal[:, :-1]).sum(axis=1)
-        - freedom * np.log(diagonal[:, -1])
-    )
+    # The prior, 1 / sqrt(1 − phi²), leans towards strong correlation and cancels a determinant.
+    log_weights = -np.log(diagonal[:, :-1]).sum(axis=1) - freedom * np.log(diagonal[:, -1])
     weights = np.exp(log_weights - log_weights.max())
     weights /= weights.sum()
 

@@ -5,7 +5,7 @@ An edge is a jump between their means that is large, has level ground on both si
 from the jumps that the series makes anyway, and is not part of a passing dip.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +17,6 @@ SMALLEST_STEP = 0.15
 STEEPEST_FLANK = 0.22
 # A jump that is undone this often belongs to a pattern.
 RECURRENCES = 3
-SAME_LEVEL = 0.1
 SHORTEST_PLATEAU = 5
 
 
@@ -35,7 +34,7 @@ class Edge:
 
 
 def find_edges(values: Floats) -> list[Edge]:
-    """Narrow windows separate and place the edges; wider ones add faint edges and better levels."""
+    """Narrow windows separate close edges; wider ones add faint edges and refine the rest."""
     edges: list[Edge] = []
     width = 2
     while width <= max(len(values) // 8, min(len(values) // 4, 4)):
@@ -45,16 +44,10 @@ def find_edges(values: Floats) -> list[Edge]:
                 continue
             if any(_is_plateau(values, *pair) for pair in pairwise(seen)):
                 continue
-            if len(seen) == 1 and abs(seen[0].jump) > abs(edge.jump) / 2:
-                edge = replace(edge, index=seen[0].index)
             kept = [other for other in edges if other not in seen]
             edges = sorted([*kept, edge], key=lambda other: other.index)
         width = max(width + 1, int(width * 1.4))
     return edges
-
-
-def same_level(a: float, b: float) -> bool:
-    return abs(a - b) <= SAME_LEVEL * max(abs(a), abs(b))
 
 
 def _edges_at(values: Floats, width: int) -> list[Edge]:
@@ -121,16 +114,13 @@ def _noise_threshold(sizes: Floats, peaks: list[int], width: int, reach: int) ->
 
 
 def _lasts(values: Floats, edge: Edge, width: int) -> bool:
-    """Whether the change still shows over a tenth of the run on each side."""
+    """Whether the change still shows in the medians of a twentieth of the run on each side."""
     if len(values) - edge.index < max(3, len(values) // 100):
         return False
-    horizon = max(len(values) // 10, width, 2 * SHORTEST_PLATEAU)
-    earlier = values[max(edge.index - horizon, 0) : edge.index]
-    later = values[edge.index : edge.index + horizon]
-    if same_level(earlier.mean(), later.mean()):
-        return False
-    returns = same_level(float(np.median(earlier)), float(np.median(later)))
-    return not returns or bool((later.mean() - earlier.mean()) / edge.jump > 0.6)
+    horizon = max(len(values) // 20, width, 2 * SHORTEST_PLATEAU)
+    earlier = np.median(values[max(edge.index - horizon, 0) : edge.index])
+    later = np.median(values[edge.index : edge.index + horizon])
+    return bool(abs(later - earlier) > abs(edge.jump) / 2)
 
 
 def _is_plateau(values: Floats, first: Edge, second: Edge) -> bool:

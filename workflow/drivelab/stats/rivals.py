@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 
 from drivelab.stats.arrays import Floats
-from drivelab.stats.autocorrelation import margin_of_mean
+from drivelab.stats.autocorrelation import margin_of_influence, margin_of_mean
 from drivelab.stats.intervals import Estimate
 
 TRIMMED_FROM_EACH_END = 0.2
@@ -27,7 +27,7 @@ def least_squares_slope(x: Floats, y: Floats) -> Estimate:
     if freedom.min() < 1e-9:
         return Estimate.around(slope, math.nan, n)
     influence = n * weights * (y - y.mean() - slope * centred) / freedom
-    return Estimate.around(slope, margin_of_mean(influence), n)
+    return Estimate.around(slope, margin_of_influence(influence), n)
 
 
 def huber_slope(x: Floats, y: Floats) -> Estimate:
@@ -46,7 +46,7 @@ def huber_slope(x: Floats, y: Floats) -> Estimate:
     weights = np.nan_to_num(fit.weights, nan=1.0)
     inside = design[weights == 1]
     influence = n * (design @ np.linalg.pinv(inside.T @ inside))[:, 0] * weights * fit.resid
-    return Estimate.around(fit.params[0], margin_of_mean(influence), n).scaled(unit)
+    return Estimate.around(fit.params[0], margin_of_influence(influence), n).scaled(unit)
 
 
 def median(values: Floats) -> Estimate:

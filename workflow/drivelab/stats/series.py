@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drivelab.stats.arrays import Floats, in_order
-from drivelab.stats.edges import find_edges, same_level
 from drivelab.stats.intervals import Estimate, mean_of_series
 from drivelab.stats.settling import settles_at
+from drivelab.stats.steps import find_steps
 
 SHORTEST_STEADY_SHARE = 0.1
 
@@ -58,18 +58,7 @@ def steps(time_s: ArrayLike, values: ArrayLike) -> list[Step]:
     Levels are the means of the stages on each side or, where a stage slopes, of its nearer end.
     """
     times, series = in_order(time_s, values)
-    edges = find_edges(series)
-    if not edges:
-        return []
-    means = [float(part.mean()) for part in np.split(series, [edge.index for edge in edges])]
-    return [
-        Step(
-            float(times[edge.index - 1]),
-            before if same_level(before, edge.before) else edge.before,
-            after if same_level(after, edge.after) else edge.after,
-        )
-        for edge, (before, after) in zip(edges, pairwise(means), strict=True)
-    ]
+    return [Step(float(times[s.index - 1]), s.before, s.after) for s in find_steps(series)]
 
 
 def stages(x: ArrayLike, values: ArrayLike) -> list[Stage]:
@@ -77,7 +66,7 @@ def stages(x: ArrayLike, values: ArrayLike) -> list[Stage]:
     ends, series = in_order(x, values)
     if len(series) == 0:
         return []
-    bounds = [0, *(edge.index for edge in find_edges(series)), len(series)]
+    bounds = [0, *(step.index for step in find_steps(series)), len(series)]
     return [
         Stage(_start(ends, first), float(ends[stop - 1]), mean_of_series(series[first:stop]))
         for first, stop in pairwise(bounds)
@@ -87,7 +76,7 @@ def stages(x: ArrayLike, values: ArrayLike) -> list[Stage]:
 def steady_state(time_s: ArrayLike, values: ArrayLike) -> Steady | None:
     """From when the series keeps one mean level to its end, however widely it scatters."""
     times, series = in_order(time_s, values)
-    last_step = max((edge.index for edge in find_edges(series)), default=0)
+    last_step = max((step.index for step in find_steps(series)), default=0)
     if len(series) - last_step < SHORTEST_STEADY_SHARE * len(series):
         return None
     onset = settles_at(series[last_step:])

@@ -20,7 +20,7 @@ def settles_at(stage: Floats) -> int | None:
         return None
     if np.ptp(stage) == 0:
         return 0
-    overall = _drift(stage, confidence=0.99)
+    overall = _drift(stage, confidence=0.98)
     for parts in (2, 3, 4):
         tail = stage[-max(len(stage) // parts, FEWEST_POINTS) :]
         if _has_levelled(tail, overall) and not _wanders(tail):

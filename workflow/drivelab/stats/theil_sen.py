@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drivelab.stats.arrays import Floats, finite_pairs, in_order, winsorised
-from drivelab.stats.autocorrelation import margin_of_slope
+from drivelab.stats.autocorrelation import INFLUENCE_CONFIDENCE, margin_of_slope
 from drivelab.stats.intervals import Estimate
 
 # The median of this many sampled pairs has a rank error of 0.02% (one standard deviation).
@@ -53,7 +53,7 @@ def trend(time: ArrayLike, values: ArrayLike) -> Line:
     line = theil_sen(times, series)
     if math.isnan(line.intercept):
         return line
-    margin = margin_of_slope(times, winsorised(series - line.at(times)))
+    margin = margin_of_slope(times, winsorised(series - line.at(times)), INFLUENCE_CONFIDENCE)
     return Line(Estimate.around(line.slope.value, margin, len(times)), line.intercept)
 
 

@@ -18,7 +18,7 @@ from drivelab.stats.arrays import (
     robust_deviation,
     winsorised,
 )
-from drivelab.stats.autocorrelation import margin_of_mean, margin_of_slope
+from drivelab.stats.autocorrelation import margin_of_influence, margin_of_slope
 from drivelab.stats.intervals import Estimate, ratio
 from drivelab.stats.rivals import huber_slope, least_squares_slope, median, trimmed_mean
 from drivelab.stats.theil_sen import kendall_shares, theil_sen
@@ -156,7 +156,7 @@ def _slope(size: Floats, time: Floats) -> Estimate:
     if not line.slope.has_interval:
         return line.slope
     shares = kendall_shares(size, time - line.at(size))
-    return theil_sen(size, time, least_margin_pairs=len(size) * margin_of_mean(shares)).slope
+    return theil_sen(size, time, least_margin_pairs=len(size) * margin_of_influence(shares)).slope
 
 
 def _shapes(size: Floats, count: int) -> Floats:
