@@ -1,5 +1,6 @@
 """What Linux tells any user about the filesystem that holds a folder."""
 
+import errno
 import fcntl
 import os
 import re
@@ -66,6 +67,16 @@ def mount_of(folder: Path) -> Mount | None:
 def inherited_flags(folder: Path) -> int:
     """The attributes that `lsattr` shows, which new files take from their folder."""
     return int.from_bytes(_ask(folder, _FS_IOC_GETFLAGS, 8)[:4], sys.byteorder)
+
+
+def is_locked(folder: Path) -> bool:
+    """Whether an fscrypt folder lacks its key. The trial file never gets a name."""
+    if sys.platform == "linux":
+        try:
+            os.close(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o600))
+        except OSError as error:
+            return error.errno == errno.ENOKEY
+    return False
 
 
 def filesystem_uuid(folder: Path, device: Path | None) -> str | None:

@@ -11,13 +11,15 @@ from pathlib import Path
 
 from drivelab.drives.base import Ability, Drive, Erasure, Facts, Health
 from drivelab.drives.counters import Counters
+from drivelab.drives.filesystems import is_locked
 from drivelab.drives.health import read_health, why_no_health
 from drivelab.drives.layers import inspect_folder
 from drivelab.drives.settings import DriveSettings
 from drivelab.drives.subfolder import Subfolder
+from drivelab.drives.tools import run_tool
 from drivelab.drives.volume import Volume, fingerprint
 from drivelab.errors import DrivelabError
-from drivelab.units import GIB, format_size
+from drivelab.units import GIB, MIB, format_size
 
 _PLAIN, _ENCRYPTED = "folder", "encrypted_folder"
 _SPARE_DRIVE = "A spare drive, listed with `device`, allows it."
@@ -31,7 +33,7 @@ _CANNOT_ENCRYPT = (
     "No encrypted folder was given. Set `encrypted_folder` to a FileVault, LUKS or fscrypt "
     "folder on the same drive."
 )
-_TRIM_WAIT_S, _TRIM_POLL_S = 2, 0.02
+_TRIM_WAIT_S, _TRIM_POLL_S = 1, 0.05
 
 
 def reserve_bytes(capacity_bytes: int) -> int:
@@ -142,15 +144,9 @@ class FolderDrive(Drive):
         with self._explained(self._key):
             freed_bytes = self._place.used_bytes(names)
             self._place.remove(names)
-        if before is not None and self._volume and self._volume.discard:
-            # Filesystems send TRIM a little later, and skip scraps too small to be worth it.
-            goal, deadline_s = before + 0.9 * freed_bytes, time.monotonic() + _TRIM_WAIT_S
-            while (done := self.sample().get("discarded_bytes", goal)) < goal:
-                if done > before:
-                    before, deadline_s = done, time.monotonic() + _TRIM_WAIT_S
-                if time.monotonic() > deadline_s:
-                    break
-                time.sleep(_TRIM_POLL_S)
+        if before is not None and freed_bytes >= MIB:
+            # Filesystems skip scraps too small to be worth a TRIM.
+            self._await_trim(before + 0.9 * freed_bytes)
 
     def free_bytes(self) -> int:
         with self._explained(self._key):
@@ -173,6 +169,25 @@ class FolderDrive(Drive):
     def _place(self) -> Subfolder:
         return self._held[self._key]
 
+    def _await_trim(self, goal_bytes: float) -> None:
+        """So that TRIM for deleted files does not fall into the next measurement."""
+
+        def discarded_bytes() -> float:
+            return self.sample().get("discarded_bytes", goal_bytes)
+
+        if not (self._volume and self._volume.discard):
+            return
+        seen_bytes, deadline_s = discarded_bytes(), time.monotonic() + _TRIM_WAIT_S
+        while seen_bytes < goal_bytes and time.monotonic() < deadline_s:
+            # Repeated, because XFS frees a file's blocks some time after it is deleted.
+            run_tool("sync", "-f", self._place.path, timeout_s=None)
+            # btrfs has either trimmed by now, or will spread it over minutes.
+            if self._volume.filesystem == "btrfs":
+                return
+            time.sleep(_TRIM_POLL_S)
+            if (now_bytes := discarded_bytes()) > seen_bytes:
+                seen_bytes, deadline_s = now_bytes, time.monotonic() + _TRIM_WAIT_S
+
     def _owner(self, key: str) -> str:
         return fingerprint(str(self._project), self.settings.name, key)
 
@@ -193,6 +208,8 @@ class FolderDrive(Drive):
                     problem = "is not a folder" if folder.exists() else "does not exist"
                     raise self._error(key, f"{problem}. Create or mount it, or name another.")
                 volumes[key] = inspect_folder(folder)
+            if volumes[key].encryption == "fscrypt" and is_locked(folder):
+                raise self._error(key, "is locked. Unlock it, then run again.")
         plain, encrypted = volumes[_PLAIN], volumes.get(_ENCRYPTED)
         if encrypted is None:
             return plain, None

@@ -3,12 +3,13 @@
 import os
 import platform
 import re
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from drivelab.drives import blocktree, filesystems, macos
 from drivelab.drives.blocktree import attribute, beneath, descend, device_of, disks_beneath, whole
 from drivelab.drives.filesystems import Mount
+from drivelab.drives.inventory import inspect_device
 from drivelab.drives.tiers import joined_by
 from drivelab.drives.tools import run_tool
 from drivelab.drives.volume import Hardware, Volume, fingerprint
@@ -82,7 +83,7 @@ def _inspect(folder: Path, nesting: int) -> Volume:
 
 
 def _is_visible(folder: Path) -> bool:
-    return folder.is_absolute() and os.access(folder, os.X_OK)
+    return folder.is_absolute() and os.access(folder, os.X_OK, effective_ids=True)
 
 
 def _block_bytes(node: Path) -> int:
@@ -140,7 +141,7 @@ def stack_layers(tops: list[Path]) -> list[str]:
     """The layers in a stack of block devices, top first."""
     layers = [layer for node in descend(tops) for layer in _node_layers(node)]
     tiered = any(joined_by(node) for node in descend(tops))
-    if len(disks_beneath(tops)) > 1 and not tiered and "multipath" not in layers:
+    if len(disks_beneath(tops)) > 1 and not tiered and not {"raid", "multipath"} & set(layers):
         layers.insert(0, "raid")
     return list(dict.fromkeys(layers))
 
@@ -210,4 +211,9 @@ def _identity(folder: Path, mount: Mount, tops: list[Path]) -> str:
 
 
 def _hardware(disk: Path) -> Hardware:
-    return Hardware(model=attribute(disk, "device/model") or None)
+    try:
+        device = inspect_device(device_of(disk))
+    except DrivelabError:
+        # A container usually has no node for its host's disk.
+        return Hardware(model=attribute(disk, "device/model") or None)
+    return Hardware(**{each.name: getattr(device, each.name) for each in fields(Hardware)})

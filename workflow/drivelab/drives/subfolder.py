@@ -132,7 +132,7 @@ class Subfolder:
                     self._sync()
                     return
                 self.clear()
-            if os.listdir(self._folder) == [MARKER]:
+            if os.listdir(self._folder) == [MARKER]:  # noqa: PTH208 (a descriptor)
                 os.unlink(MARKER, dir_fd=self._folder)
                 if self._is_in_place():
                     self.path.rmdir()

@@ -1,0 +1,109 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from drivelab.drives import health, tools
+from drivelab.drives.health import read_health, why_no_health
+from drivelab.drives.macos_output import parse_plist
+from drivelab.drives.smart import parse_diskutil, parse_nvme_log, parse_smartctl
+from drivelab.units import GIB, MIB
+
+
+def readings(found):
+    return found.model_dump(exclude_defaults=True, exclude={"report", "passed"})
+
+
+def ata(*attributes, **more):
+    table = [
+        {"id": i, "name": name, "value": 100, "raw": {"value": n}} for i, name, n in attributes
+    ]
+    return {"ata_smart_attributes": {"table": table}, "smart_status": {"passed": True}, **more}
+
+
+@pytest.mark.parametrize(
+    ("name", "temperature_c", "worn_percent", "host_bytes", "more"),
+    [
+        ("smartctl_apple_ap0256q_nvme.json", 42, 1, 166753862 * 512000, {}),
+        ("smartctl_samsung_840_sata.json", 33, 2, 10935822505 * 512, {}),
+        (
+            "smartctl_kingston_v300_sandforce.json",
+            *(29, 5, 20878 * GIB),
+            {"flash_written_bytes": 51384 * GIB, "flash_resolution_bytes": GIB},
+        ),
+        ("nvme_smart_log_v2.3_strings.json", 37, 2, 136157684 * 512000, {"throttle_events": 0}),
+        ("diskutil_info_apple_silicon_ap0512z.plist", 38, 5, 267189670 * 512000, {}),
+    ],
+)
+def test_recorded_output(samples, name, temperature_c, worn_percent, host_bytes, more):
+    text = (samples / "device" / name).read_text()
+    if name.startswith("diskutil"):
+        found = parse_diskutil(parse_plist(text))
+    else:
+        found = (parse_nvme_log if name.startswith("nvme") else parse_smartctl)(json.loads(text))
+    assert found.passed
+    assert readings(found) == more | {
+        "temperature_c": temperature_c,
+        "worn_percent": worn_percent,
+        "host_written_bytes": host_bytes,
+    }
+
+
+@pytest.mark.parametrize(
+    ("attributes", "written_bytes", "resolution_bytes"),
+    [
+        ([(249, "NAND_Writes_1GiB", 7)], 7 * GIB, GIB),
+        ([(245, "TLC_Writes_32MiB", 3), (246, "SLC_Writes_32MiB", 2)], 160 * MIB, 64 * MIB),
+        ([(233, "SandForce_Internal", 128), (234, "SandForce_Internal", 64)], 128 * GIB, 64 * GIB),
+        ([(233, "Media_Wearout_Indicator", 9)], None, 1),
+    ],
+)
+def test_flash_writes(attributes, written_bytes, resolution_bytes):
+    found = parse_smartctl(ata(*attributes))
+    assert found.flash_written_bytes == written_bytes
+    assert found.flash_resolution_bytes == resolution_bytes
+
+
+def test_an_unknown_drives_attribute_is_not_guessed_at():
+    assert parse_smartctl(ata((241, "Total_LBAs_Written", 9))).host_written_bytes is None
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Stand-ins for the tools, which are then the only programs to be found."""
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(tools, "_SBIN", ())
+
+    def install(name, output, status=0):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho '{output}'\nexit {status}\n")
+        (tmp_path / name).chmod(0o755)
+
+    return install
+
+
+def test_a_failing_drives_report_is_kept(install, tmp_path):
+    install("smartctl", json.dumps({"smart_status": {"passed": False}}), status=8 | 64)
+    assert read_health(tmp_path / "sda").passed is False
+    assert why_no_health(tmp_path / "sda") is None
+
+
+def test_nvme_cli_stands_in_and_adds_throttling(install, tmp_path):
+    log = {"temperature": 310, "thm_temp1_trans_count": "1,200", "thm_temp2_trans_count": 1}
+    install("nvme", json.dumps(log))
+    device = tmp_path / "nvme0n1"
+    assert readings(read_health(device)) == {"temperature_c": 37, "throttle_events": 1201}
+    install("smartctl", json.dumps({"temperature": {"current": 38}}))
+    assert readings(read_health(device)) == {"temperature_c": 38, "throttle_events": 1201}
+
+
+@pytest.mark.parametrize("output", ["not JSON", "[]", '{"smartctl": {"exit_status": 2}}'])
+def test_each_reason_for_no_health(install, tmp_path, monkeypatch, output):
+    monkeypatch.setattr(health.platform, "system", lambda: "Linux")
+    device = tmp_path / "sda"
+    assert "virtual device" in why_no_health(Path("loop3"))
+    assert "smartctl is missing" in why_no_health(device)
+    install("smartctl", output, status=2)
+    for user, reason in ((1000, "needs permission"), (0, "reports none")):
+        monkeypatch.setattr(health.os, "geteuid", lambda user=user: user)
+        assert reason in why_no_health(device)
+    assert read_health(device) is None
