@@ -33,6 +33,8 @@ def window_ms(times_ms: Sequence[Integers]) -> float | None:
     # A latency log ends with a partial window.
     gaps = np.concatenate([np.diff(t[:-1] if len(t) > 2 else t) for t in times_ms])
     gaps = gaps[gaps > 0]
+    if 0 < len(gaps) < 8 and times_ms[0][0] >= 100:  # all of so few may span stalls
+        gaps = gaps if gaps.min() < 1.5 * times_ms[0][0] else times_ms[0][:1]
     if not len(gaps):
         return None
     short = np.quantile(gaps, 0.25, method="lower")

@@ -1,6 +1,7 @@
 """What a log's rows do not say: its metric, job and unit, from its name and its neighbours."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -32,6 +33,18 @@ def parse_name(path: Path) -> LogName:
         return LogName(match[1], _WORDS[match[2].lower()], job)
     named = {_WORDS[word] for word in re.findall("[a-z]+", path.name.lower()) if word in _WORDS}
     return LogName(path.name, named.pop() if len(named) == 1 else None, None)
+
+
+def group_runs(paths: Iterable[Path]) -> dict[str, list[Path]]:
+    """Logs that differ only in job number or server, under a name such as `ssd_bw.*.log`."""
+    runs: dict[Path, list[Path]] = {}
+    for path in sorted(paths):
+        match = _FIO_NAME.fullmatch(path.name)
+        name = f"{match[1]}_{match[2]}.*.log" if match else path.name
+        run = runs.setdefault(path.with_name(name), [])
+        if not any(path.name == f"{other.name}.gz" for other in run):
+            run.append(path)
+    return {str(run[0] if len(run) == 1 else name): run for name, run in runs.items()}
 
 
 def iops_log_beside(path: Path) -> Path | None:

@@ -27,7 +27,7 @@ _NOT_A_NUMBER = re.compile(r'(?<=" : )-?(?:nan|inf)\b')
 _NOTICE = re.compile(r"^fio: .*", re.MULTILINE)
 
 
-def _number(value: object) -> float:
+def measurement(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         raise ValueError(f"{value!r:.40} is not a number")
     number = float(value)
@@ -45,11 +45,11 @@ def _latency(section: Node, name: str) -> tuple[Node, int]:
 
 
 def _scaled(statistics: Node, unit_ns: int, key: str) -> float | None:
-    return None if statistics.get(key) is None else _number(statistics[key]) * unit_ns
+    return None if statistics.get(key) is None else measurement(statistics[key]) * unit_ns
 
 
 def _bins(bins: Node, unit_ns: int) -> dict[int, int]:
-    counts = {int(key): int(_number(n)) for key, n in bins.items() if key.isdigit() and n}
+    counts = {int(key): int(measurement(n)) for key, n in bins.items() if key.isdigit() and n}
     if "FIO_IO_U_PLAT_BITS" not in bins:
         return {value * unit_ns: count for value, count in counts.items()}
     # fio 2 gives each bin's index: 64 bins to each doubling, after 128 of width one.
@@ -66,17 +66,19 @@ def _direction(section: Node) -> Direction:
     in_bytes = "io_kbytes" in section or "bw_bytes" in section or "clat_ns" in section
     clat, unit_ns = _latency(section, "clat")
     percentiles = {
-        float(percent): _number(value) * unit_ns
+        float(percent): measurement(value) * unit_ns
         for percent, value in (clat.get("percentile") or {}).items()
         if float(percent) > 0
     }
     return Direction(
-        io_bytes=int(_number(section["io_bytes"])) * (1 if in_bytes else KIB),
-        ios=int(_number(section["total_ios"])) if "total_ios" in section else None,
-        runtime_s=_number(section["runtime"]) / 1000,
-        iops=_number(section["iops"]),
+        io_bytes=int(measurement(section["io_bytes"])) * (1 if in_bytes else KIB),
+        ios=int(measurement(section["total_ios"])) if "total_ios" in section else None,
+        runtime_s=measurement(section["runtime"]) / 1000,
+        iops=measurement(section["iops"]),
         bandwidth_bytes_per_s=(
-            _number(section["bw_bytes"]) if "bw_bytes" in section else _number(section["bw"]) * KIB
+            measurement(section["bw_bytes"])
+            if "bw_bytes" in section
+            else measurement(section["bw"]) * KIB
         ),
         slat_mean_ns=_scaled(*_latency(section, "slat"), "mean"),
         clat_mean_ns=_scaled(clat, unit_ns, "mean"),
@@ -112,8 +114,8 @@ def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all:
         raise KeyError("read")
     directions = without_double_count({n: d for n, d in sections.items() if d.io_bytes or d.iops})
     options = _global_options(document, entry) | _options(entry.get("job options"))
-    error = int(_number(entry.get("error") or 0))
-    cpu = [_number(entry[key]) for key in ("usr_cpu", "sys_cpu") if entry.get(key) is not None]
+    error = int(measurement(entry.get("error") or 0))
+    cpu = [measurement(entry[key]) for key in ("usr_cpu", "sys_cpu") if entry.get(key) is not None]
     depths = entry.get("iodepth_level") or {}
     return Job(
         position=position,
@@ -125,8 +127,9 @@ def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all:
         ),
         directions=directions,
         cpu_percent=sum(cpu) if cpu else None,
-        depth_shares={int(depth.lstrip(">=")): _number(n) for depth, n in depths.items()} or None,
-        started=_number(entry["job_start"]) / 1000 if entry.get("job_start") else None,
+        depth_shares={int(depth.lstrip(">=")): measurement(n) for depth, n in depths.items()}
+        or None,
+        started=measurement(entry["job_start"]) / 1000 if entry.get("job_start") else None,
     )
 
 

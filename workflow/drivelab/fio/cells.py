@@ -1,0 +1,122 @@
+"""A table as people save it: any separator, decimal commas, a title above the header."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from drivelab.fio.source import refusal
+
+type Row = tuple[int, list[str]]
+
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+_SAMPLE_LINES = 200
+_NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
+_GROUPING = re.compile(r"(?<=\d)[\s'’_](?=\d{3}(?!\d))")
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_STARTS_AS_NUMBER = re.compile(r"[-+]?[.,]?\d")
+_MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`rows` pairs each row's line number with as many cells as there are `headings`."""
+
+    path: Path
+    separator: str
+    heading_line: int
+    headings: list[str]
+    rows: list[Row]
+
+
+def _rows(lines: list[str], separator: str) -> list[Row]:
+    rows = []
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        cells = [cell.strip().removeprefix("'") for cell in cells]
+        if any(cells):
+            rows.append((reader.line_num, cells))
+    return rows
+
+
+def _numbers_in(cells: list[str]) -> int:
+    return sum(bool(_STARTS_AS_NUMBER.match(cell)) for cell in cells)
+
+
+def _filled(cells: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(cells) if cell), default=0)
+
+
+def _header(rows: list[Row]) -> int | None:
+    """The row of words nearest above the first run of rows with numbers."""
+    for index in range(1, min(len(rows), _SAMPLE_LINES)):
+        above, run = rows[index - 1][1], [cells for _, cells in rows[index : index + 3]]
+        is_words = sum(map(bool, above)) >= 2 and _numbers_in(above) < 2
+        if is_words and _numbers_in(run[0]) and sum(map(_numbers_in, run)) > len(run):
+            return index - 1
+    return None
+
+
+def read_cells(path: Path, text: str) -> Cells | None:
+    """None where no header stands above rows of numbers."""
+    lines = text.split("\n")
+    try:
+        for separator in _SEPARATORS:
+            if (index := _header(_rows(lines[:_SAMPLE_LINES], separator))) is not None:
+                break
+        else:
+            return None
+        (heading_line, headings), *rows = _rows(lines, separator)[index:]
+    except csv.Error:
+        return None
+    width = _filled(headings)
+    kept = []
+    for number, cells in rows:
+        if cells[0].startswith("#") or cells == headings:
+            continue
+        if _filled(cells) > width:
+            cause = f"has {_filled(cells)} cells under {width} headings"
+            raise refusal(path, f"{cause}; quote the numbers, or use semicolons", number)
+        kept.append((number, [*cells, *[""] * width][:width]))
+    return Cells(path, separator, heading_line, headings[:width], kept)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def _decimal_mark_shown(cell: str) -> str | None:
+    marks = re.findall("[.,]", cell)
+    if not marks or _EITHER_WAY.fullmatch(cell) or not _NUMBER.fullmatch(cell):
+        return None
+    if len(marks) > 1 and len(set(marks)) == 1:  # only thousands repeat
+        return "," if marks[0] == "." else "."
+    return str(marks[-1])
+
+
+def decimal_mark(cells: Cells, columns: list[int]) -> str:
+    """1,234 may be either number, so the rest of the table decides."""
+    used = [(n, _GROUPING.sub("", row[column])) for n, row in cells.rows for column in columns]
+    shown = Counter(mark for _, cell in used if (mark := _decimal_mark_shown(cell)))
+    if shown:
+        return shown.most_common(1)[0][0]
+    for number, cell in used:
+        if _EITHER_WAY.fullmatch(cell) and ("," in cell or cells.separator == ";"):
+            cause = f"{cell!r} may have a decimal mark or a thousands separator"
+            raise refusal(cells.path, f"{cause}; save the numbers without grouping", number)
+    return "."
+
+
+def number(cell: str, mark: str) -> float | None:
+    cell = _GROUPING.sub("", cell)
+    grouping = "," if mark == "." else "."
+    whole, _, fraction = cell.partition(mark)
+    grouped = re.fullmatch(
+        rf"[-+]?[1-9]\d{{0,2}}(?:[{grouping}]\d{{2,3}})*[{grouping}]\d{{3}}", whole
+    )
+    if not _NUMBER.fullmatch(cell) or re.search("[.,]", fraction) or len(cell) > 40:
+        return None
+    if grouping in whole and not grouped:
+        return None
+    return float(cell.replace(grouping, "").replace(mark, "."))

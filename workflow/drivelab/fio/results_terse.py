@@ -1,0 +1,118 @@
+"""fio's terse output (--minimal), versions 2 to 5: a line for each job."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from drivelab.fio.outcome import SIGNAL_NOTICE, Direction, Job, Results, judge
+from drivelab.fio.results_json import measurement
+from drivelab.fio.source import refusal
+from drivelab.units import KIB
+
+START = re.compile(r"^[ \t]*(?:[345];fio-[^;\n]*|2);[^\n]{0,500}?;\d+;\d+;\d", re.MULTILINE)
+_ORDER = ("read", "write", "trim")
+_DEPTHS = (1, 2, 4, 8, 16, 32, 64)
+_BEFORE_PERCENTILES, _PERCENTILES = 12, 20
+_US = 1000
+
+
+def _direction(fields: list[str]) -> Direction:
+    kib, bandwidth, iops, runtime_ms, *latencies = map(measurement, fields[:_BEFORE_PERCENTILES])
+    _, _, slat_mean, _, _, clat_max, clat_mean, _ = latencies
+    pairs = [field.split("%=") for field in fields[_BEFORE_PERCENTILES:][:_PERCENTILES]]
+    percentiles = {float(p): measurement(value) * _US for p, value in pairs if float(p)}
+    lat_mean = measurement(fields[_BEFORE_PERCENTILES + _PERCENTILES + 2])
+    return Direction(
+        io_bytes=int(kib) * KIB,
+        ios=None,
+        runtime_s=runtime_ms / 1000,
+        iops=iops,
+        bandwidth_bytes_per_s=bandwidth * KIB,
+        slat_mean_ns=slat_mean * _US or None,
+        clat_mean_ns=clat_mean * _US or None,
+        clat_max_ns=clat_max * _US or None,
+        lat_mean_ns=lat_mean * _US or None,
+        clat_percentiles_ns=percentiles if any(percentiles.values()) else None,
+    )
+
+
+def _job(line: str, *, stopped: bool) -> Job:
+    fields = line.split(";")
+    # The versions differ in the length of a direction, but each has one run of percentiles.
+    starts = [
+        index - _BEFORE_PERCENTILES
+        for index, (before, field) in enumerate(pairwise(fields), 1)
+        if "%=" in field and "%=" not in before
+    ]
+    if len(starts) < 2 or starts[0] < 4:
+        raise ValueError("too few fields")
+    sections = {name: _direction(fields[at:]) for name, at in zip(_ORDER, starts, strict=False)}
+    directions = {name: d for name, d in sections.items() if d.io_bytes or d.iops}
+    rest = [field.rstrip("%") for field in fields[starts[-1] + starts[1] - starts[0] :]]
+    depths = dict(zip(_DEPTHS, map(measurement, rest[5:12]), strict=True))
+    error = int(fields[starts[0] - 1])
+    return Job(
+        position=0,
+        name=";".join(fields[1 if fields[0] == "2" else 2 : starts[0] - 2]),
+        options={},
+        error=error,
+        status=judge(error, {}, directions, stopped=stopped),
+        directions=directions,
+        cpu_percent=measurement(rest[0]) + measurement(rest[1]),
+        depth_shares=depths,
+    )
+
+
+def _are_dumps(dumps: list[list[Job]]) -> bool:
+    """Terse lines carry no time, but interim dumps add up, at an even pace until the last."""
+    for earlier, later in pairwise(dumps):
+        for before, after in zip(earlier, later, strict=True):
+            moved = [sum(d.io_bytes for d in job.directions.values()) for job in (before, after)]
+            if before.name != after.name or moved[1] < moved[0]:
+                return False
+    elapsed_s = [sum(job.runtime_s for job in dump) / len(dump) for dump in dumps]
+    *gains_s, last_s = (later - earlier for earlier, later in pairwise(elapsed_s))
+    busy = sorted(gain for gain in gains_s if gain > 0)
+    usual_s = busy[len(busy) // 2] if busy else 0
+    even = sum(abs(gain - usual_s) <= 0.05 * usual_s for gain in busy) > len(busy) / 2
+    paced = min(*gains_s, last_s) >= 0 and max(elapsed_s[0], last_s) <= 1.2 * usual_s
+    return even and paced and usual_s * len(dumps[0]) > 0.5
+
+
+def _last_dump(jobs: list[Job]) -> list[Job]:
+    for size in range(1, len(jobs) // 3 + 1):
+        if len(jobs) % size == 0 and _are_dumps(
+            [jobs[start : start + size] for start in range(0, len(jobs), size)]
+        ):
+            return jobs[-size:]
+    return jobs
+
+
+def parse(path: Path, text: str) -> tuple[Results, str]:
+    """The jobs, and the lines that are not terse."""
+    lines = text.rstrip().split("\n")
+    jobs: list[Job] = []
+    outside, warnings = [], []
+    version, stopped, after_job = None, False, False
+    for number, line in enumerate(lines, 1):
+        is_job = bool(START.match(line) or re.match(r"\s*[345];fio-", line))
+        if not is_job:
+            stopped = SIGNAL_NOTICE in line or (stopped and not after_job)
+            outside.append(line)
+        else:
+            try:
+                jobs.append(_job(line.strip(), stopped=stopped))
+            except (ValueError, IndexError) as error:
+                if number < len(lines) or not jobs:
+                    cause = "the terse line is cut off or changed; give fio's unedited output"
+                    raise refusal(path, cause, number) from error
+                warnings.append(f"line {number} is cut off; the jobs before it are kept")
+            if release := re.match(r"\s*\d;fio-([^;]+);", line):
+                version = release[1]
+        after_job = is_job
+    last = _last_dump(jobs)
+    if len(last) < len(jobs):
+        warnings.append(f"holds {len(jobs) // len(last)} interim dumps; the last one counts")
+    numbered = [replace(job, position=position) for position, job in enumerate(last)]
+    return Results(numbered, version, warnings), "\n".join(outside)
