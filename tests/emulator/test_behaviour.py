@@ -150,6 +150,16 @@ def test_a_hybrid_frees_its_write_buffer_in_128_kib_moves():
     assert host.bytes_at_speed(8 * MB) == 8 * MIB
 
 
+def test_the_write_buffer_keeps_its_size_after_random_writes():
+    host = VirtualHost("hybrid")
+    host.sequential(76 * MIB)
+    for span in (76 * MIB, 8 * MIB, 8 * MIB, 8 * MIB):
+        host.random(3, span, depth=16)
+        host.rest(3)
+    assert host.sequential(8 * MIB, start=76 * MIB) > 0.85 * 16 * MB
+    assert host.sequential(4 * MIB, start=84 * MIB) < 6 * MB
+
+
 @pytest.mark.parametrize("read", [False, True])
 def test_a_hot_span_gets_faster_with_each_pass(read):
     host = VirtualHost("hybrid")

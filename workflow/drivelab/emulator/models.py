@@ -116,7 +116,8 @@ class HybridParameters(SsdParameters):
         )
 
 
-_HYBRID = HybridParameters(capacity=96 * MIB)
+# Ample spare area, so that wear on the fast member does not blur the edge of the write buffer.
+_HYBRID = HybridParameters(capacity=96 * MIB, spare_factor=0.5)
 MODELS: dict[str, Parameters] = {
     "ideal": IdealParameters(read_speed=16 * MB, write_speed=12 * MB),
     "plain": SsdParameters(),

@@ -41,7 +41,8 @@ class DriveFile:
         self._lock = threading.Lock()
 
     def init(self, path: str) -> None:
-        threading.Thread(target=self._attend_owner, daemon=True).start()
+        # Not a daemon: unmounting ends the main thread while this one is still clearing up.
+        threading.Thread(target=self._attend_owner, daemon=False).start()
 
     def getattr(self, path: str, handle: object = None) -> dict[str, int]:
         if path == "/":
