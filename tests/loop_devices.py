@@ -1,9 +1,11 @@
-"""Loop devices for tests. Import the `loops` fixture; it releases all that it attached."""
+"""Loop devices for tests. `Loops` releases all that it attached or mounted."""
 
 import hashlib
 import os
+import random
+import struct
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,8 @@ from drivelab.drives.device import DeviceDrive
 from drivelab.drives.inventory import inspect_device
 from drivelab.drives.settings import DriveSettings
 from drivelab.drives.tools import run_tool
-from drivelab.drives.usage import mounts
+from drivelab.drives.usage import mount_points
+from drivelab.errors import DrivelabError
 from drivelab.units import MIB
 
 
@@ -55,6 +58,15 @@ def write_partition_table(device):
     write(device, (entry + (16384).to_bytes(4, "little")).ljust(64, b"\0") + b"\x55\xaa", 446)
 
 
+def atari_noise():
+    """A random sector with the few bytes that make it a partition table for a 2 TB drive."""
+    sector = bytearray(random.Random(1).randbytes(512))
+    sector[0x1C2:0x1D2] = struct.pack(">I4sII", 0xD1C3A597, b"\x01GEM", 0x09172533, 0x21436587)
+    sector[0x1F6:0x1FE] = struct.pack(">II", 0x11223344, 0x05060708)
+    sector[0x1D2] = sector[0x1DE] = sector[0x1EA] = 2
+    return bytes(sector)
+
+
 class Loops(ExitStack):
     def __init__(self, folder):
         super().__init__()
@@ -77,9 +89,8 @@ class Loops(ExitStack):
         # A test may have detached it, and another test been given the same name since.
         backing = Path("/sys/block", device.name, "loop/backing_file")
         if backing.exists() and backing.read_text().startswith(str(image)):
-            for mount in mounts():
-                if mount.is_of(device.name):
-                    run_tool("umount", mount.point)
+            for point in mount_points(device.name):
+                run_tool("umount", point)
             run_tool("losetup", "--detach", device)
 
     def partitioned(self):
@@ -102,7 +113,34 @@ class Loops(ExitStack):
         return drive
 
 
-@pytest.fixture
-def loops(tmp_path):
-    with Loops(tmp_path) as rig:
-        yield rig
+def assert_refused(device, reason, drive=None):
+    """Nothing lets the drive be written, and its bytes are the same afterwards."""
+    drive = drive or device_drive(device)
+    before = checksum(device)
+    with pytest.raises(DrivelabError, match=reason):
+        drive.check(MIB)
+    with pytest.raises(DrivelabError, match=reason):
+        drive.attach()
+    drive.detach()
+    assert checksum(device) == before
+
+
+def crash(drive):
+    """Leave what a killed process would: everything but its lock."""
+    drive._lock.close()
+    drive._lock = None
+
+
+@contextmanager
+def as_ordinary_user():
+    """Real and effective user both change, so that programs started here have no privilege."""
+    groups = os.getgroups()
+    os.setgroups([])
+    os.setresgid(65534, 65534, 0)
+    os.setresuid(65534, 65534, 0)
+    try:
+        yield
+    finally:
+        os.setresuid(0, 0, 0)
+        os.setresgid(0, 0, 0)
+        os.setgroups(groups)

@@ -10,7 +10,7 @@ from drivelab.drives import encryption, ownership
 from drivelab.drives.inventory import SECTOR_BYTES, BlockDevice, attribute, node
 from drivelab.drives.ownership import Ledger
 from drivelab.drives.tools import find_tool, run_tool
-from drivelab.drives.usage import mounts
+from drivelab.drives.usage import mount_points, mounts
 from drivelab.errors import DrivelabError
 from drivelab.units import KIB, MIB, format_size
 
@@ -48,8 +48,7 @@ class Filesystem:
 
     @property
     def mounted(self) -> bool:
-        volume = self.volume
-        return any(mount.point == self.root and mount.is_of(volume) for mount in mounts())
+        return self.root in mount_points(self.volume)
 
     @property
     def holds_device(self) -> bool:
@@ -72,7 +71,7 @@ class Filesystem:
         self.folder.mkdir()
         if method == "fscrypt":
             encryption.encrypt_folder(self.folder)
-        ownership.write_ledger(self.root, Ledger(discard=discard, encrypted=method is not None))
+        ownership.extend_ledger(self.root, Ledger(discard=discard, encrypted=method is not None))
         self._flush()
 
     def resume(self) -> None:
@@ -125,10 +124,8 @@ class Filesystem:
                 f"{self.device.path} has room for {format_size(room_bytes)} of files, not "
                 f"{format_size(size_bytes)}. Choose a smaller size or scale."
             )
-        ledger = ownership.read_ledger(self.root)
-        if not ledger.names.issuperset(names):
-            claimed = ledger.model_copy(update={"names": ledger.names.union(names)})
-            ownership.write_ledger(self.root, claimed)
+        if new := frozenset(names) - ownership.read_ledger(self.root).names:
+            ownership.extend_ledger(self.root, Ledger(names=new))
 
     def delete(self, names: Sequence[str]) -> None:
         ledger = ownership.read_ledger(self.root)

@@ -16,10 +16,11 @@ from drivelab.drives.inventory import (
     list_devices,
     name_of_node,
     node,
+    partition_extents,
     partitions,
 )
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.signatures import find_signatures
+from drivelab.drives.signatures import find_signatures, signature_within, starts_with_noise
 from drivelab.drives.usage import Use, disks_beneath, disks_holding, uses
 from drivelab.errors import DrivelabError
 
@@ -84,7 +85,7 @@ def gate(
             descriptor = held.enter_context(exclusively(device, access))
         # Open, its name cannot pass to another drive; make sure that it had not already.
         _refuse_wrong_identity(inspect_device(device.path), destroy)
-        foreign, ours = ([], False) if releasing else contents(device)
+        foreign, ours = ([], False) if releasing else contents(device, mid_run=lock is not None)
         if foreign:
             raise _refusal(
                 device,
@@ -107,27 +108,41 @@ def foreign_uses(device: BlockDevice) -> list[Use]:
     return [use for use in found if use.mount_point != root]
 
 
-def contents(device: BlockDevice) -> tuple[list[str], bool]:
+def contents(device: BlockDevice, *, mid_run: bool = False) -> tuple[list[str], bool]:
     """What the device holds that is not ours, and whether it holds our filesystem."""
     filesystem = Filesystem(device)
     if filesystem.holds_device and not is_administrator():
         raise _refusal(device, "a run as root left it mounted", "Run as root to clear that away")
-    signatures = find_signatures(node(filesystem.volume))
+    if filesystem.mounted:
+        # Not probed: that would empty the filesystem's caches in the middle of an experiment.
+        return _strange_files(str(filesystem.root), ownership.strangers_in(filesystem.root)), True
+    volume = node(filesystem.volume)
+    signatures = find_signatures(volume)
     ours = any(ownership.is_ours(signature) for signature in signatures)
     foreign = []
     if others := [str(other) for other in signatures if not ownership.is_ours(other)]:
         foreign.append(f"it holds data that drivelab did not make ({', '.join(others)})")
-    if parts := partitions(device.name):
+    if (parts := partitions(device.name)) and (others or not _only_phantoms(device, mid_run)):
         foreign.append(f"it has partitions ({', '.join(parts)})")
-    strangers, place = [], "its filesystem"
-    if filesystem.mounted:
-        strangers, place = ownership.strangers_in(filesystem.root), str(filesystem.root)
-    elif ours:
-        strangers = ownership.strangers_on(node(filesystem.volume))
-    if strangers:
-        shown = ", ".join(map(repr, strangers[:3])) + (", …" if strangers[3:] else "")
-        foreign.append(f"{place} has files that drivelab did not write ({shown})")
+    if ours:
+        foreign += _strange_files("its filesystem", ownership.strangers_on(volume))
     return foreign, ours
+
+
+def _strange_files(place: str, names: list[str]) -> list[str]:
+    shown = ", ".join(map(repr, names[:3])) + (", …" if names[3:] else "")
+    return [f"{place} has files that drivelab did not write ({shown})"] if names else []
+
+
+def _only_phantoms(device: BlockDevice, mid_run: bool) -> bool:
+    """On a large drive, the kernel often reads fio's noise as an Atari partition table.
+
+    Mid-run, such partitions can outlast the noise: our hold keeps udev from reading it again.
+    """
+    if not mid_run and not starts_with_noise(device.path):
+        return False
+    extents = partition_extents(device.name)
+    return not any(signature_within(device.path, *extent) for extent in extents)
 
 
 def _refuse_project_disk(device: BlockDevice) -> None:

@@ -66,6 +66,14 @@ def partitions(name: str) -> list[str]:
     return sorted(entry.parent.name for entry in (SYS_BLOCK / name).glob("*/partition"))
 
 
+def partition_extents(name: str) -> set[tuple[int, int]]:
+    """The first sector and the number of sectors of each partition that the kernel knows."""
+    return {
+        (int(attribute(part, "start") or 0), int(attribute(part, "size") or 0))
+        for part in partitions(name)
+    }
+
+
 def whole_disk(name: str) -> str:
     return (SYS_BLOCK / name).resolve().parent.name if attribute(name, "partition") else name
 

@@ -5,6 +5,7 @@ import re
 import secrets
 import subprocess
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -16,7 +17,7 @@ from drivelab.schema import Record
 
 LABEL = "drivelab"
 FILES = "files"
-_LEDGER, _NEXT_LEDGER = "drivelab.json", "drivelab.json.new"
+_LEDGER = "drivelab.jsonl"
 _FOLDERS = (FILES, "lost+found")
 # Anybody might choose the label; nobody gets half of a UUID by accident.
 _UUID_START = "d71e1ab0-5c7a-4c4b-"
@@ -40,32 +41,29 @@ def is_ours(signature: Signature) -> bool:
 
 
 def _parse(text: bytes | str) -> Ledger:
-    try:
-        return Ledger.model_validate_json(text)
-    except ValidationError:
-        # Then no file counts as ours.
-        return Ledger()
+    entries = []
+    for line in text.splitlines():
+        # A crash can tear the last line, but only before its files are written.
+        with suppress(ValidationError):
+            entries.append(Ledger.model_validate_json(line))
+    names = frozenset(name for entry in entries for name in entry.names)
+    return (entries[0] if entries else Ledger()).model_copy(update={"names": names})
 
 
 def read_ledger(root: Path) -> Ledger:
     return _parse((root / _LEDGER).read_bytes()) if (root / _LEDGER).exists() else Ledger()
 
 
-def write_ledger(root: Path, ledger: Ledger) -> None:
-    with (root / _NEXT_LEDGER).open("w") as file:
-        file.write(ledger.model_dump_json())
+def extend_ledger(root: Path, entry: Ledger) -> None:
+    """It only grows: replacing it would free a block, and send a TRIM that nobody planned."""
+    with (root / _LEDGER).open("a", encoding="utf-8") as file:
+        file.write("\n" + entry.model_dump_json(exclude_defaults=True))
         file.flush()
         os.fsync(file.fileno())
-    (root / _NEXT_LEDGER).replace(root / _LEDGER)
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _strangers(listing: dict[str, list[str]], ours: frozenset[str]) -> list[str]:
-    expected = {"": {_LEDGER, _NEXT_LEDGER, *_FOLDERS}, FILES: set(ours)}
+    expected = {"": {_LEDGER, *_FOLDERS}, FILES: set(ours)}
     return sorted(
         str(Path(folder, name))
         for folder, names in listing.items()
@@ -86,7 +84,8 @@ def strangers_on(volume: Path) -> list[str]:
     for folder in ("", *_FOLDERS):
         output, complaint = _debugfs(volume, f"ls -p /{folder}")
         names = re.findall(r"^/[1-9]\d*/\d+/\d+/\d+/([^/]*)/", output, re.MULTILINE)
-        if not names and not folder and re.search("checksum|corrupt|not a directory", complaint):
+        damaged = re.search("checksum|corrupt|not a directory", complaint, re.IGNORECASE)
+        if damaged and not names and not folder:
             # Overwritten, all but the superblock: it has no files left to lose.
             return []
         if not names and "not found" not in complaint:

@@ -7,11 +7,11 @@ from drivelab.drives.guards import gate
 from drivelab.drives.inventory import (
     SECTOR_BYTES,
     BlockDevice,
-    attribute,
     inspect_device,
+    partition_extents,
     partitions,
 )
-from drivelab.drives.signatures import Signature, find_signatures
+from drivelab.drives.signatures import find_signatures, signature_within
 from drivelab.drives.tools import find_tool, run_tool
 from drivelab.errors import DrivelabError
 from drivelab.units import format_size
@@ -43,25 +43,12 @@ def release(device: BlockDevice, shown: list[str]) -> None:
 
 def _holdings(device: BlockDevice) -> list[str]:
     lines = [str(signature) for signature in find_signatures(device.path)]
-    extents = {
-        (int(attribute(part, "start") or 0), int(attribute(part, "size") or 0))
-        for part in partitions(device.name)
-    }
+    extents = partition_extents(device.name)
     if lines and find_tool("partx"):
         # The kernel has not always read the table.
         table = run_tool("partx", "-g", "-o", "START,SECTORS", device.path, ok=(0, 1))
         extents |= {(int(row.split()[0]), int(row.split()[1])) for row in table.splitlines()}
     for start, sectors in sorted(extents):
-        inside = _probe(device, start * SECTOR_BYTES, sectors * SECTOR_BYTES)
+        inside = signature_within(device.path, start, sectors) or "contents not recognised"
         lines.append(f"a partition of {format_size(sectors * SECTOR_BYTES)}: {inside}")
     return lines
-
-
-def _probe(device: BlockDevice, offset_bytes: int, size_bytes: int) -> str:
-    window = (f"--offset={offset_bytes}", f"--size={size_bytes}")
-    output = run_tool("blkid", "--probe", "--output=export", *window, device.path, ok=(0, 2, 8))
-    tags = dict(line.split("=", 1) for line in output.splitlines() if "=" in line)
-    if "TYPE" not in tags:
-        return "contents not recognised"
-    label = tags.get("LABEL", "").replace("\\ ", " ")
-    return str(Signature(tags["TYPE"], label, usage=tags.get("USAGE")))

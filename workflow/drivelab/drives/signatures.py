@@ -49,6 +49,18 @@ def find_signatures(path: Path) -> list[Signature]:
     return list(dict.fromkeys(found))
 
 
+def signature_within(path: Path, start: int, sectors: int) -> Signature | None:
+    """What a partition holds, read through the whole device."""
+    window = (f"--offset={start * SECTOR_BYTES}", f"--size={sectors * SECTOR_BYTES}")
+    output = run_tool("blkid", "--probe", "--output=export", *window, path, ok=(0, 2, 8))
+    tags = dict(line.split("=", 1) for line in output.splitlines() if "=" in line)
+    if "TYPE" not in tags:
+        return None
+    return Signature(
+        tags["TYPE"], tags.get("LABEL", "").replace("\\ ", " "), usage=tags.get("USAGE")
+    )
+
+
 def by_chance(kind: str, magic_bytes: int, sector: bytes) -> bool:
     """Whether a signature is only test data that happens to spell a short magic number.
 
@@ -58,8 +70,15 @@ def by_chance(kind: str, magic_bytes: int, sector: bytes) -> bool:
     """
     if kind in ("dos", "PMBR") or (magic_bytes > 2 and kind != "atari"):
         return False
-    if sector[8:] == sector[:-8]:
-        return True
+    return sector[8:] == sector[:-8] or _is_noise(sector)
+
+
+def starts_with_noise(path: Path) -> bool:
+    with path.open("rb", buffering=0) as device:
+        return _is_noise(device.read(SECTOR_BYTES))
+
+
+def _is_noise(sector: bytes) -> bool:
     # Compressible test data is noise followed by zeros.
     noise = sector.rstrip(b"\0")
     return len(noise) >= 128 and max(Counter(noise).values()) <= 8 + len(noise) // 64

@@ -1,10 +1,11 @@
 """Who is using a block device, and which disks lie beneath a device or a folder."""
 
-import re
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from drivelab.drives.filesystems import Mount, parse_mountinfo
 from drivelab.drives.inventory import (
     SYS_BLOCK,
     attribute,
@@ -18,19 +19,6 @@ from drivelab.drives.inventory import (
 
 
 @dataclass(frozen=True)
-class Mount:
-    point: Path
-    number: str
-    source: str
-
-    def is_of(self, name: str) -> bool:
-        # btrfs and FUSE filesystems have numbers of their own, so the source counts too.
-        if not self.number.startswith("0:"):
-            return self.number == attribute(name, "dev")
-        return self.source.startswith("/dev/") and name_of_node(Path(self.source)) == name
-
-
-@dataclass(frozen=True)
 class Use:
     what: str
     remedy: str
@@ -38,23 +26,28 @@ class Use:
     mapping: str | None = None
 
 
-def _unescape(field: str) -> str:
-    return re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), field)
-
-
-def _table(path: str) -> list[list[str]]:
-    lines = Path(path).read_text(errors="surrogateescape").split("\n")
-    return [[_unescape(field) for field in re.split(r"[ \t]+", line)] for line in lines if line]
-
-
 def mounts() -> list[Mount]:
-    rows = _table("/proc/self/mountinfo")
-    return [Mount(Path(row[4]), row[2], row[row.index("-") + 2]) for row in rows]
+    return parse_mountinfo(os.fsdecode(Path("/proc/self/mountinfo").read_bytes()))
+
+
+def mount_points(name: str) -> list[Path]:
+    number = attribute(name, "dev")
+    # btrfs and FUSE filesystems have numbers of their own, so there the source counts.
+    return [
+        mount.point
+        for mount in mounts()
+        if mount.number == number or (mount.number.startswith("0:") and _source(mount) == name)
+    ]
+
+
+def _source(mount: Mount) -> str | None:
+    return name_of_node(Path(mount.source)) if mount.source.startswith("/dev/") else None
 
 
 def _swaps() -> list[str | None]:
-    rows = _table("/proc/swaps")[1:] if Path("/proc/swaps").exists() else []
-    return [name_of_node(Path(row[0])) for row in rows]
+    table = Path("/proc/swaps")
+    rows = table.read_bytes().splitlines()[1:] if table.exists() else []
+    return [name_of_node(Path(os.fsdecode(row.split()[0]))) for row in rows]
 
 
 def backing_file(name: str) -> Path | None:
@@ -85,14 +78,13 @@ def _held(subject: str, holder: str) -> Use:
 
 def uses(name: str) -> list[Use]:
     """Every use of a device and its partitions that shows without opening it."""
-    mounted, swaps, loops = mounts(), _swaps(), _loops()
+    swaps, loops = _swaps(), _loops()
     found = []
     for part in (name, *partitions(name)):
         subject = "it" if part == name else f"its partition {part}"
         found += [
-            Use(f"{subject} is mounted at {mount.point}", "unmount it", mount_point=mount.point)
-            for mount in mounted
-            if mount.is_of(part)
+            Use(f"{subject} is mounted at {point}", "unmount it", mount_point=point)
+            for point in mount_points(part)
         ]
         if part in swaps:
             found.append(Use(f"{subject} is in use as swap", f"run `swapoff {node(part)}`"))
@@ -136,4 +128,4 @@ def disks_holding(path: Path) -> set[str]:
 def _mounted_from(path: Path) -> str | None:
     above = [mount for mount in reversed(mounts()) if path.is_relative_to(mount.point)]
     nearest = max(above, key=lambda mount: len(mount.point.parts), default=None)
-    return name_of_node(Path(nearest.source)) if nearest else None
+    return _source(nearest) if nearest else None

@@ -1,0 +1,39 @@
+"""Runs the pytest files `guest/case_*.py` inside one virtual machine.
+
+To add a case, add a test there; `guest/conftest.py` has the guest's disks as fixtures.
+DRIVELAB_GUEST_CASES picks cases, as `pytest -k` does, and `-s` shows the guest's console.
+"""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from vm.machine import KERNEL, run_in_guest
+
+CASES = Path(__file__).parent / "guest"
+
+
+@pytest.mark.qemu
+def test_cases_on_a_real_kernel(tmp_path):
+    if not KERNEL.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs .ci/install-vm to have run")
+    environment = {
+        "PATH": os.environ["PATH"],
+        "TMPDIR": "/run/tmp",
+        "DM_DISABLE_UDEV": "1",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "DRIVELAB_GUEST": "1",
+    }
+    command = ["env", *(f"{key}={value}" for key, value in environment.items()), sys.executable]
+    command += ["-m", "pytest", str(CASES), f"--confcutdir={CASES}", "-opython_files=case_*.py"]
+    command += ["-pno:cacheprovider", "--tb=short", "--color=no", "--durations=10"]
+    command += ["--junitxml=/run/shared/cases.xml", "-k", os.getenv("DRIVELAB_GUEST_CASES", "")]
+    console = run_in_guest(f"cd /run/tmp && {shlex.join(command)}", tmp_path)
+    print(console)
+    counts = ElementTree.parse(tmp_path / "shared/cases.xml").find("testsuite").attrib
+    assert int(counts["tests"]) > 0
+    assert (counts["failures"], counts["errors"], counts["skipped"]) == ("0", "0", "0")
