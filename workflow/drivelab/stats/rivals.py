@@ -14,6 +14,7 @@ from drivelab.stats.autocorrelation import margin_of_influence, margin_of_mean
 from drivelab.stats.intervals import Estimate
 
 TRIMMED_FROM_EACH_END = 0.2
+HUBER_LIMIT = 1.345
 
 
 def least_squares_slope(x: Floats, y: Floats) -> Estimate:
@@ -43,9 +44,9 @@ def huber_slope(x: Floats, y: Floats) -> Estimate:
         # An exact fit has no scale, and statsmodels warns of that.
         warnings.simplefilter("ignore")
         fit = RLM(y / x / unit, design).fit(conv="coefs")
-    weights = np.nan_to_num(fit.weights, nan=1.0)
-    inside = design[weights == 1]
-    influence = n * (design @ np.linalg.pinv(inside.T @ inside))[:, 0] * weights * fit.resid
+    pull = np.clip(fit.resid, -HUBER_LIMIT * fit.scale, HUBER_LIMIT * fit.scale)
+    inside = design[pull == fit.resid]
+    influence = n * (design @ np.linalg.pinv(inside.T @ inside))[:, 0] * pull
     return Estimate.around(fit.params[0], margin_of_influence(influence), n).scaled(unit)
 
 
@@ -55,9 +56,9 @@ def median(values: Floats) -> Estimate:
         return Estimate.unknown()
     middle = float(np.median(values))
     share = margin_of_mean(np.sign(values - middle)) / 2
-    if not share <= 0.5:
+    if math.isnan(share):
         return Estimate.around(middle, math.nan, n)
-    low, high = np.quantile(values, [0.5 - share, 0.5 + share]).tolist()
+    low, high = np.quantile(values, np.clip([0.5 - share, 0.5 + share], 0, 1)).tolist()
     return Estimate(middle, low, high, n)
 
 

@@ -21,32 +21,44 @@ def settles_at(stage: Floats) -> int | None:
     if np.ptp(stage) == 0:
         return 0
     overall = _drift(stage, confidence=0.98)
+    drifts = _drifts(stage, overall)
     for parts in (2, 3, 4):
         tail = stage[-max(len(stage) // parts, FEWEST_POINTS) :]
-        if _has_levelled(tail, overall) and not _wanders(tail):
+        if _has_levelled(tail, overall if drifts else None) and not _wanders(tail):
             return _onset(stage, tail)
     return None
 
 
 def _drift(values: Floats, confidence: float) -> Estimate:
     """The least-squares change from one point to the next."""
-    x = np.arange(len(values)) - (len(values) - 1) / 2
+    x: Floats = np.arange(len(values), dtype=np.float64)
+    x -= x.mean()
     slope = float((x * values).sum() / (x * x).sum())
     margin = margin_of_slope(x, values - values.mean() - slope * x, confidence)
     return Estimate.around(slope, margin, len(values))
 
 
-def _has_levelled(tail: Floats, overall: Estimate) -> bool:
-    """Any ramp looks flat over a short stretch, so the tail must be flatter than the whole."""
+def _drifts(stage: Floats, drift: Estimate) -> bool:
+    """Significantly, or by too much to call steady even though the noise might explain it."""
+    change = abs(drift.value) * len(stage)
+    level = abs(float(stage[len(stage) // 2 :].mean()))
+    scatter = float((stage - drift.value * np.arange(len(stage))).std())
+    if change > max(LARGEST_EXCURSION * level, 2.5 * scatter):
+        return True
+    return change > LARGEST_DRIFT * level and not drift.low <= 0 <= drift.high
+
+
+def _has_levelled(tail: Floats, overall: Estimate | None) -> bool:
+    """A short piece of any ramp looks flat, so the tail must be flatter than any overall drift."""
     allowed = LARGEST_DRIFT * abs(tail.mean())
     drift = _drift(tail, confidence=0.95)
     if abs(drift.value) * len(tail) > allowed and not drift.low <= 0 <= drift.high:
         return False
+    if overall is None:
+        return True
     if abs(drift.value) * overall.n <= allowed / 2 and drift.high - drift.low <= allowed / len(
         tail
     ):
-        return True
-    if abs(overall.value) * overall.n <= allowed or overall.low <= 0 <= overall.high:
         return True
     flatter = abs(drift.value) < abs(overall.value) / 2
     return flatter and not drift.low <= overall.value <= drift.high

@@ -38,7 +38,7 @@ def _buried(values: Floats, start: int, stop: int) -> list[Edge]:
     if _share(before, after) < SMALLEST_STEP:
         return []
     late = np.arange(len(stage)) >= split
-    margin = margin_of_slope(late * 1.0, stage - np.where(late, after, before), 0.999)
+    margin = margin_of_slope(late.astype(np.float64), stage - np.where(late, after, before), 0.999)
     if not abs(after - before) > margin:
         return []
     index = start + split

@@ -27,8 +27,8 @@ FEWEST_FILES = 8
 # Without a floor, rounding alone would make outliers among nearly exact times.
 LEAST_SCATTER = 0.001
 SMALLEST_FALL = 0.05
-# The best of all change times passes a 99.7% test about as often as a fixed one passes at 95%.
-SEARCH_CONFIDENCE = 0.997
+# Searching for the change time finds chance differences. In simulation this level restores 95%.
+SEARCH_CONFIDENCE = 0.999
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def too_fast(
         fast[timed] |= (slowness < -math.log(factor)) & (
             slowness < -3.5 * robust_deviation(slowness)
         )
-    return fast
+    return np.asarray(fast)
 
 
 def rival_rates(sizes: ArrayLike, times: ArrayLike) -> dict[str, Estimate]:
