@@ -157,7 +157,7 @@ def test_the_write_buffer_keeps_its_size_after_random_writes():
         host.random(3, span, depth=16)
         host.rest(3)
     assert host.sequential(8 * MIB, start=76 * MIB) > 0.85 * 16 * MB
-    assert host.sequential(4 * MIB, start=84 * MIB) < 6 * MB
+    assert host.sequential(4 * MIB, start=84 * MIB) == approx(6 * MB, rel=0.02)
 
 
 @pytest.mark.parametrize("read", [False, True])
