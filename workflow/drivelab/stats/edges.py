@@ -80,6 +80,9 @@ def _edges_at(values: Floats, width: int) -> list[Edge]:
         )
         for peak in peaks
         if sizes[peak] > threshold
+        # A dip can level the means of a window on a ramp, but not its medians.
+        and max(_tilt(values[start : start + width]) for start in (peak, peak + reach))
+        <= STEEPEST_FLANK * sizes[peak]
     ]
     return [edge for edge in edges if _lasts(values, edge, width)]
 
@@ -128,6 +131,9 @@ def _is_plateau(values: Floats, first: Edge, second: Edge) -> bool:
     between = values[first.index : second.index]
     if len(between) < SHORTEST_PLATEAU:
         return False
-    half = len(between) // 2
-    tilt = abs(np.median(between[:half]) - np.median(between[half:]))
-    return bool(tilt <= STEEPEST_FLANK * min(abs(first.jump), abs(second.jump)))
+    return _tilt(between) <= STEEPEST_FLANK * min(abs(first.jump), abs(second.jump))
+
+
+def _tilt(values: Floats) -> float:
+    half = len(values) // 2
+    return float(abs(np.median(values[:half]) - np.median(values[-half:])))
