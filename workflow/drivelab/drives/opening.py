@@ -2,6 +2,7 @@
 
 from drivelab.drives.base import Drive
 from drivelab.drives.settings import DriveSettings
+from drivelab.schema import Strict
 
 
 def open_drive(settings: DriveSettings) -> Drive:
@@ -17,3 +18,10 @@ def open_drive(settings: DriveSettings) -> Drive:
     from drivelab.drives.emulated import EmulatedDrive
 
     return EmulatedDrive(settings)
+
+
+def emulator_settings(settings: DriveSettings) -> Strict:
+    """An emulated drive's parameters, with its model's defaults. Raises ValueError."""
+    from drivelab.emulator.models import resolve
+
+    return resolve(settings.emulated or "", settings.parameters)

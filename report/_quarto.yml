@@ -1,0 +1,25 @@
+metadata-files: [generated/title.json]
+lang: en-GB
+toc-title: Contents
+# Text is escaped to stay as written, so no quotes or dashes are to be improved.
+from: markdown-smart
+format:
+  html:
+    theme: [default, style/screen.scss]
+    embed-resources: true
+    html-math-method: mathml
+    format-links: false
+    toc: true
+    toc-depth: 3
+    toc-location: left
+    toc-expand: 1
+    anchor-sections: false
+    code-copy: false
+    code-overflow: wrap
+  typst:
+    papersize: a4
+    margin: {x: 2cm, y: 2.2cm}
+    mainfont: Open Sans
+    fontsize: 9.5pt
+    include-before-body: style/print.typ
+    filters: [style/print.lua]

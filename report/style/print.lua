@@ -1,0 +1,22 @@
+-- Hands our classes to the functions of the same names in print.typ.
+local blocks = { note = true, lead = true, chart = true, article = true, unavailable = true }
+blocks["warning-note"] = true
+
+local function wrapped(element, name, raw)
+  local content = element.content
+  content:insert(1, raw("typst", "#" .. name .. "["))
+  content:insert(raw("typst", "];"))
+  return content
+end
+
+function Div(div)
+  if blocks[div.classes[1]] then
+    return wrapped(div, div.classes[1], pandoc.RawBlock)
+  end
+end
+
+function Span(span)
+  if span.classes[1] == "verdict" then
+    return wrapped(span, span.classes[2], pandoc.RawInline)
+  end
+end

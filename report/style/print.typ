@@ -1,0 +1,34 @@
+#let muted = rgb("#56616e")
+#set text(font: ("Open Sans", "Noto Sans CJK JP"), fill: rgb("#1f2933"), hyphenate: false)
+#set smartquote(enabled: false)
+#set par(justify: false)
+#show link: set text(fill: rgb("#0a62a0"))
+#show heading: set block(above: 1.7em, below: 0.9em)
+#show heading.where(level: 1): set text(size: 18pt)
+#show heading.where(level: 1): it => pagebreak(weak: true) + it
+#show heading.where(level: 2): set text(size: 13pt)
+#show heading.where(level: 3): set text(size: 10.5pt)
+#show raw.where(block: true): set text(size: 7.5pt)
+#set table(inset: (x: 5pt, y: 4.5pt), stroke: (_, y) => (
+  bottom: if y == 0 { 0.7pt + muted } else { 0.4pt + rgb("#e1e5ea") },
+))
+#show table: set text(size: 8.5pt)
+#show table.cell.where(y: 0): set text(weight: "bold")
+#set table.cell(breakable: false)
+
+// One function for each class that style/screen.scss styles.
+#let boxed(body, ..look) = block(width: 100%, inset: 7pt, breakable: false, ..look, body)
+#let note(body) = block(text(size: 8.3pt, fill: muted, body))
+#let lead(body) = block(sticky: true, text(weight: "bold", size: 8.8pt, body))
+#let chart(body) = block(below: 0.7em, breakable: false, body)
+#let article(body) = boxed(body, inset: (left: 8pt, y: 3pt), stroke: (left: 2pt + rgb("#aab3bd")))
+#let unavailable(body) = boxed(text(size: 8.8pt, fill: muted, body), fill: rgb("#f3f5f7"))
+#let warning-note(body) = boxed(text(size: 8.8pt, body), fill: rgb("#fdf3dc"))
+#let badge(fill, ink) = body => box(
+  fill: rgb(fill), inset: (x: 3pt), outset: (y: 2.3pt), radius: 2pt,
+  text(size: 7.5pt, weight: "bold", fill: rgb(ink), body),
+)
+#let holds = badge("#d3eee4", "#05523b")
+#let does-not-hold = badge("#fbe0cf", "#7d3300")
+#let inconclusive = badge("#fdf0c8", "#614900")
+#let not-testable = badge("#eceff2", "#56616e")

@@ -1,0 +1,1 @@
+"""What experiments say about their results: findings, claims and exhibits."""

@@ -1,0 +1,53 @@
+"""Axes that read as plain numbers."""
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
+
+from drivelab.charts.style import new_figure, wrap
+
+
+def plain_numbers(axis: Axis) -> None:
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+
+
+def logarithmic(axes: Axes, which: str) -> None:
+    """Call once the data is drawn: a short axis gets ticks at 1, 2 and 5, a long one at 1."""
+    getattr(axes, f"set_{which}scale")("log")
+    axis = getattr(axes, f"{which}axis")
+    low, high = sorted(axis.get_view_interval())
+    if high < 10 * low:
+        middle = (low * high) ** 0.5
+        getattr(axes, f"set_{which}lim")(middle / 3.2, middle * 3.2)
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 500 * low else (1, 2, 5)))
+    axis.set_minor_locator(NullLocator())
+    axis.set_minor_formatter(NullFormatter())
+    plain_numbers(axis)
+
+
+def new_axes(
+    x_label: str, y_label: str, title: str = "", height_in: float = 2.8
+) -> tuple[Figure, Axes]:
+    figure = new_figure(height_in=height_in)
+    axes = figure.subplots()
+    axes.set(xlabel=x_label, ylabel=y_label, title=wrap(title, 80))
+    plain_numbers(axes.xaxis)
+    plain_numbers(axes.yaxis)
+    return figure, axes
+
+
+def legend_below(figure: Figure) -> None:
+    """One legend for all the axes, in as many columns as fit; the figure grows to hold it."""
+    entries = {}
+    for axes in figure.axes:
+        for artist in [*axes.lines, *axes.collections, *axes.patches, *axes.containers]:
+            label = str(artist.get_label() or "")
+            # Not matplotlib's own rule, which would hide a user's label that starts with "_".
+            if label and not label.startswith(("_child", "_nolegend", "_container")):
+                entries.setdefault(wrap(label, 90), artist)
+    if not entries:
+        return
+    columns = max(1, min(len(entries), 105 // (max(map(len, entries)) + 8)))
+    figure.set_figheight(figure.get_figheight() + 0.2 * -(-len(entries) // columns))
+    figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)

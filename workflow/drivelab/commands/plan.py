@@ -1,0 +1,55 @@
+"""`drivelab plan`."""
+
+import argparse
+import os
+from pathlib import Path
+
+import yaml
+
+from drivelab.errors import DrivelabError
+from drivelab.measure.agenda import Agenda
+from drivelab.measure.host import is_this_machine
+from drivelab.measure.preview import preview
+from drivelab.pipeline.preflight import check_stored, concerning
+from drivelab.plans.cost import space_bytes
+from drivelab.settings.reading import read_settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    many = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("--configfile", type=Path, metavar="FILE", help="settings to use", **many)  # type: ignore[arg-type]
+    parser.add_argument("--config", "-C", metavar="KEY=VALUE", help="settings to override", **many)  # type: ignore[arg-type]
+    parser.add_argument("--directory", "-d", type=Path, help="the working folder")
+    parser.add_argument("--brief", action="store_true", help="totals only, without the steps")
+
+
+def _override(text: str) -> tuple[str, object]:
+    key, equals, value = text.partition("=")
+    try:
+        if equals:
+            return key, yaml.load(value, yaml.BaseLoader)
+    except yaml.YAMLError:
+        pass
+    raise DrivelabError(f"--config takes KEY=VALUE, such as scale=review, not {text!r}.")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    files = [path.absolute() for path in arguments.configfile]
+    if arguments.directory:
+        arguments.directory.mkdir(parents=True, exist_ok=True)
+        os.chdir(arguments.directory)
+    settings = read_settings(files, dict(map(_override, arguments.config)))
+    check_stored(settings)
+    for drive in settings.drives:
+        agenda = Agenda(settings, drive)
+        if agenda.has_work and not is_this_machine(drive.host):
+            print(f"{drive.name}: is on {drive.host}; run `drivelab plan` there to see its plan")
+            continue
+        with concerning(drive):
+            print(preview(agenda, detailed=not arguments.brief))
+        if agenda.has_work:
+            try:
+                agenda.drive.check(space_bytes(agenda.conditions))
+            except DrivelabError as error:
+                print(f"  As things stand, a run would be refused. {error}")
+    return 0

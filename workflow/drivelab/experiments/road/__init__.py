@@ -1,0 +1,1 @@
+"""Whole files of many sizes, after the Stibium road test."""

@@ -1,0 +1,84 @@
+"""The road test's scatter charts, each of one drive."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from drivelab.analysis.exhibit import colour_of
+from drivelab.charts.axes import legend_below, logarithmic, new_axes, plain_numbers
+from drivelab.charts.style import INK, MUTED, tint
+from drivelab.experiments.road.findings import directions, fall_off, files, rate
+from drivelab.stats.theil_sen import theil_sen
+from drivelab.study.model import Trial
+from drivelab.units import MB, format_duration, format_number
+
+
+def _mark(axes: Axes, rows: pd.DataFrame, x: pd.Series, y: pd.Series) -> None:
+    for column, marker, name in (("outlier", "o", "Outlier"), ("cached", "s", "Seems cached")):
+        if count := rows[column].sum():
+            ring = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.8}
+            marked = rows[column]
+            axes.scatter(x[marked], y[marked], 55, marker=marker, label=f"{name} ({count})", **ring)  # type: ignore[arg-type]
+
+
+def time_against_size(trial: Trial, direction: str) -> Figure:
+    rows, colour = files(trial, direction), colour_of(trial.subject)
+    unit, per_second = ("s", 1) if rows["seconds"].max() >= 1 else ("ms", 1000)
+    size, time = rows["size_bytes"] / MB, rows["seconds"] * per_second
+    figure, axes = new_axes("File size (MB)", f"Time to {direction} ({unit})", trial.subject.title)
+    axes.scatter(size, time, 14, color=colour, alpha=0.6, linewidths=0, label="File")
+    _mark(axes, rows, size, time)
+    ends = np.array([0, size.max()])
+    label = f"Theil-Sen, {format_number(rate(trial, direction).value)} MB/s"
+    axes.plot(ends, theil_sen(size, time).at(ends), color=colour, label=label)
+    if direction == "write" and size.nunique() > 1:
+        slope, intercept = np.polyfit(size, time, 1)
+        label = f"Least squares, {format_number(per_second / slope)} MB/s"
+        axes.plot(ends, intercept + slope * ends, "--", color=MUTED, linewidth=1, label=label)
+    axes.set(xlim=(0, None), ylim=(0, None))
+    legend_below(figure)
+    return figure
+
+
+def speed_against_size(trial: Trial) -> Figure:
+    figure, axes = new_axes("File size (MB)", "Speed (MB/s)", trial.subject.title)
+    colour = colour_of(trial.subject)
+    for direction in directions(trial):
+        rows = files(trial, direction)
+        size, speed = rows["size_bytes"] / MB, rows["throughput_mb_s"]
+        shade, marker, line = (
+            (colour, "o", "-") if direction == "write" else (tint(colour, 0.5), "^", "--")
+        )
+        axes.scatter(size, speed, 13, color=shade, marker=marker, alpha=0.6, linewidths=0)
+        medians = speed.groupby(size).median()
+        label = f"{direction.capitalize()}, with the median of each size"
+        axes.plot(medians, linestyle=line, marker=marker, markersize=3, color=shade, label=label)
+    logarithmic(axes, "x")
+    axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+    legend_below(figure)
+    return figure
+
+
+def speed_against_time(trial: Trial) -> Figure:
+    rows = files(trial, "write")
+    figure, axes = new_axes("Elapsed time (s)", "Write speed (MB/s)", trial.subject.title)
+    points = axes.scatter(
+        rows["started_s"],
+        rows["throughput_mb_s"],
+        18,
+        c=rows["size_bytes"] / MB,
+        norm=LogNorm(),
+        cmap="viridis_r",
+        linewidths=0,
+    )
+    scale = figure.colorbar(points, label="File size (MB)", aspect=30, pad=0.02)
+    plain_numbers(scale.ax.yaxis)
+    scale.minorticks_off()
+    if (fell_s := fall_off(trial).time_s) is not None:
+        label = f"Speed falls at {format_duration(fell_s)}"
+        axes.axvline(fell_s, color=INK, linestyle="--", linewidth=1, label=label)
+    axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+    legend_below(figure)
+    return figure

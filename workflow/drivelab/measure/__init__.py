@@ -1,0 +1,1 @@
+"""Carries plans out on drives, and fills the raw store."""

@@ -1,0 +1,161 @@
+"""What is left to measure on a drive: the settings set against what is stored."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from drivelab.drives.base import Drive, Facts
+from drivelab.drives.opening import open_drive
+from drivelab.errors import DrivelabError
+from drivelab.measure.host import is_this_machine
+from drivelab.plans.cost import space_bytes
+from drivelab.plans.plan import Condition, Target
+from drivelab.settings.model import SCRATCH, ListedDrive, Request, Settings
+from drivelab.store.attempt import Attempt, attempts_in
+from drivelab.store.records import StoredPlan
+
+
+@dataclass(frozen=True)
+class Task:
+    attempt: Attempt
+    stored: StoredPlan
+    is_new: bool
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return self.attempt.unfinished(self.stored)
+
+
+def _location(drive: ListedDrive) -> dict[str, Any]:
+    if drive.folder:
+        inside = drive.folder.is_relative_to(Path.cwd())
+        return {"folder": str(drive.folder.relative_to(Path.cwd()) if inside else drive.folder)}
+    if drive.device:
+        return {"destroy": drive.destroy}
+    return {"emulated": drive.emulated, "parameters": drive.parameters}
+
+
+def _differences(request: Request, stored: StoredPlan) -> list[str]:
+    """Only what the user chose counts: our own defaults may change between releases."""
+    if request.scale != stored.scale:
+        return [f"scale was {stored.scale}, and is now {request.scale}"]
+    now = request.parameters.model_dump(mode="json")
+    return [
+        f"{request.name}.{key} was {stored.parameters.get(key)}, and is now {now.get(key)}"
+        for key in sorted({*stored.overridden, *request.overrides})
+        if stored.parameters.get(key) != now.get(key)
+    ]
+
+
+class Agenda:
+    """The drive itself is looked at only if something remains, or it is named differently."""
+
+    def __init__(self, settings: Settings, listed: ListedDrive) -> None:
+        self.listed, self._settings = listed, settings
+        run_folder = settings.raw / listed.name / settings.run_name
+        self._asked = [
+            (request, Attempt(run_folder, request.name, request.attempt))
+            for request in settings.requests(listed)
+        ]
+        self._run_folder = run_folder
+
+    @cached_property
+    def drive(self) -> Drive:
+        if not is_this_machine(self.listed.host):
+            raise DrivelabError(
+                f"Its `host` is {self.listed.host}, which is not this machine. Run there, or "
+                "through Slurm with `--profile slurm`."
+            )
+        if self.listed.folder == SCRATCH.absolute():
+            SCRATCH.mkdir(exist_ok=True)
+        return open_drive(self.listed)
+
+    @cached_property
+    def facts(self) -> Facts:
+        facts = self.drive.facts()
+        for attempt in attempts_in(self._run_folder):
+            stored = attempt.stored_plan()
+            if stored and attempt.finished() and stored.facts.identity != facts.identity:
+                raise DrivelabError(
+                    f"Run {self._settings.run_name} was measured on another drive: its identity "
+                    f"was {stored.facts.identity}, and is now {facts.identity}. Give this one "
+                    "another `name`, or choose a new `run`."
+                )
+        return facts
+
+    @cached_property
+    def _stored(self) -> list[tuple[Request, Attempt, StoredPlan | None]]:
+        """With the stored plan that still stands. One under which nothing was measured may lapse."""
+        found = []
+        for request, attempt in self._asked:
+            stored = attempt.stored_plan()
+            differences = _differences(request, stored) if stored else []
+            if differences and attempt.finished():
+                raise DrivelabError(
+                    f"Run {self._settings.run_name} is stored with other settings: "
+                    f"{'; '.join(differences)}. Change them back, choose a new `run`, or keep "
+                    f"both with `redo: {{{request.name}: {attempt.number + 1}}}`."
+                )
+            moved = stored is not None and stored.location != _location(self.listed)
+            lapsed = differences or (moved and not attempt.finished())
+            found.append((request, attempt, None if lapsed else stored))
+        return found
+
+    @property
+    def starts_anew(self) -> bool:
+        return any(stored is None for *_, stored in self._stored)
+
+    @property
+    def has_work(self) -> bool:
+        return any(not stored or attempt.unfinished(stored) for _, attempt, stored in self._stored)
+
+    @property
+    def is_renamed(self) -> bool:
+        """Whether the settings now reach the drive by another path, which may be another drive."""
+        here = _location(self.listed)
+        return any(stored and stored.location != here for *_, stored in self._stored)
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        if not self.has_work:
+            return []
+        tasks = []
+        for request, attempt, stored in self._stored:
+            if stored and not attempt.unfinished(stored):
+                continue
+            if stored and stored.facts.identity == self.facts.identity:
+                tasks.append(Task(attempt, stored, is_new=False))
+            else:
+                tasks.append(Task(attempt, self._planned(request), is_new=True))
+        return tasks
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [condition for task in self.tasks for condition in task.conditions]
+
+    def _planned(self, request: Request) -> StoredPlan:
+        flash_bytes = self.listed.spec.flash or self.facts.flash_bytes
+        facts = self.facts.model_copy(update={"flash_bytes": flash_bytes})
+        return StoredPlan(
+            experiment=request.experiment.name,
+            scale=request.scale,
+            parameters=request.parameters.model_dump(mode="json"),
+            overridden=sorted(request.overrides),
+            location=_location(self.listed),
+            facts=facts,
+            plan=request.experiment.plan(request.parameters, Target(facts)),
+        )
+
+    def require_confirmation(self, *, is_new: bool) -> None:
+        run = self._settings.run_name
+        if self.listed.device and is_new and self._settings.confirm != run:
+            raise DrivelabError(
+                f"This would erase {self.listed.device}. Look at `drivelab plan`; to go ahead, "
+                f"add `--config confirm={run}` to the command."
+            )
+
+    def check(self) -> None:
+        """Refuse, changing nothing, unless all that remains is safe and allowed."""
+        self.drive.check(space_bytes(self.conditions))
+        self.require_confirmation(is_new=any(task.is_new for task in self.tasks))

@@ -1,0 +1,76 @@
+"""Measures all that remains on one drive, and leaves it clean whatever happens."""
+
+import os
+import signal
+import threading
+import time
+
+from drivelab.errors import DrivelabError
+from drivelab.locks import hold_machine
+from drivelab.measure.agenda import Agenda
+from drivelab.measure.executor import Execution
+from drivelab.measure.progress import Progress
+from drivelab.plans.cost import cost
+
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def end_with_pipeline() -> None:
+    """Turn every way of being stopped, the pipeline's death too, into one KeyboardInterrupt."""
+
+    def interrupt(*_: object) -> None:
+        # Snakemake follows Ctrl-C with a signal of its own, which must not cut the clean-up short.
+        for number in _STOPPING:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    for number in _STOPPING:
+        signal.signal(number, interrupt)
+    threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()
+
+
+def measure(agenda: Agenda) -> bool:
+    """True when all is stored; False when it has paused for a restart."""
+    if not agenda.has_work:
+        return True
+    lock = hold_machine(alone=True)
+    try:
+        agenda.check()
+        for task in agenda.tasks:
+            if task.is_new:
+                task.attempt.store_plan(task.stored)
+        return _run_conditions(agenda, lock)
+    finally:
+        os.close(lock)
+
+
+def _run_conditions(agenda: Agenda, lock: int) -> bool:
+    queue = [(task.attempt, each) for task in agenda.tasks for each in task.conditions]
+    # One that waits for a restart goes first: any other would clear its files away.
+    queue.sort(key=lambda entry: not entry[0].is_paused(entry[1].name))
+
+    def is_paused() -> bool:
+        return any(attempt.is_paused(condition.name) for attempt, condition in queue)
+
+    if not queue:
+        return True
+    drive = agenda.drive
+    try:
+        drive.attach(keep_files=is_paused())
+        with Progress(agenda.listed.name, cost(agenda.conditions).seconds) as progress:
+            for attempt, condition in queue:
+                where = f"{attempt.name}/{condition.name}"
+                progress.begin_condition(where)
+                try:
+                    if not Execution(drive, attempt, condition, progress, lock).run(agenda.facts):
+                        return False
+                except (DrivelabError, OSError) as error:
+                    raise DrivelabError(f"{where}: {error}") from None
+        return True
+    finally:
+        drive.detach(keep_files=is_paused())

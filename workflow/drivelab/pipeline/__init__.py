@@ -1,0 +1,1 @@
+"""What the Snakefile calls, and the commands that its rules run."""

@@ -1,0 +1,26 @@
+"""The measuring rule's command. It succeeds even if the drive fails, so that others are reported."""
+
+import sys
+
+from drivelab.errors import DrivelabError
+from drivelab.measure.agenda import Agenda
+from drivelab.measure.campaign import end_with_pipeline, measure
+from drivelab.pipeline.receipts import Receipt, holdings, receipt_path
+from drivelab.settings.model import Settings
+
+_PAUSED = "paused. Restart the machine now, then run the same command again to read the files."
+
+
+def measure_drive(settings: Settings, name: str) -> None:
+    end_with_pipeline()
+    drive = settings.drive(name)
+    try:
+        complete = measure(Agenda(settings, drive))
+        ending = {"outcome": "complete"} if complete else {"outcome": "paused", "message": _PAUSED}
+    except (DrivelabError, OSError) as error:
+        print(f"drivelab: {name}: {error}", file=sys.stderr)
+        kept = "Every finished condition is kept; run again to go on from there."
+        ending = {"outcome": "failed", "message": f"{error}\n{kept}"}
+    receipt = Receipt.model_validate({**ending, "holdings": holdings(settings, drive)})
+    receipt_path(name).parent.mkdir(parents=True, exist_ok=True)
+    receipt_path(name).write_text(receipt.model_dump_json(), encoding="utf-8")

@@ -1,0 +1,67 @@
+"""Everything that can be refused before anything runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from drivelab.errors import DrivelabError
+from drivelab.measure.agenda import Agenda
+from drivelab.measure.host import is_this_machine
+from drivelab.measure.preview import preview
+from drivelab.programs import version_of
+from drivelab.settings.model import ListedDrive, Settings
+
+
+@contextmanager
+def concerning(drive: ListedDrive) -> Iterator[None]:
+    try:
+        yield
+    except DrivelabError as error:
+        raise DrivelabError(f"{drive.name}: {error}") from None
+
+
+def check_stored(settings: Settings) -> None:
+    """Stop where the settings disagree with what is stored, or name something that is not there."""
+    measuring = any(settings.requests(drive) for drive in settings.drives)
+    for run in settings.reported_runs if settings.compare or settings.stored else []:
+        stored = any((settings.raw / drive.name / run).is_dir() for drive in settings.drives)
+        if not stored and not (measuring and run == settings.run_name):
+            known = sorted({path.name for path in settings.raw.glob("*/*/")})
+            raise DrivelabError(
+                f"{'compare' if settings.compare else 'run'}: no listed drive has a stored run "
+                f"named {run!r}. Stored runs: {', '.join(known) or 'none'}."
+            )
+    for drive in settings.drives:
+        with concerning(drive):
+            if drive.imported and not drive.imported.exists():
+                raise DrivelabError(f"`imported` names {drive.imported}, which does not exist.")
+            agenda = Agenda(settings, drive)
+            if agenda.is_renamed and is_this_machine(drive.host):
+                agenda.facts  # noqa: B018
+
+
+def preflight(settings: Settings, *, is_local: bool) -> list[str]:
+    """The preview of each drive that has work. `is_local` is False when Slurm runs the jobs."""
+    version_of("quarto")
+    agendas = [Agenda(settings, drive) for drive in settings.drives]
+    agendas = [agenda for agenda in agendas if agenda.has_work]
+    if any(agenda.listed.device for agenda in agendas):
+        from drivelab.drives.guards import refuse_shared_disks
+
+        refuse_shared_disks([drive for drive in settings.drives if is_this_machine(drive.host)])
+    previews = []
+    for agenda in agendas:
+        drive = agenda.listed
+        with concerning(drive):
+            if drive.host and not is_local:
+                agenda.require_confirmation(is_new=agenda.starts_anew)
+                previews.append(f"{drive.name}: to be checked and measured on {drive.host}")
+                continue
+            version_of("fio")
+            try:
+                agenda.check()
+                previews.append(preview(agenda))
+            except DrivelabError:
+                # A drive that broke off earlier must not hold up the others; its own job says why.
+                if agenda.starts_anew or len(settings.drives) == 1:
+                    raise
+    return previews

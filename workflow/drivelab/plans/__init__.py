@@ -1,0 +1,1 @@
+"""Plans are data: conditions, each a list of steps."""

@@ -1,0 +1,90 @@
+"""What a plan will take: time, space and wear. A drive's speed is unknown, so this assumes one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from drivelab.plans.plan import Condition
+from drivelab.plans.steps import (
+    Copy,
+    Delete,
+    Erase,
+    Files,
+    Filesystem,
+    Fio,
+    Idle,
+    Step,
+    UntilSteady,
+)
+from drivelab.units import MB
+
+ASSUMED_BYTES_PER_S = 400 * MB
+_ASSUMED_IOPS = 40_000
+_LAUNCH_S = 0.4
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float = 0
+    written_bytes: float = 0
+    bounded: bool = True
+    """Whether `written_bytes` is a limit, however fast the drive."""
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.seconds + other.seconds,
+            self.written_bytes + other.written_bytes,
+            self.bounded and other.bounded,
+        )
+
+
+def _fio_cost(step: Fio) -> Cost:
+    speed = min(ASSUMED_BYTES_PER_S, _ASSUMED_IOPS * step.block_bytes)
+    moved = step.most_bytes or speed * (step.seconds or 0)
+    seconds = min(step.seconds or moved / speed, moved / speed)
+    writes = step.read_percent < 100
+    written = moved * (100 - step.read_percent) / 100
+    return Cost(seconds + _LAUNCH_S, written, step.most_bytes is not None or not writes)
+
+
+def step_cost(step: Step) -> Cost:
+    match step:
+        case Fio():
+            return _fio_cost(step)
+        case Files():
+            size = sum(step.sizes_bytes.values())
+            return Cost(size / ASSUMED_BYTES_PER_S + _LAUNCH_S, size * (step.direction == "write"))
+        case Copy():
+            return Cost(step.size_bytes / ASSUMED_BYTES_PER_S, step.size_bytes * bool(step.target))
+        case Idle():
+            return Cost(step.seconds)
+        case UntilSteady():
+            return sum(map(step_cost, step.steps * step.most_rounds), Cost())
+        case _:
+            return Cost(0.05)
+
+
+def cost(conditions: Iterable[Condition]) -> Cost:
+    return sum((step_cost(step) for each in conditions for step in each.steps), Cost())
+
+
+def space_bytes(conditions: Iterable[Condition]) -> int:
+    """The most that is on the drive at one time. A fill to the brim adapts, so does not count."""
+    peak = 0
+    for condition in conditions:
+        sizes: dict[str | None, int] = {}
+        for outer in condition.steps:
+            for step in outer.steps if isinstance(outer, UntilSteady) else [outer]:
+                match step:
+                    case Fio(until_full=False):
+                        end = step.offset_bytes + step.span_bytes
+                        sizes[step.file] = max(sizes.get(step.file, 0), end)
+                    case Files():
+                        sizes |= step.sizes_bytes.items()
+                    case Copy(target=str()):
+                        sizes[step.target] = step.size_bytes
+                    case Delete():
+                        sizes = {name: n for name, n in sizes.items() if name not in step.files}
+                    case Erase() | Filesystem():
+                        sizes = {}
+                peak = max(peak, sum(sizes.values()))
+    return peak

@@ -1,0 +1,149 @@
+"""The steps from which every experiment is built."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from drivelab.schema import Record
+
+type Tags = dict[str, str | int | float]
+
+REPEATING, INCOMPRESSIBLE = 100, 0
+
+
+class Named(Record):
+    """A step that yields a measurement. Its name is unique in its condition."""
+
+    name: str = Field(pattern=r"^[a-z0-9][a-z0-9.-]*$")
+    tags: Tags = {}
+    """Become columns of the tidy tables."""
+
+
+class Fio(Named):
+    """One workload on a range of the raw surface, or of a file.
+
+    Without `seconds` it moves `limit_bytes`, or one span. With both, it ends at whichever comes
+    first. A range must have been written earlier in the condition before it is read.
+    """
+
+    kind: Literal["fio"] = "fio"
+    pattern: Literal["sequential", "random"]
+    read_percent: int = Field(ge=0, le=100)
+    block_bytes: int = Field(gt=0)
+    span_bytes: int = Field(gt=0)
+    offset_bytes: int = 0
+    depth: int = 1
+    workers: int = 1
+    compressible_percent: int = Field(default=INCOMPRESSIBLE, ge=0, le=100)
+    seconds: float | None = Field(default=None, gt=0)
+    limit_bytes: int | None = None
+    """For all workers together."""
+    file: str | None = None
+    """A file in the place that `Filesystem` made; None is the raw surface."""
+    until_full: bool = False
+    """Write a file as large as the free space allows, up to `span_bytes`."""
+    flush: bool = False
+    """Count the time to flush the drive's cache at the end."""
+    log: Literal["time", "progress"] | None = None
+    """Speed for each interval (table `series`), or against bytes moved (table `progress`)."""
+    log_interval_s: float = 1.0
+    histogram: bool = False
+    """Keep the latency histogram (table `latencies`)."""
+
+    @model_validator(mode="after")
+    def _whole_blocks(self) -> Self:
+        if self.span_bytes % self.block_bytes:
+            raise ValueError(f"{self.name}: the span is not a whole number of blocks")
+        if self.pattern == "sequential" and self.workers > 1:
+            raise ValueError(f"{self.name}: sequential workers would repeat each other")
+        return self
+
+    @property
+    def most_bytes(self) -> int | None:
+        """The bytes at which it stops; None where only time stops it."""
+        if self.limit_bytes is None:
+            return None if self.seconds else self.span_bytes * self.workers
+        unit = self.block_bytes * self.workers
+        return max(unit, self.limit_bytes // unit * unit)
+
+
+class Files(Named):
+    """Write or read whole incompressible files, one after another, timing each (table `files`).
+
+    Each write includes its flush. Sizes are multiples of 4 KiB.
+    """
+
+    kind: Literal["files"] = "files"
+    direction: Literal["read", "write"]
+    sizes_bytes: dict[str, int]
+    """By file name, in order."""
+    block_bytes: int = 2**20
+
+
+class Copy(Named):
+    """Copy a file, flush included (table `progress`). With no target, only read the source."""
+
+    kind: Literal["copy"] = "copy"
+    origin: Literal["drive", "outside", "memory"]
+    """A file of ours on the drive, a file of the user's, or incompressible data held in memory."""
+    source: str = ""
+    target: str | None
+    size_bytes: int = Field(gt=0)
+
+
+class Idle(Named):
+    """Rest, while temperature and counters are still sampled."""
+
+    kind: Literal["idle"] = "idle"
+    seconds: float
+
+
+class Erase(Record):
+    """Start from new, as far as the drive allows. On a folder this only removes our files."""
+
+    kind: Literal["erase"] = "erase"
+
+
+class Trim(Named):
+    kind: Literal["trim"] = "trim"
+    offset_bytes: int = 0
+    span_bytes: int
+
+
+class Filesystem(Record):
+    """Start an empty place for files."""
+
+    kind: Literal["filesystem"] = "filesystem"
+    discard: bool = True
+    encrypted: bool = False
+
+
+class Delete(Named):
+    kind: Literal["delete"] = "delete"
+    files: list[str]
+
+
+class Restart(Record):
+    """Stop, keeping our files, so that the user can restart the machine."""
+
+    kind: Literal["restart"] = "restart"
+
+
+class UntilSteady(Record):
+    """Repeat rounds until one step's result meets SNIA's steady-state rule.
+
+    Each step is recorded as `NAME.ROUND`, with the tag `round` counting from 1.
+    """
+
+    kind: Literal["until-steady"] = "until-steady"
+    steps: list[Fio]
+    tracked: str
+    metric: Literal["iops", "latency"] = "iops"
+    most_rounds: int = 25
+
+
+type Action = Annotated[
+    Fio | Files | Copy | Idle | Erase | Trim | Filesystem | Delete | Restart,
+    Field(discriminator="kind"),
+]
+type Step = Action | UntilSteady

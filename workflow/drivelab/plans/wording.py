@@ -1,0 +1,64 @@
+"""Steps in plain words, for the preview and the progress bar."""
+
+from drivelab.plans.steps import (
+    INCOMPRESSIBLE,
+    REPEATING,
+    Copy,
+    Delete,
+    Erase,
+    Files,
+    Filesystem,
+    Fio,
+    Idle,
+    Restart,
+    Step,
+    Trim,
+    UntilSteady,
+)
+from drivelab.units import format_duration, format_size
+
+
+def describe_data(compressible_percent: int) -> str:
+    names = {REPEATING: "repeating", INCOMPRESSIBLE: "incompressible"}
+    return names.get(compressible_percent, f"{compressible_percent}% compressible")
+
+
+def _describe_fio(step: Fio) -> str:
+    verb = {100: "read", 0: "write"}.get(step.read_percent, f"mix ({step.read_percent}% reads)")
+    parts = [f"{format_size(step.block_bytes)} {step.pattern} {verb}", f"depth {step.depth}"]
+    if step.workers > 1:
+        parts.append(f"{step.workers} workers")
+    if step.read_percent < 100:
+        parts.append(describe_data(step.compressible_percent))
+    parts.append("until full" if step.until_full else f"over {format_size(step.span_bytes)}")
+    if step.seconds:
+        parts.append(f"for {format_duration(step.seconds)}")
+    if step.limit_bytes:
+        parts.append(f"{'at most' if step.seconds else 'in all'} {format_size(step.limit_bytes)}")
+    return ", ".join(parts)
+
+
+def describe(step: Step) -> str:
+    match step:
+        case Fio():
+            return _describe_fio(step)
+        case Files():
+            total = format_size(sum(step.sizes_bytes.values()))
+            return f"{step.direction} {len(step.sizes_bytes)} files, {total}"
+        case Copy():
+            return f"{'copy' if step.target else 'read the source,'} {format_size(step.size_bytes)}"
+        case Idle():
+            return f"rest for {format_duration(step.seconds)}"
+        case Erase():
+            return "erase"
+        case Trim():
+            return f"TRIM {format_size(step.span_bytes)}"
+        case Filesystem():
+            what = "an encrypted filesystem" if step.encrypted else "a filesystem"
+            return f"make {what}, discard {'on' if step.discard else 'off'}"
+        case Delete():
+            return f"delete {len(step.files)} file{'s' * (len(step.files) != 1)}"
+        case Restart():
+            return "pause for a restart"
+        case UntilSteady():
+            return f"rounds of {len(step.steps)} steps until steady, at most {step.most_rounds}"

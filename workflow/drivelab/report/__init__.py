@@ -1,0 +1,1 @@
+"""Draws the exhibits, writes the pieces that the chapters include, and has Quarto render them."""

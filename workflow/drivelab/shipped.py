@@ -1,0 +1,8 @@
+"""Where the files that come with drivelab are, in a checkout or an installed package."""
+
+from pathlib import Path
+
+LIBRARY = Path(__file__).resolve().parent
+ROOT = LIBRARY / "_project" if (LIBRARY / "_project").is_dir() else LIBRARY.parents[1]
+JOBS = ROOT / "workflow" / "jobs"
+PUBLISHED = ROOT / "data" / "published"

@@ -1,0 +1,1 @@
+"""The raw store: written once, never changed, and never owned by Snakemake."""

@@ -1,0 +1,139 @@
+"""The folders of the raw store: `<drive>/<run>/<experiment>[@attempt]/<condition>/`."""
+
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from drivelab.errors import DrivelabError
+from drivelab.plans.plan import Condition
+from drivelab.store.records import FORMAT_VERSION, Manifest, StoredPlan
+
+_PLAN, _MANIFEST, _CHECKPOINT = "plan.json", "manifest.json", "checkpoint.json"
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _write(path: Path, record: StoredPlan | Manifest) -> None:
+    draft = path.with_name(f".{path.name}.partial")
+    draft.write_text(record.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    _sync(draft)
+    draft.replace(path)
+    _sync(path.parent)
+
+
+def _read[R: (StoredPlan, Manifest)](path: Path, model: type[R]) -> R:
+    try:
+        values = json.loads(path.read_bytes())
+        if values["format_version"] > FORMAT_VERSION:
+            raise DrivelabError(
+                f"{path} has format {values['format_version']}, and this drivelab reads up to "
+                f"{FORMAT_VERSION}. Update drivelab."
+            )
+        return model.model_validate(values)
+    except (OSError, ValueError, ValidationError, KeyError, TypeError) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged"
+        raise DrivelabError(
+            f"Cannot read {path}: {cause}. Restore it from a copy, or move {path.parent} away."
+        ) from None
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One attempt at one experiment, in one run of one drive."""
+
+    run_folder: Path
+    name: str
+    number: int = 1
+
+    @property
+    def folder(self) -> Path:
+        return self.run_folder / (self.name if self.number == 1 else f"{self.name}@{self.number}")
+
+    def stored_plan(self) -> StoredPlan | None:
+        path = self.folder / _PLAN
+        return _read(path, StoredPlan) if path.exists() or self.finished() else None
+
+    def finished(self) -> list[str]:
+        return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
+
+    def unfinished(self, stored: StoredPlan) -> list[Condition]:
+        finished = self.finished()
+        return [each for each in stored.plan.conditions if each.name not in finished]
+
+    def store_plan(self, stored: StoredPlan) -> None:
+        if self.finished():
+            raise DrivelabError(f"{self.folder} already holds measurements. Choose a new `run`.")
+        for partial in self.folder.glob(".*.partial/"):
+            shutil.rmtree(partial)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        _write(self.folder / _PLAN, stored)
+
+    def manifest(self, condition: str) -> Manifest:
+        """A finished condition's manifest, once its files are known to be as they were written."""
+        folder = self.folder / condition
+        manifest = _read(folder / _MANIFEST, Manifest)
+        for name, checksum in manifest.checksums.items():
+            if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+                raise DrivelabError(
+                    f"{folder / name} is missing, or has changed since it was measured. Restore "
+                    f"it from a copy, or measure again with `redo: {self.name}`."
+                )
+        return manifest
+
+    def partial(self, condition: str) -> Path:
+        return self.folder / f".{condition}.partial"
+
+    def begin(self, condition: str) -> None:
+        shutil.rmtree(self.partial(condition), ignore_errors=True)
+        self.partial(condition).mkdir()
+
+    def is_paused(self, condition: str) -> bool:
+        return (self.partial(condition) / _CHECKPOINT).exists()
+
+    def pause(self, manifest: Manifest) -> None:
+        for path in self.partial(manifest.condition).iterdir():
+            _sync(path)
+        _write(self.partial(manifest.condition) / _CHECKPOINT, manifest)
+
+    def resume(self, condition: str) -> Manifest:
+        """Use the checkpoint up: should this try fail too, the files that it needs will be gone."""
+        path = self.partial(condition) / _CHECKPOINT
+        manifest = _read(path, Manifest)
+        path.unlink()
+        return manifest
+
+    def finish(self, manifest: Manifest) -> None:
+        partial = self.partial(manifest.condition)
+        files = sorted(partial.iterdir())
+        for path in files:
+            _sync(path)
+        checksums = {path.name: _checksum(path) for path in files}
+        _write(partial / _MANIFEST, manifest.model_copy(update={"checksums": checksums}))
+        partial.rename(self.folder / manifest.condition)
+        _sync(self.folder)
+
+
+def attempts_in(run_folder: Path) -> list[Attempt]:
+    """Every stored attempt of a run, earliest first."""
+    found = []
+    for path in run_folder.glob(f"[!.]*/{_PLAN}"):
+        name, _, number = path.parent.name.partition("@")
+        if not number or number.isdecimal():
+            found.append(Attempt(run_folder, name, int(number or 1)))
+    return sorted(found, key=lambda attempt: (attempt.number, attempt.name))

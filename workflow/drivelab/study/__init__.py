@@ -1,0 +1,1 @@
+"""Tidy results in memory: what findings, exhibits and notebooks all start from."""

@@ -1,0 +1,1 @@
+"""From raw data to tables. docs/data-format.md lists their columns."""
