@@ -59,9 +59,9 @@ def write_partition_table(device):
 
 
 def atari_noise():
-    """A random sector with the few bytes that make it a partition table for a 2 TB drive."""
+    """A random sector with the few bytes that make it a partition table, from 1 TB up."""
     sector = bytearray(random.Random(1).randbytes(512))
-    sector[0x1C2:0x1D2] = struct.pack(">I4sII", 0xD1C3A597, b"\x01GEM", 0x09172533, 0x21436587)
+    sector[0x1C2:0x1D2] = struct.pack(">I4sII", 0x61C3A597, b"\x01GEM", 0x09172533, 0x21436587)
     sector[0x1F6:0x1FE] = struct.pack(">II", 0x11223344, 0x05060708)
     sector[0x1D2] = sector[0x1DE] = sector[0x1EA] = 2
     return bytes(sector)

@@ -6,7 +6,8 @@ import pytest
 
 from drivelab.drives.signatures import by_chance, find_signatures
 from drivelab.drives.tools import find_tool, run_tool
-from drivelab.units import MIB
+from drivelab.units import MIB, TB
+from loop_devices import atari_noise
 
 needs_wipefs = pytest.mark.skipif(not find_tool("wipefs"), reason="needs util-linux")
 
@@ -22,6 +23,15 @@ def test_noise_that_wipefs_takes_for_a_filesystem(tmp_path):
         assert find_signatures(image) == []
     # From 2.39, util-linux has more checks of its own.
     assert fooled or run_tool("wipefs", "--version").split()[-1] >= "2.39"
+
+
+@needs_wipefs
+def test_noise_that_wipefs_takes_for_an_atari_table(tmp_path):
+    with (image := tmp_path / "image").open("wb") as file:
+        file.write(atari_noise())
+        file.truncate(TB)
+    assert "atari" in run_tool("wipefs", image)
+    assert find_signatures(image) == []
 
 
 @pytest.mark.parametrize("noise_bytes", [256, 512])

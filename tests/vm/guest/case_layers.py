@@ -124,7 +124,6 @@ def test_noise_that_the_kernel_takes_for_partitions_is_accepted(loops):
     write(device, atari_noise())
     run_tool("blockdev", "--rereadpt", device)
     assert partitions(device.name)
-    assert "atari" in run_tool("wipefs", device)
     device_drive(device).check(MIB)
 
 
