@@ -1,11 +1,13 @@
 """The CSV that we write: UTF-8, LF, no index, and safe to open in a spreadsheet."""
 
+import re
 from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 def _cell(value: object) -> object:
@@ -15,7 +17,7 @@ def _cell(value: object) -> object:
             return str(int(value))
         return None if pd.isna(value) else f"{value:.12g}"
     if isinstance(value, str):
-        text = value.replace("\r\n", "\n").replace("\r", "\n")
+        text = _CONTROL.sub("", value.replace("\r\n", "\n").replace("\r", "\n"))
         # A file's name need not be valid UTF-8.
         text = text.encode(errors="backslashreplace").decode()
         return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

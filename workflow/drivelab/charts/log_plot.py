@@ -65,13 +65,13 @@ def _panel(axes: Axes, summary: Summary) -> None:
         level = steady.level.value / size
         axes.plot([steady.from_s, end_s], [level, level], color=INK, linewidth=1.1, label=label)
     else:
-        axes.plot([], [], " ", label="no steady state")
-    axes.legend(loc="upper right", ncols=3, borderaxespad=0, frameon=True, edgecolor="none")
+        axes.plot([], [], color=INK, linewidth=1.1, label="steady state: not reached")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0, borderpad=0.2)
     name = Path(summary.name).name.encode(errors="replace").decode()
-    axes.set_title(f"{summary.label}: {name if len(name) <= 60 else '…' + name[-59:]}")
+    axes.set_title(f"{summary.label}: {name if len(name) <= 60 else '…' + name[-59:]}", pad=19)
     axes.set(xlabel="Time (s)", ylabel=unit if series.is_rate else f"Mean {unit}".strip())
     axes.set(
-        xlim=(start_s, end_s + 0.01 * (end_s - start_s) or 1), ylim=(0, 1.2 * values.max() or 1)
+        xlim=(start_s, end_s + 0.01 * (end_s - start_s) or 1), ylim=(0, 1.15 * values.max() or 1)
     )
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
 
@@ -82,7 +82,7 @@ def draw(summaries: Sequence[Summary], path: Path) -> None:
             f"{path}: {len(summaries)} series are over the limit of {MAX_PANELS} in one plot; "
             "give fewer logs"
         )
-    figure = new_figure(height_in=0.5 + 2.4 * len(summaries))
+    figure = new_figure(height_in=0.5 + 2.6 * len(summaries))
     panels = figure.subplots(len(summaries), squeeze=False)[:, 0]
     for axes, summary in zip(panels, summaries, strict=True):
         _panel(axes, summary)

@@ -2,11 +2,12 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from drivelab.fio.source import refusal
+from drivelab.fio.source import ASIDE, refusal
 
 type Row = tuple[int, list[str]]
 
@@ -34,7 +35,7 @@ def _rows(lines: list[str], separator: str) -> list[Row]:
     rows = []
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for cells in reader:
-        cells = [cell.strip().removeprefix("'") for cell in cells]
+        cells = [unicodedata.normalize("NFKC", cell).strip().removeprefix("'") for cell in cells]
         if any(cells):
             rows.append((reader.line_num, cells))
     return rows
@@ -48,11 +49,16 @@ def _filled(cells: list[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell), default=0)
 
 
+def _are_units(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"[(\[]?[\w/%-]{0,6}[)\]]?", cell) for cell in cells)
+
+
 def _header(rows: list[Row]) -> int | None:
     """The row of words nearest above the first run of rows with numbers."""
     for index in range(1, min(len(rows), _SAMPLE_LINES)):
         above, run = rows[index - 1][1], [cells for _, cells in rows[index : index + 3]]
-        is_words = sum(map(bool, above)) >= 2 and _numbers_in(above) < 2
+        named = above if index < 2 or not _are_units(above) else rows[index - 2][1]
+        is_words = max(_filled(above), _filled(named)) >= 2 and _numbers_in(above) < 2
         if is_words and _numbers_in(run[0]) and sum(map(_numbers_in, run)) > len(run):
             return index - 1
     return None
@@ -67,13 +73,16 @@ def read_cells(path: Path, text: str) -> Cells | None:
                 break
         else:
             return None
-        (heading_line, headings), *rows = _rows(lines, separator)[index:]
+        rows = _rows(lines, separator)
     except csv.Error:
         return None
+    heading_line, headings = rows[index]
+    if index and _are_units(headings) and len(rows[index - 1][1]) == len(headings):
+        headings = [" ".join(pair) for pair in zip(rows[index - 1][1], headings, strict=True)]
     width = _filled(headings)
     kept = []
-    for number, cells in rows:
-        if cells[0].startswith("#") or cells == headings:
+    for number, cells in rows[index + 1 :]:
+        if ASIDE.match(cells[0]) or cells == headings:
             continue
         if _filled(cells) > width:
             cause = f"has {_filled(cells)} cells under {width} headings"

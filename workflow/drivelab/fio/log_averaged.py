@@ -37,8 +37,11 @@ def window_ms(times_ms: Sequence[Integers]) -> float | None:
         gaps = gaps if gaps.min() < 1.5 * times_ms[0][0] else times_ms[0][:1]
     if not len(gaps):
         return None
-    short = np.quantile(gaps, 0.25, method="lower")
-    usual = float(np.median(gaps[(gaps >= 0.6 * short) & (gaps <= 1.5 * short)]))
+    # The shortest gap that is common: longer ones are stalls, and rare short ones follow a late row.
+    gaps = np.sort(gaps)
+    alike = np.searchsorted(gaps, 1.2 * gaps, side="right") - np.arange(len(gaps))
+    short = gaps[np.argmax(alike >= max(2, alike.max() / 4))]
+    usual = float(np.median(gaps[(gaps >= short) & (gaps <= 1.5 * short)]))
     decade = 10 ** np.floor(np.log10(usual))
     for step, tolerance in ((decade, 0.05), (decade / 2, 0.04), (decade / 4, 0.01)):
         if step >= 1 and abs(round(usual / step) * step / usual - 1) <= tolerance:

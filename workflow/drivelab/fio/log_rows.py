@@ -10,13 +10,15 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from drivelab.fio.source import BLOCK_BYTES, HEAD_BYTES, blocks, decode, read_head, refusal
+from drivelab.fio.source import ASIDE, HEAD_BYTES, blocks, decode, read_head, refusal
+from drivelab.units import MIB
 
 type Integers = NDArray[np.int64]
 type Rows = dict[str, Integers]
 
 DIRECTIONS = ("read", "write", "trim")
 _MAX_TITLE_LINES = 20
+_SAMPLE_LINES = 500
 _SEPARATOR = re.compile(r"\s*[,;|]\s*|\s+")
 _WHOLE_NUMBER = re.compile(r"(\d{1,19})(?:\.0*)?|(0x[0-9a-fA-F]{1,8})", re.ASCII)
 
@@ -30,7 +32,7 @@ class Layout:
 
 def _fields(line: str) -> list[str]:
     line = line.replace('"', "").strip().rstrip(",;|\t ")
-    return [] if not line or line.startswith("#") else _SEPARATOR.split(line)
+    return [] if not line or ASIDE.match(line) else _SEPARATOR.split(line)
 
 
 def _integers(fields: Sequence[str]) -> list[int] | None:
@@ -65,13 +67,15 @@ def find_layout(path: Path) -> Layout | None:
         lines.pop()  # perhaps half a line
     rows: list[list[int]] = []
     title_lines = 0
-    for number, line in enumerate(lines):
-        row = _integers(_fields(line))
+    for number, line in enumerate(lines[:_SAMPLE_LINES]):
+        fields = _fields(line)
+        row = _integers(fields)
         if row and len(row) >= 3 and (not rows or len(row) == len(rows[0])):
-            title_lines = title_lines if rows else number
             rows.append(row)
         elif not rows and number >= _MAX_TITLE_LINES:
             return None
+        elif not rows and title_lines == number and sum(map(str.isdigit, fields[-3:])) < 3:
+            title_lines += 1  # a damaged first row is no title: it would pass for a stall
     if not rows:
         return None
     if len(rows[0]) > 8:
@@ -93,14 +97,14 @@ def require_layout(path: Path) -> Layout:
     raise refusal(path, "is not a fio log, whose rows start: time, value, direction, block size", 1)
 
 
-def _parse_quickly(data: bytes, layout: Layout, wanted: Sequence[str]) -> Rows | None:
+def _parse_quickly(data: memoryview, layout: Layout, wanted: Sequence[str]) -> Rows | None:
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
                 column_names=layout.columns, use_threads=False, block_size=len(data) + 1
             ),
-            pyarrow.csv.ParseOptions(quote_char=False),
+            pyarrow.csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(wanted, pa.int64()),
                 include_columns=wanted,
@@ -162,15 +166,18 @@ def stream(
     wanted = [name for name in layout.columns if name in wanted]
     rest, line = b"", 1
     for block in blocks(path, warnings):
-        data, newline, rest = (rest + block).rpartition(b"\n")
-        if len(rest) > BLOCK_BYTES:
+        data = rest + block
+        start, end = 0, data.rfind(b"\n") + 1
+        rest = data[end:]
+        if len(rest) > MIB:
             raise refusal(path, "has a line of over a megabyte, so is no fio log", line)
-        if not newline:
-            continue
-        while line <= layout.title_lines:
-            data, line = data.partition(b"\n")[2], line + 1
-        rows = _parse_quickly(data, layout, wanted) or _parse_carefully(path, data, layout, line)
-        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) + 1
+        while line <= layout.title_lines and start < end:
+            start, line = data.index(b"\n", start) + 1, line + 1
+        if rows := _parse_quickly(memoryview(data)[start:end], layout, wanted):
+            line += len(rows["value"])
+        else:
+            rows = _parse_carefully(path, data[start:end], layout, line)
+            line += data.count(b"\n", start)
         if len(rows["value"]):
             yield rows
     if _is_whole(rest, layout, wanted):

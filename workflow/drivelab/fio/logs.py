@@ -84,7 +84,8 @@ class _Reading:
         return bool(self.layout.first_rows["time_ms"][0] >= _EPOCH_FROM_MS)
 
     def batches(self) -> Iterator[Rows]:
-        for rows in stream(self.path, self.layout, _ROW_COLUMNS[:4], self.warnings):
+        wanted = _ROW_COLUMNS[: 4 if self.metric == "bandwidth" else 3]
+        for rows in stream(self.path, self.layout, wanted, self.warnings):
             self.earliest_ms = min(self.earliest_ms, int(rows["time_ms"].min()))
             self.latest_ms = max(self.latest_ms, int(rows["time_ms"].max()))
             self.rows += len(rows["time_ms"])
@@ -140,7 +141,8 @@ def _read_per_io(reading: _Reading, interval_s: float | None) -> Log:
     for rows in reading.batches():
         tally.add(rows, origin_ms, reading.latest_ms - reading.earliest_ms)
         times = rows["time_ms"]
-        restarted = times[0] + 100 < previous_ms / 2 or (times[1:] + 100 < times[:-1] >> 1).any()
+        back = np.flatnonzero(times[1:] < times[:-1])
+        restarted = times[0] + 50 < previous_ms / 2 or any(times[back + 1] + 50 < times[back] / 2)
         if restarted and _SHARED not in reading.warnings:
             reading.warnings.append(_SHARED)
         previous_ms = int(times[-1])
@@ -171,7 +173,7 @@ def _read_per_io(reading: _Reading, interval_s: float | None) -> Log:
     return Log(series, reading.warnings, started)
 
 
-def _read_averaged(reading: _Reading, interval_s: float | None) -> Log:
+def _read_averaged(reading: _Reading, interval_s: float | None, trust_interval: bool) -> Log:
     batches = []
     for rows in reading.batches():
         batches.append((rows["time_ms"], rows["value"], rows["direction"]))
@@ -198,7 +200,10 @@ def _read_averaged(reading: _Reading, interval_s: float | None) -> Log:
     first_ms = 1000 if reading.is_epoch else max(int(time_ms[0]), 1)
     given_ms = round(interval_s * 1000, 6) if interval_s else None
     width_ms = log_averaged.window_ms(runs) or given_ms or float(f"{first_ms:.2g}")
-    if given_ms and given_ms < 1.25 * width_ms:
+    if given_ms and given_ms < 0.95 * width_ms and not trust_interval:
+        reading.warnings.append(f"is logged every {width_ms / 1000:g} s, so cannot be finer")
+        interval_s = None
+    elif given_ms and given_ms < (1.25 if trust_interval else 1.05) * width_ms:
         width_ms = given_ms
     origin_ms = reading.earliest_ms - round(width_ms) if reading.is_epoch else 0
     logs = []
@@ -283,12 +288,13 @@ def read_log(
     interval_s: float | None = None,
     duration_s: float | None = None,
     unit: str | None = None,
+    trust_interval: bool = True,
 ) -> Log:
     """`metric` and the file's `unit` are needed only where its name and neighbours do not tell.
 
     Rows are averaged over `interval_s`. If that is shorter than the usual gap between an averaged
-    log's rows, it is taken as the log's window, and the gaps as stalls. With `duration_s`, a
-    rate's stalls at the start and end of the run are filled in too.
+    log's rows, `trust_interval` takes it as the log's window, and the gaps as stalls. With
+    `duration_s`, a rate's stalls at the start and end of the run are filled in too.
     """
     layout = require_layout(path)
     warnings: list[str] = []
@@ -299,5 +305,6 @@ def read_log(
         unit = unit or _latency_unit(path, layout, warnings)
     scale = scale_for(path, metric, unit) if unit else KIB if metric == "bandwidth" else 1
     reading = _Reading(path, layout, metric, float(scale), duration_s, warnings)
-    read = _read_per_io if _is_per_io(layout, metric) else _read_averaged
-    return read(reading, interval_s)
+    if _is_per_io(layout, metric):
+        return _read_per_io(reading, interval_s)
+    return _read_averaged(reading, interval_s, trust_interval)

@@ -15,13 +15,13 @@ _NANOSECONDS = {
     r"h|hrs?|hours?": 3600 * 10**9,
 }
 _PREFIXES = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4, "kilo": 1, "mega": 2, "giga": 3}
-_AMOUNT = r"\b(kilo|mega|giga|[kmgt]|)(i?)(bytes?|bits?|b)"
+_AMOUNT = r"\b(kilo|mega|giga|[kmgt]|)(i?) ?(bytes?|bits?|b)"
 _SIZE = re.compile(_AMOUNT + r"\b", re.IGNORECASE)
 _SPEED = re.compile(_AMOUNT + r"(?: ?/ ?| per | |p)(?:s|secs?|second)\b", re.IGNORECASE)
 
 
 def words(heading: str) -> str:
-    return " ".join(re.sub(r"[^\w/]|_", " ", heading).split())
+    return " ".join(re.sub(r"[^\w/]|_|(?<=[a-z]{2})(?=[A-Z])", " ", heading).split())
 
 
 def nanoseconds_in(heading: str) -> int | None:

@@ -23,7 +23,7 @@ def read_any(
     interval_s: float | None = None,
     unit: str | None = None,
 ) -> Results | Log | FileTimes:
-    """The options are those of `read_log`, and do not affect results."""
+    """The options are for logs and tables, as in `read_log`."""
     head = read_head(path)
     if is_results(head) or _FROM_FIO.search(head):
         return read_results(path)
@@ -34,7 +34,7 @@ def read_any(
             table = read_table(path, interval_s=interval_s, unit=unit)
             if table:
                 return table
-        return read_log(path, metric=metric, interval_s=interval_s, unit=unit)
+        return read_log(path, metric=metric, interval_s=interval_s, unit=unit, trust_interval=False)
     if table := read_table(path, interval_s=interval_s, unit=unit):
         return table
     if is_results(read_text(path, [], MAX_TABLE_BYTES)):  # after a long preamble

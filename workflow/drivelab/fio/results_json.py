@@ -39,7 +39,7 @@ def measurement(value: object) -> float:
 def _latency(section: Node, name: str) -> tuple[Node, int]:
     """The statistics and their unit in ns, or nothing where fio took no samples."""
     for key, unit_ns in ((f"{name}_ns", 1), (name, 1000)):
-        if key in section and (section[key].get("max") or section[key].get("mean")):
+        if key in section and any(float(section[key].get(k) or 0) for k in ("max", "mean")):
             return section[key], unit_ns
     return {}, 1
 

@@ -21,7 +21,8 @@ def _direction(fields: list[str]) -> Direction:
     kib, bandwidth, iops, runtime_ms, *latencies = map(measurement, fields[:_BEFORE_PERCENTILES])
     _, _, slat_mean, _, _, clat_max, clat_mean, _ = latencies
     pairs = [field.split("%=") for field in fields[_BEFORE_PERCENTILES:][:_PERCENTILES]]
-    percentiles = {float(p): measurement(value) * _US for p, value in pairs if float(p)}
+    # Unused places are 0%=0, and anything under a microsecond is 0 too.
+    percentiles = {float(p): measurement(us) * _US for p, us in pairs if measurement(us)}
     lat_mean = measurement(fields[_BEFORE_PERCENTILES + _PERCENTILES + 2])
     return Direction(
         io_bytes=int(kib) * KIB,
@@ -33,7 +34,7 @@ def _direction(fields: list[str]) -> Direction:
         clat_mean_ns=clat_mean * _US or None,
         clat_max_ns=clat_max * _US or None,
         lat_mean_ns=lat_mean * _US or None,
-        clat_percentiles_ns=percentiles if any(percentiles.values()) else None,
+        clat_percentiles_ns=percentiles or None,
     )
 
 
@@ -52,12 +53,15 @@ def _job(line: str, *, stopped: bool) -> Job:
     rest = [field.rstrip("%") for field in fields[starts[-1] + starts[1] - starts[0] :]]
     depths = dict(zip(_DEPTHS, map(measurement, rest[5:12]), strict=True))
     error = int(fields[starts[0] - 1])
+    status = judge(error, {}, directions, stopped=stopped)
+    if status == "failed" and not error and "trim" not in sections and any(depths.values()):
+        status = "ok"  # it did I/O, so only trims, which version 3 leaves out
     return Job(
         position=0,
         name=";".join(fields[1 if fields[0] == "2" else 2 : starts[0] - 2]),
         options={},
         error=error,
-        status=judge(error, {}, directions, stopped=stopped),
+        status=status,
         directions=directions,
         cpu_percent=measurement(rest[0]) + measurement(rest[1]),
         depth_shares=depths,
@@ -111,6 +115,8 @@ def parse(path: Path, text: str) -> tuple[Results, str]:
             if release := re.match(r"\s*\d;fio-([^;]+);", line):
                 version = release[1]
         after_job = is_job
+    if any(job.status == "ok" and not job.directions for job in jobs):
+        warnings.append("terse version 3 leaves out trims; rerun fio with --output-format=json")
     last = _last_dump(jobs)
     if len(last) < len(jobs):
         warnings.append(f"holds {len(jobs) // len(last)} interim dumps; the last one counts")

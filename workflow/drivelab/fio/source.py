@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import re
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -10,9 +11,11 @@ from pathlib import Path
 from drivelab.errors import DrivelabError
 from drivelab.units import KIB, MIB, format_size
 
-BLOCK_BYTES = MIB
+BLOCK_BYTES = 512 * KIB
 HEAD_BYTES = 64 * KIB
 MAX_TEXT_BYTES = 512 * MIB
+# A comment or a code fence, but not a spreadsheet's #DIV/0! or #N/A.
+ASIDE = re.compile(r"```|#(?![A-Z/0]+[!?]|N/A)")
 
 
 def refusal(path: Path, cause: str, line: int | None = None) -> DrivelabError:
@@ -57,7 +60,7 @@ def _wide_encoding(start: bytes) -> str | None:
 
 
 def blocks(path: Path, warnings: list[str]) -> Generator[bytes]:
-    """The text in pieces of about a megabyte, with every kind of line end as LF."""
+    """The text in pieces, with every kind of line end as LF."""
     decoder, held, first = None, b"", True
     for block in _stored_blocks(path, warnings):
         if first and (encoding := _wide_encoding(block)):

@@ -46,8 +46,7 @@ def _direction(text: str) -> str:
     return named[0] if len(named) == 1 else UNKNOWN
 
 
-def _column(index: int, written: str) -> _Column:
-    heading = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", written)
+def _column(index: int, heading: str) -> _Column:
     nanoseconds = nanoseconds_in(heading)
     kind, scale = "other", None
     if _has("direction|ddir|operation|op|mode|rw", heading):
@@ -62,7 +61,7 @@ def _column(index: int, written: str) -> _Column:
         kind, scale = "size", bytes_in(heading)
     elif nanoseconds or _has("t|time|timestamp|elapsed|duration", heading):
         kind, scale = "time", nanoseconds / 1e9 if nanoseconds else None
-    return _Column(index, written, kind, scale)
+    return _Column(index, heading, kind, scale)
 
 
 def _clock_s(cell: str) -> float | None:

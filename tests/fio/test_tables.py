@@ -1,0 +1,56 @@
+import pytest
+
+from drivelab.errors import DrivelabError
+from drivelab.fio.recognise import read_any
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "second,write_MB_s\n1,1500.5\n2,800\n",
+        "My drive, 2 TB\n\nTime (s);Write speed (MB/s)\n\n1;1.500,5\n;\n2;800\n",
+        'time [ms]\twrite [kB/s]\r\n1000\t"1,500,500"\r\n2000\t800 000\r\n'.encode("utf-16"),
+        '#TYPE Sample\n"WriteMBps","Seconds"\n"1500,5","1"\n"800","2"\n'.encode("utf-8-sig"),
+        "elapsed,op,speed\n00:00:02,write,0.8 GB/s\n00:00:01,write,1500.5 MB/s\n",
+        "timestamp,write Mbit/s\n2024-05-01T10:00:00,12004\n2024-05-01T10:00:01,6400\n",
+        "Time,Write speed\n[s],[MB/s]\n1,1500.5\n2,800\n",
+        "```\nSecond,Write M B S\n1,1500.5\n2,800\n```\n",
+        "second,job,pass,write_kB_s\n1,1,1,1500500\n2,1,1,800000\n",
+    ],
+)
+def test_ways_of_saving_speed_against_time(write, content):
+    (series,) = read_any(write("table.csv", content)).series
+    assert (series.direction, series.metric, series.unit) == ("write", "bandwidth", "B/s")
+    assert (series.time_s.tolist(), series.values.tolist()) == ([1, 2], [1500.5e6, 800e6])
+
+
+def test_file_sizes_and_times(write):
+    text = "Size (MB);Write time (ms);Read time (ms)\n2;1,5;1\n40;20;\n"
+    table = read_any(write("files.csv", text))
+    assert table.direction == ["write", "write", "read"]
+    assert table.size_bytes.tolist() == [2e6, 40e6, 2e6]
+    assert table.time_s.tolist() == pytest.approx([0.0015, 0.02, 0.001])
+
+
+def test_a_speed_without_a_unit_needs_the_option(write):
+    path = write("table.csv", "time,speed\n1,5\n2,6\n")
+    with pytest.raises(DrivelabError, match="line 1: 'speed' has no unit"):
+        read_any(path)
+    assert read_any(path, unit="KiB/s").series[0].values.tolist() == [5120, 6144]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("s;MB/s\n1;1,500\n2;1,200\n", "line 2: '1,500' may have a decimal mark or a thousands"),
+        ("s,MB/s\n1,15\n2,1,200\n", "line 3: has 3 cells under 2 headings"),
+        ("s,MB/s\n1,15\n2,16\n3,fast\n", "line 4: 'fast' under 'MB/s' is not a number"),
+        ("s,MB/s\n1,15\n1,16\n", "line 3: repeats an earlier time"),
+        ("s,MB/s\n1,15\n2,16\n#DIV/0!,3\n", "line 4: '#DIV/0!' under 's'"),
+        ("1,15\n2,16\n", "needs headings"),
+        ('{"name": "not fio"}', "line 1: .* neither"),
+    ],
+)
+def test_doubtful_tables_are_refused_by_line(write, content, message):
+    with pytest.raises(DrivelabError, match=message):
+        read_any(write("table.csv", content))
