@@ -1,3 +1,5 @@
+project:
+  render: [report.qmd]
 metadata-files: [generated/title.json]
 lang: en-GB
 toc-title: Contents
