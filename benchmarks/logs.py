@@ -67,7 +67,12 @@ def make_log(folder: Path, lines: int) -> Path:
     }
     command = ["fio", *(f"--{name}={value}" for name, value in options.items())]
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return folder / f"{PREFIX}_lat.1.log"
+    log = folder / f"{PREFIX}_lat.1.log"
+    with log.open("rb") as file:
+        written = sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b""))
+    if written != lines:
+        sys.exit(f"fio logged {written:,} of {lines:,} I/Os")
+    return log
 
 
 def fio_plot_cost(log: Path, scratch: Path) -> Cost:

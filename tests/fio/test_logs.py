@@ -12,6 +12,11 @@ PER_IO = ["each", "each-both", "each-offset", "each-issue", "each-epoch"]
 AVERAGED = ["averaged", "both", "both-offset", "all-columns", "epoch"]
 
 
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr("drivelab.fio.source.BLOCK_BYTES", 100_001)
+
+
 def rows(*pairs, direction=1, block=0):
     return "".join(f"{ms}, {value}, {direction}, {block}, 0\n" for ms, value in pairs)
 

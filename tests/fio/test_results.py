@@ -80,6 +80,20 @@ def test_an_interrupted_run_is_marked_in_every_format(made, write):
         assert read_results(path).jobs[-1].status == "interrupted"
 
 
+def test_jobs_that_ended_before_the_signal_are_complete(write):
+    read = {"io_bytes": 8, "bw": 4, "iops": 1, "runtime": 2000}
+    jobs = [
+        {
+            "jobname": name,
+            "job options": {"stonewall": ""},
+            "read": read | {"io_bytes": n, "iops": n},
+        }
+        for name, n in (("done", 1), ("running", 1), ("running", 1), ("waiting", 0))
+    ]
+    path = write("a", "fio: terminating on signal 2\n" + json.dumps({"jobs": jobs}))
+    assert [job.status for job in read_results(path).jobs] == ["ok", *["interrupted"] * 3]
+
+
 def test_a_job_that_did_nothing_has_failed(made):
     (job,) = read_results(made / "failed.out").jobs
     assert (job.status, job.directions) == ("failed", {})

@@ -1,6 +1,7 @@
 """`drivelab analyse`: the steady state, steps and consistency of logs."""
 
 import argparse
+import gc
 import json
 import os
 from pathlib import Path
@@ -23,11 +24,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    # Imports are half of the run time. Before they load, stop numpy's idle threads spinning, and
+    # the collector searching the new modules for garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    try:
+        return _analyse(arguments)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _analyse(arguments: argparse.Namespace) -> int:
     plot: Path | None = arguments.plot
     if plot and plot.suffix.lower() not in _PICTURES:
         raise DrivelabError(f"{plot}: the plot's name must end in {', '.join(_PICTURES)}")
-    # Before numpy loads: its idle threads would spin for longer than the analysis takes.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from drivelab.fio.log_names import group_runs
     from drivelab.fio.log_summary import summarise
     from drivelab.fio.series import Log, merge_logs

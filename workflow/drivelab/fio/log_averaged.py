@@ -17,7 +17,7 @@ def split_jobs(time_ms: Integers, direction: Integers) -> list[slice]:
     restarts = np.zeros(len(time_ms), dtype=bool)
     restarts[1:] = np.diff(time_ms) < 0
     # The directions of one window may be written a little out of order.
-    for row in np.flatnonzero(restarts):
+    for row in np.flatnonzero(restarts).tolist():
         if direction[row] != direction[row - 1]:
             earlier = [r for r in range(max(row - 3, 0), row) if direction[r] == direction[row]]
             behind_ms = time_ms[row - 1] - time_ms[row]
@@ -37,7 +37,7 @@ def window_ms(times_ms: Sequence[Integers]) -> float | None:
         gaps = gaps if gaps.min() < 1.5 * times_ms[0][0] else times_ms[0][:1]
     if not len(gaps):
         return None
-    # The shortest gap that is common: longer ones are stalls, and rare short ones follow a late row.
+    # The shortest gap that is common: longer ones are stalls; rare short ones follow a late row.
     gaps = np.sort(gaps)
     alike = np.searchsorted(gaps, 1.2 * gaps, side="right") - np.arange(len(gaps))
     short = gaps[np.argmax(alike >= max(2, alike.max() / 4))]

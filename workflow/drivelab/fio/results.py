@@ -11,9 +11,10 @@ from drivelab.fio.source import read_text, refusal
 __all__ = ["Direction", "Job", "Results", "is_results", "read_results"]
 
 _MOST_REMARKS = 20
+_SERVER = re.compile(r"^<[^>\n]{1,255}>", re.MULTILINE)
 _ROUTINE = re.compile(
     r"Jobs: \d|Starting \d|Disk stats|hostname=|\.\.\.$|[A-Z]+: (?:bw|io)=|\S+: ios=|[345];fio-"
-    r"|.*Laying out IO file"
+    r"|.*(?:Laying out IO file|: \(g=\d+\): rw=)"
 )
 
 
@@ -26,7 +27,7 @@ def is_results(text: str) -> bool:
 
 
 def _remarks(text: str) -> list[str]:
-    lines = dict.fromkeys(line.strip() for line in text.split("\n"))
+    lines = dict.fromkeys(line.strip() for line in _SERVER.sub("", text).split("\n"))
     remarks = [line[:300] for line in lines if line and not _ROUTINE.match(line)]
     if len(remarks) <= _MOST_REMARKS:
         return remarks

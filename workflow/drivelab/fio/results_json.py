@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from drivelab.units import KIB
 type Node = dict[str, Any]
 
 START = re.compile(r'\{\s*"(?:fio version|jobs|client_stats|disk_util|global options|time\w*)"\s*:')
+_BARRIERS = {"stonewall", "wait_for_previous"}
 _UNKNOWN_ETA = 2**31 - 1
 # Old versions print C's spelling of these.
 _NOT_A_NUMBER = re.compile(r'(?<=" : )-?(?:nan|inf)\b')
@@ -133,6 +135,23 @@ def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all:
     )
 
 
+def _finished_before_barriers(jobs: list[Job]) -> list[Job]:
+    """A job behind a stonewall starts only once all those before it have ended by themselves."""
+    passed = [j.position for j in jobs if j.directions and _BARRIERS & j.options.keys()]
+    # The copies of a job (numjobs) share its options, but start together.
+    last = jobs[passed[-1]] if passed else jobs[0]
+    barrier = last.position
+    while barrier and (jobs[barrier - 1].name, jobs[barrier - 1].options) == (
+        last.name,
+        last.options,
+    ):
+        barrier -= 1
+    return [
+        replace(job, status="ok") if job.position < barrier and job.status == "interrupted" else job
+        for job in jobs
+    ]
+
+
 def _entries(document: Node) -> Any:
     return document.get("jobs") or document.get("client_stats")
 
@@ -189,5 +208,7 @@ def parse(path: Path, text: str) -> tuple[Results, str]:
             f"job {len(jobs)} is not as fio writes it ({cause}); give fio's unedited output",
             text.count("\n", 0, start) + 1,
         ) from error
+    if "client_stats" not in document:  # where jobs are listed as they end, from several hosts
+        jobs = _finished_before_barriers(jobs)
     version = str(document.get("fio version", "")).removeprefix("fio-") or None
     return Results(jobs, version, warnings), "\n".join(outside)

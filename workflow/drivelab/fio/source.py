@@ -11,7 +11,7 @@ from pathlib import Path
 from drivelab.errors import DrivelabError
 from drivelab.units import KIB, MIB, format_size
 
-BLOCK_BYTES = 512 * KIB
+BLOCK_BYTES = 2 * MIB
 HEAD_BYTES = 64 * KIB
 MAX_TEXT_BYTES = 512 * MIB
 # A comment or a code fence, but not a spreadsheet's #DIV/0! or #N/A.
