@@ -1,5 +1,10 @@
 """The exhibits that need no experiment: diagrams, a model, specifications and prices."""
 
 from drivelab.analysis.exhibit import Background
+from drivelab.background.amplification import AMPLIFICATION
+from drivelab.background.diagrams import DIAGRAMS
+from drivelab.background.drives import DRIVES
+from drivelab.background.machines import MACHINES
+from drivelab.background.prices import PRICES
 
-BACKGROUND: list[Background] = []
+BACKGROUND: list[Background] = [*DRIVES, *MACHINES, *DIAGRAMS, *AMPLIFICATION, *PRICES]
