@@ -1,0 +1,1 @@
+"""Random writes on a full drive, after the Corsair Neutron XT review."""

@@ -1,0 +1,238 @@
+"""Speed in the four states, the gain from TRIM, and the evidence that it was sent."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from drivelab.analysis.claims import Effect
+from drivelab.analysis.findings import Finding, exact
+from drivelab.experiments.trim_filesystem.plan import LARGE_BLOCK, Parameters
+from drivelab.flags import Flag
+from drivelab.stats.aligned import aligned_ratio
+from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_series, paired_ratio, ratio
+from drivelab.study.model import Trial
+from drivelab.units import format_number, format_size
+
+_FULL_SHARE = 0.75
+_OVER_ANY_SPARE_SHARE = 0.15
+_DRIFT_ALLOWANCE = 2
+
+
+@dataclass(frozen=True)
+class Workload:
+    kind: str
+    direction: str
+    block_bytes: int = LARGE_BLOCK
+
+    @property
+    def shape(self) -> str:
+        small = f"{format_size(self.block_bytes)} {self.kind}"
+        return "large-file" if self.kind == "large" else small
+
+    @property
+    def name(self) -> str:
+        return f"{self.shape} {self.direction}"
+
+
+@dataclass(frozen=True)
+class State:
+    trial: Trial
+    trim: str
+    use: str
+
+    @property
+    def name(self) -> str:
+        return f"TRIM {self.trim}, {self.use}"
+
+    def _of(self, test: Workload) -> dict[str, object]:
+        keys = {"trim": self.trim, "state": self.use}
+        return keys | {"workload": test.kind, "direction": test.direction}
+
+    def rows(self, test: Workload) -> pd.DataFrame:
+        rows = self.trial.measurements(**self._of(test), block_bytes=test.block_bytes)
+        return rows.sort_values("round")
+
+    def log(self, test: Workload) -> pd.Series:
+        """Of the first round, scaled to its net speed; empty if nothing was logged."""
+        row = self.rows(test).iloc[0]
+        log = self.trial.table("series", condition=row["condition"], measurement=row["measurement"])
+        if log.empty or not log["throughput_mb_s"].any():
+            return pd.Series(dtype=float)
+        return pd.Series(log["throughput_mb_s"] * row["net_mb_s"] / log["throughput_mb_s"].mean())
+
+    def speed(self, test: Workload) -> Estimate:
+        speeds = self.rows(test)["net_mb_s"]
+        if len(speeds) == 1 and len(log := self.log(test)):
+            return mean_of_series(log)
+        return mean_of_runs(speeds)
+
+    def flags(self, test: Workload) -> set[Flag]:
+        flags = self.trial.flags(**self._of(test), block_bytes=test.block_bytes)
+        return flags | {Flag.WITHIN_RUN} if len(self.rows(test)) == 1 else flags
+
+
+type States = dict[tuple[str, str], State]
+
+
+def workloads(trial: Trial) -> list[Workload]:
+    rows = trial.measurements(kind="fio", state="used")
+    found = rows[["workload", "direction", "block_bytes"]].drop_duplicates()
+    return [Workload(kind, way, int(block)) for kind, way, block in found.to_numpy()]
+
+
+def judged(trial: Trial) -> Workload:
+    """The smallest random writes, which depend most on garbage collection."""
+    return next(t for t in workloads(trial) if (t.kind, t.direction) == ("random", "write"))
+
+
+def states(trial: Trial) -> States:
+    return {
+        (trim, use): State(trial, trim, use)
+        for use in ("new", "used")
+        for trim in ("off", "on", "unknown")
+        if len(trial.measurements(trim=trim, state=use))
+    }
+
+
+def _protocol(trial: Trial) -> dict[str, object]:
+    return trial.protocol.parameters | {"trim_enabled": None}
+
+
+def pooled_states(trial: Trial) -> States:
+    """With any TRIM setting that it lacks, from the drive's last run by the same protocol."""
+    pooled: States = {}
+    for subject in trial.subject.study.subjects:
+        other = subject.trials.get(trial.name)
+        same_drive = subject.record.drive == trial.subject.record.drive
+        if other and same_drive and _protocol(other) == _protocol(trial):
+            pooled |= states(other)
+    return pooled | states(trial)
+
+
+def _contrast(above: list[State], below: list[State], test: Workload) -> Estimate:
+    """The product of the speeds above over the product of those below."""
+    logs = [[state.log(test) for state in side] for side in (above, below)]
+    rounds = [
+        math.prod(state.rows(test)["net_mb_s"].to_numpy() for state in side)
+        for side in (above, below)
+    ]
+    if len(above[0].rows(test)) == 1 and all(len(log) for side in logs for log in side):
+        return aligned_ratio(*logs)
+    return paired_ratio(*rounds)
+
+
+def gain(found: States, use: str, test: Workload) -> Estimate:
+    """Speed with TRIM on over speed with it off."""
+    if not {("on", use), ("off", use)} <= found.keys():
+        return Estimate.unknown()
+    on, off = found["on", use], found["off", use]
+    if on.trial is not off.trial:
+        # Nothing in two runs says how much else changed between them.
+        return exact(ratio(on.speed(test), off.speed(test)).value)
+    return _contrast([on], [off], test)
+
+
+def extra_gain(found: States, test: Workload) -> Estimate:
+    """The gain when used over the gain when new."""
+    if not {(trim, use) for trim in ("on", "off") for use in ("new", "used")} <= found.keys():
+        return Estimate.unknown()
+    above = [found["on", "used"], found["off", "new"]]
+    effect = _contrast(above, [found["off", "used"], found["on", "new"]], test)
+    if len(above[0].rows(test)) > 1 or not effect.has_interval:
+        return effect
+    # TRIM has nothing to do on a new filesystem, so any gap there shows the drift between runs.
+    drift = _DRIFT_ALLOWANCE * math.log(gain(found, "new", test).value)
+    margin = math.hypot(math.log(effect.high / effect.value), drift)
+    return Estimate.around(math.log(effect.value), margin, effect.n).exp()
+
+
+def settings(trial: Trial) -> list[str]:
+    return list(dict.fromkeys(trim for trim, _ in states(trial)))
+
+
+def deleted_bytes(trial: Trial, trim: str) -> float:
+    rows = trial.measurements(trim=trim, direction="write")
+    return float(rows.loc[rows["workload"].isin(["large", "fill"]), "moved_bytes"].sum())
+
+
+def discarded_bytes(trial: Trial, trim: str) -> float:
+    """By the device's own counter; NaN where it has none."""
+    rows = trial.measurements(trim=trim)
+    if "drive_discarded_bytes" not in rows:
+        return math.nan
+    return float(rows["drive_discarded_bytes"].sum(min_count=1))
+
+
+def findings(trial: Trial) -> Iterator[Finding]:
+    pooled = pooled_states(trial)
+    for test in workloads(trial):
+        for state in states(trial).values():
+            name = f"{test.name}, {state.name}"
+            yield Finding(name, "throughput", state.speed(test), "MB/s", state.flags(test))
+        flags = {flag for state in pooled.values() for flag in state.flags(test)}
+        for use in ("new", "used"):
+            yield Finding(
+                f"{test.name}, {use}", "trim-gain", gain(pooled, use, test), "ratio", flags
+            )
+        yield Finding(test.name, "gain-used-over-new", extra_gain(pooled, test), "ratio", flags)
+    for trim in settings(trial):
+        sent = exact(discarded_bytes(trial, trim))
+        yield Finding(f"TRIM {trim}", "discarded", sent, "bytes", trial.flags(trim=trim))
+
+
+def why_incomplete(trial: Trial) -> str | None:
+    """Why some of the four states are missing, and what would give them."""
+    found = pooled_states(trial)
+    if "unknown" in settings(trial):
+        return "The mount does not say whether TRIM is on. Say so with `trim_enabled`."
+    if not {("on", "used"), ("off", "used")} <= found.keys():
+        if trial.protocol.facts.kind != "folder":
+            return trial.protocol.facts.cannot.get("switch-discard", "One setting was measured.")
+        return (
+            "A folder has one TRIM setting. Switch it, measure again under a new `run`, and list "
+            "both runs in `compare`."
+        )
+    if ("on", "new") not in found:
+        return (
+            "The volume was never measured new. Erase it before each run, and set "
+            "`fill_volume: true`."
+        )
+    return None
+
+
+def _why_untested(trial: Trial, found: States) -> str | None:
+    if reason := why_incomplete(trial):
+        used = gain(found, "used", judged(trial)).value
+        if math.isnan(used):
+            return reason
+        return f"Random writes ran at {format_number(used)} times the speed with TRIM on. {reason}"
+    on, off = (found[trim, "used"].trial for trim in ("on", "off"))
+    if discarded_bytes(on, "on") == 0:
+        return "No TRIM reached the drive while it was switched on. Check the layers above it."
+    if discarded_bytes(off, "off") > deleted_bytes(off, "off") / 100:
+        return "TRIM reached the drive while it was switched off. Stop any scheduled `fstrim`."
+    filled_bytes = off.measurements(workload="fill")["moved_bytes"].max()
+    if filled_bytes < _FULL_SHARE * trial.protocol.facts.capacity_bytes:
+        return "The fills left much of the drive untouched. Empty it, and set `fill_volume: true`."
+    return None
+
+
+def _trim_helps_when_used(trial: Trial) -> Effect | str:
+    found, test = pooled_states(trial), judged(trial)
+    if reason := _why_untested(trial, found):
+        return reason
+    rows, too_small = found["off", "used"].rows(test), None
+    brief = rows["seconds"].min() < 0.98 * Parameters().random_write_time
+    capacity = trial.protocol.facts.capacity_bytes
+    if brief and rows["moved_bytes"].min() < _OVER_ANY_SPARE_SHARE * capacity:
+        too_small = (
+            "The writes may have ended before spare area ran out. Raise `random_write_time`."
+        )
+    reads = format_number(extra_gain(found, Workload("large", "read")).value)
+    note = f"Judged on {test.name}s{' in a single round' * (len(rows) == 1)}; "
+    return Effect(extra_gain(found, test), f"{note}large-file reads gave {reads}.", too_small)
+
+
+EFFECTS = {"trim-helps-when-used": _trim_helps_when_used}

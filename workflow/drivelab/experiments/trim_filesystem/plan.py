@@ -1,0 +1,167 @@
+"""The same file tests on a new filesystem and a much-used one, with TRIM off and on."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.steps import Delete, Erase, Filesystem, Fio, Idle, Step
+from drivelab.schema import Duration, Size, Strict
+from drivelab.units import GB, KIB, MIB, align_down, format_size
+
+LARGE_BLOCK = MIB
+_FILE = "test"
+_LOGGED_INTERVALS = 48
+
+
+def _small_block(size: int) -> int:
+    if size not in [2**power * KIB for power in range(2, 10)]:
+        raise ValueError("must be a power of two from 4KiB to 512KiB")
+    return size
+
+
+class Parameters(Strict):
+    file_size: Size = 16 * GB
+    """At most half the drive."""
+    blocks: list[Annotated[Size, AfterValidator(_small_block)]] = Field(
+        default=[4 * KIB, 8 * KIB], min_length=1
+    )
+    depth: int = Field(default=1, ge=1, le=256)
+    """Of the small-block tests."""
+    time: Duration = Field(default=60, gt=0)
+    random_write_time: Duration = Field(default=60, gt=0)
+    write_limit: Size | None = None
+    """For each small-block test."""
+    fills: int = Field(default=4, ge=1, le=100)
+    """The last stands for the article's video."""
+    fill_limit: Size | None = None
+    rest: Duration = 1800
+    rounds: int = Field(default=1, ge=1, le=100)
+    fill_volume: bool = False
+    """Fill to the brim, even a folder's volume, and whatever `fill_limit` says."""
+    trim_enabled: bool | None = None
+    """For a folder whose mount does not say whether deleting sends TRIM."""
+
+
+def _large(state: str, direction: Literal["read", "write"], size: int) -> Fio:
+    return Fio(
+        name=f"{state}-large-{direction}",
+        tags={"workload": "large", "state": state},
+        pattern="sequential",
+        read_percent=100 * (direction == "read"),
+        block_bytes=LARGE_BLOCK,
+        span_bytes=size,
+        file=_FILE,
+        flush=direction == "write",
+    )
+
+
+def _tests(p: Parameters, state: str, size: int) -> list[Step]:
+    steps: list[Step] = [_large(state, "write", size), _large(state, "read", size)]
+    patterns: list[Literal["sequential", "random"]] = ["sequential", "random"]
+    # Random writes go last, because they change the drive's state for whatever follows.
+    for direction in ("read", "write"):
+        for pattern in patterns:
+            writes = direction == "write"
+            seconds = p.random_write_time if writes and pattern == "random" else p.time
+            steps += [
+                Fio(
+                    name=f"{state}-{pattern}-{direction}-{block}",
+                    tags={"workload": pattern, "state": state},
+                    pattern=pattern,
+                    read_percent=0 if writes else 100,
+                    block_bytes=block,
+                    depth=p.depth,
+                    span_bytes=size,
+                    file=_FILE,
+                    seconds=seconds,
+                    limit_bytes=p.write_limit if writes else None,
+                    log="time",
+                    log_interval_s=round(min(max(seconds / _LOGGED_INTERVALS, 0.01), 1), 3),
+                )
+                for block in sorted(set(p.blocks))
+            ]
+    return [*steps, Delete(name=f"{state}-delete", files=[_FILE])]
+
+
+def _wear(p: Parameters, fill_bytes: int) -> list[Step]:
+    steps: list[Step] = []
+    for number in range(1, p.fills + 1):
+        brim = {"until_full": True, "tags": {"workload": "fill"}}
+        steps += [
+            fill(fill_bytes, name=f"fill-{number}", file="filler").model_copy(update=brim),
+            Delete(name=f"delete-{number}", files=["filler"]),
+        ]
+    return [*steps, Idle(name="rest", seconds=p.rest)] if p.rest else steps
+
+
+def _settings(p: Parameters, target: Target) -> list[str]:
+    if target.whole:
+        return ["off"] if "switch-discard" in target.facts.cannot else ["off", "on"]
+    enabled = target.facts.mounted_with_discard if p.trim_enabled is None else p.trim_enabled
+    return [{True: "on", False: "off", None: "unknown"}[enabled]]
+
+
+def _departures(p: Parameters, size: int, fill_bytes: int | None, capacity: int) -> list[str]:
+    article = Parameters()
+    departures = [
+        *smaller("The test file", size, article.file_size),
+        *shorter("A small-block test", p.time, article.time),
+        *shorter("A random-write test", p.random_write_time, article.random_write_time),
+    ]
+    if p.depth != article.depth:
+        departures.append(f"Small blocks are sent at depth {p.depth}, not 1.")
+    if p.write_limit:
+        limit = format_size(p.write_limit)
+        departures.append(f"A small-block write ends early once it has moved {limit}.")
+    if fill_bytes is None:
+        return [*departures, "The volume is neither erased nor filled: it counts as used."]
+    if fill_bytes < capacity:
+        departures.append(f"Each fill stops at {format_size(fill_bytes)}, short of a full drive.")
+    if p.fills != article.fills:
+        departures.append(f"The number of fills is {p.fills}, not {article.fills}.")
+    return departures + shorter("The rest", p.rest, article.rest)
+
+
+def plan(p: Parameters, target: Target) -> Plan:
+    if reason := target.facts.cannot.get("filesystem"):
+        return Plan(unavailable=reason)
+    capacity = align_down(target.facts.capacity_bytes, MIB)
+    size = target.file_room(min(p.file_size, capacity // 2))
+    fill_bytes = None
+    if p.fill_volume:
+        fill_bytes = capacity
+    elif target.whole:
+        fill_bytes = target.span(p.fill_limit)
+    before = [*_tests(p, "new", size), *_wear(p, fill_bytes)] if fill_bytes else []
+    steps = [*before, *_tests(p, "used", size)]
+    conditions = [
+        Condition(
+            name=f"trim-{trim}-{number}",
+            tags={"trim": trim, "round": number},
+            steps=[Erase(), Filesystem(discard=trim == "on"), *steps],
+        )
+        for number in range(1, p.rounds + 1)
+        # The settings take turns to go first, so that drift cannot pass for an effect.
+        for trim in _settings(p, target)[:: 1 if number % 2 else -1]
+    ]
+    return Plan(
+        conditions=conditions,
+        departures=_departures(p, size, fill_bytes, capacity),
+        scaled_down=fill_bytes != capacity
+        or size < target.file_room(min(Parameters().file_size, capacity // 2)),
+    )
+
+
+EXPERIMENT = Experiment(
+    name="trim-filesystem",
+    order=60,
+    parameters=Parameters,
+    scales={
+        "quick": {"file_size": "256MiB", "write_limit": "192MiB", "fill_limit": "512MiB"}
+        | {"time": "500ms", "random_write_time": "1500ms", "rest": "1s"},
+        "smoke": {"file_size": "4MiB", "write_limit": "4MiB", "fill_limit": "4MiB", "fills": 1}
+        | {"time": "50ms", "random_write_time": "50ms", "rest": 0, "blocks": ["4KiB"]},
+    },
+    plan=plan,
+)

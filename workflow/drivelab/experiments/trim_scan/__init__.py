@@ -1,0 +1,1 @@
+"""Whether TRIM restores a worn drive, after the Corsair Neutron XT review."""

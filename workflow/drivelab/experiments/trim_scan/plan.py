@@ -1,0 +1,94 @@
+"""Scan the surface fresh, worn and after TRIM. A scan heals the drive, so it is worn twice."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from drivelab.experiments.consistency.plan import (
+    light_wear,
+    random_writes,
+    wear_departures,
+    worn_span,
+)
+from drivelab.plans.cost import ASSUMED_BYTES_PER_S
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter
+from drivelab.plans.steps import Erase, Fio, Step, Trim
+from drivelab.schema import Duration, Size, Strict
+from drivelab.units import KIB
+
+FRESH, WORN, TRIMMED = STATES = ("fresh", "worn", "trimmed")
+
+
+class Parameters(Strict):
+    span: Size | None = None
+    """None is the whole drive, or 16 GiB of a folder."""
+    wear_time: Duration = Field(default=1800, gt=0)
+    write_limit: Size | None = None
+    """For each bout of wear."""
+    rounds: int = Field(default=1, ge=1, le=100)
+
+
+def _scan(state: str, direction: Literal["read", "write"], span: int) -> Fio:
+    return Fio(
+        name=f"{state}-{direction}",
+        tags={"workload": "scan", "state": state},
+        pattern="sequential",
+        read_percent=100 * (direction == "read"),
+        block_bytes=128 * KIB,
+        span_bytes=span,
+        log="progress",
+        log_interval_s=round(min(max(span / ASSUMED_BYTES_PER_S / 2000, 0.01), 1), 2),
+    )
+
+
+def _steps(p: Parameters, target: Target, span: int) -> list[Step]:
+    steps: list[Step] = [Erase()]
+    if not target.whole:
+        # A file's first write also allocates it, which later ones are spared.
+        steps.append(fill(span))
+    steps += [
+        _scan(FRESH, "write", span),
+        _scan(FRESH, "read", span),
+        random_writes("wear", span, p.wear_time, p.write_limit),
+        _scan(WORN, "read", span),
+        _scan(WORN, "write", span),
+    ]
+    if "trim" not in target.facts.cannot:
+        steps += [
+            random_writes("wear-again", span, p.wear_time, p.write_limit),
+            Trim(name="trim", span_bytes=span),
+            # Written first: a drive answers reads of trimmed space without touching its flash.
+            _scan(TRIMMED, "write", span),
+            _scan(TRIMMED, "read", span),
+        ]
+    return steps
+
+
+def plan(p: Parameters, target: Target) -> Plan:
+    span, article = worn_span(target, p.span), Parameters()
+    departures = [
+        *wear_departures(target, span, p.write_limit),
+        *shorter("The wear", p.wear_time, article.wear_time),
+    ]
+    if "trim" in target.facts.cannot:
+        departures.append("No TRIM can be sent, so there is no scan after it.")
+    return Plan(
+        conditions=[
+            Condition(name=f"round-{n}", tags={"round": n}, steps=_steps(p, target, span))
+            for n in range(1, p.rounds + 1)
+        ],
+        departures=departures,
+        scaled_down=light_wear(target, span, p.wear_time, article.wear_time, p.write_limit),
+    )
+
+
+EXPERIMENT = Experiment(
+    name="trim-scan",
+    order=50,
+    parameters=Parameters,
+    scales={
+        "quick": {"span": "192MiB", "wear_time": "3s", "write_limit": "512MiB"},
+        "smoke": {"span": "8MiB", "wear_time": "50ms", "write_limit": "8MiB"},
+    },
+    plan=plan,
+)
