@@ -40,7 +40,7 @@ CLAIMS = {
     ),
     "encryption-defeats-compression": Claim(
         "Encryption takes away the advantage of compressible data",
-        "that advantage without encryption over the same with it",
+        "advantage without encryption over the same with it",
         1.1,
     ),
     "random-writes-degrade": Claim(
@@ -82,7 +82,7 @@ CLAIMS = {
     ),
     "hybrid-half-way": Claim(
         "A hybrid lands about half-way between its members",
-        "its time on a scale from the fast member (0) to the slow one (1)",
+        "hybrid's time on a scale from the fast member (0) to the slow one (1)",
         0.25,
         0.75,
     ),

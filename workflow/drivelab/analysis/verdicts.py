@@ -29,7 +29,11 @@ def estimators() -> dict[str, tuple[str, Estimator]]:
 def margin(claim: Claim) -> str:
     if claim.high is None:
         return f"above {claim.low:g}"
-    return f"at least {claim.low:g}" if claim.high == inf else f"{claim.low:g} to {claim.high:g}"
+    return (
+        f"at least {claim.low:g}"
+        if claim.high == inf
+        else f"within {claim.low:g} to {claim.high:g}"
+    )
 
 
 def judge(claim: Claim, effect: Effect) -> tuple[Verdict, str]:

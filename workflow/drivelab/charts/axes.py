@@ -1,5 +1,7 @@
 """Axes that read as plain numbers."""
 
+from itertools import accumulate
+
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -48,6 +50,7 @@ def legend_below(figure: Figure) -> None:
                 entries.setdefault(wrap(label, 90), artist)
     if not entries:
         return
-    columns = max(1, min(len(entries), 105 // (max(map(len, entries)) + 8)))
+    widths = sorted((len(label) + 9 for label in entries), reverse=True)
+    columns = max(1, sum(total <= 112 for total in accumulate(widths)))
     figure.set_figheight(figure.get_figheight() + 0.2 * -(-len(entries) // columns))
     figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)

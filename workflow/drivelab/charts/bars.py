@@ -35,12 +35,12 @@ def bar_chart(groups: Sequence[Group], axis_label: str, *, lower_is_better: bool
         max(len(group.bars), _LINE * (label.count("\n") + 1)) + _GAP
         for group, label in zip(groups, labels, strict=True)
     ]
-    figure = new_figure(height_in=0.85 + _BAR_IN * sum(heights))
+    figure = new_figure(height_in=0.6 + _BAR_IN * sum(heights))
     axes = figure.subplots()
     bars = [(name, bar) for group in groups for name, bar in group.bars.items()]
     longest = max((bar.value for _, bar in bars), default=1) or 1
     # A very wide interval is cut at the edge, so that it does not squash every bar.
-    edge = max([longest, *(min(bar.high, 1.3 * longest) for _, bar in bars if bar.has_interval)])
+    edge = max([longest, *(min(bar.high, 1.5 * longest) for _, bar in bars if bar.has_interval)])
     variants = list(dict.fromkeys(name for name, _ in bars))
     centres = [sum(heights[:index]) + height / 2 for index, height in enumerate(heights)]
     for group, centre in zip(groups, centres, strict=True):

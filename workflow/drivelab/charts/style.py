@@ -21,6 +21,7 @@ PALETTE = (
 )
 INK, MUTED, RULE = "#1F2933", "#66717E", "#E1E5EA"
 WIDTH_IN = 6.7
+_STAMP_IN = 0.13
 
 _BUNDLED_FONTS = ("OpenSans-Regular.ttf", "OpenSans-Bold.ttf", "NotoSansCJKjp-VF.ttf")
 _FAMILIES = ("Open Sans", "DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "IPAexGothic")
@@ -90,9 +91,9 @@ def wrap(text: str, columns: int) -> str:
 def stamp(figure: Figure, bases: Iterable[str]) -> None:
     """Say on the figure itself where its numbers come from, since figures get passed around."""
     text = "Basis: " + ", ".join(dict.fromkeys(bases))
-    strip = 0.14 / figure.get_figheight()
-    figure.set_layout_engine("constrained", rect=(0, strip, 1, 1 - strip))
-    figure.text(0.995, strip / 4, text, ha="right", va="bottom", size=7, color=MUTED)
+    figure.set_figheight(figure.get_figheight() + _STAMP_IN)
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - _STAMP_IN / figure.get_figheight()))
+    figure.text(0.995, 0.995, text, ha="right", va="top", size=7, color=MUTED)
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Whether a fio run counts. fio exits 0 when it refuses a device, and reports no error if stopped."""
+"""Whether a fio run counts. fio exits 0 when it refuses a device, and stops without error."""
 
 import os
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -9,16 +10,22 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Typst reads runs of these as dashes and an ellipsis; an empty comment keeps them apart.
 _LIGATURE = re.compile(r"(\\[-.])(?=\1|\\\?)")
 _SETTING = re.compile(r"(?<![^\s(])`([\w.-][\w =:./-]*)`(?![^\s.,;:)])")
-_NUMBER = re.compile(r"[-+−$]?[\d,.]+ ?(%|×|[A-Za-zµ/]{1,5})?( \(.*\)| to [\d,.]+| or more)?|–|")
+_NUMBER = re.compile(
+    r"(over |under |about )?[-+−$]?[\d,.]+ ?(%|×|[A-Za-zµ/]{1,5})?( \(.*\)| to [\d,.]+| or more)?|–|"
+)
 
 
-class Marked(str):
-    """Text that is Markdown already."""
+@dataclass(frozen=True)
+class Marked:
+    """Text that is Markdown already. Not a kind of str, which pandas would turn into a plain one."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 def escape(text: object) -> str:
-    if isinstance(text, Marked):
-        return text
     printable = "".join(char if char.isprintable() else " " for char in str(text))
     escaped = _PUNCTUATION.sub(r"\\\g<0>", " ".join(printable.split()))
     return _LIGATURE.sub(r"\1`/**/`{=typst}", escaped)
@@ -27,7 +34,7 @@ def escape(text: object) -> str:
 def prose(text: object) -> str:
     """As `escape`, but a plain `setting` in backticks is set as code."""
     if isinstance(text, Marked):
-        return text
+        return text.text
     parts = enumerate(_SETTING.split(str(text)))
     return "".join(f"`{part}`" if index % 2 else _padded(part) for index, part in parts).strip()
 
@@ -36,7 +43,7 @@ def _padded(text: str) -> str:
     return " " * text[:1].isspace() + escape(text) + " " * text[-1:].isspace()
 
 
-def bullets(items: Iterable[str]) -> str:
+def bullets(items: Iterable[str | Marked]) -> str:
     return "\n".join(f"- {prose(item)}" for item in items)
 
 
@@ -66,4 +73,8 @@ def table(frame: pd.DataFrame) -> str:
 
 def _visible(cell: object) -> str:
     text = str(cell)
-    return re.sub(r"\]\(.*?\)|\]\{.*?\}|[\\*\[]", "", text) if isinstance(cell, Marked) else text
+    return (
+        re.sub(r"`.*?`\{=\w+\}|\]\(.*?\)|\]\{.*?\}|[\\*\[]", "", text)
+        if isinstance(cell, Marked)
+        else text
+    )

@@ -150,7 +150,7 @@ def claim_section(name: str, verdicts: pd.DataFrame) -> str:
             "Drive": row.title,
             "Verdict": verdict_badge(row.verdict),
             "Effect (95% interval)": amount(Estimate(row.effect, row.low, row.high, 0)),
-            "Why": row.reason,
+            "Reading": row.reason,
         }
         for row in tested.itertuples()
     )
@@ -161,12 +161,10 @@ def claim_section(name: str, verdicts: pd.DataFrame) -> str:
             zip(untested["reason"], untested["title"], strict=True)
         ).items()
     ]
-    heading = f"### Claim: {escape(claim.statement[0].lower() + claim.statement[1:])} {{#{name}}}"
-    if claim.statement[1].isupper():
-        heading = f"### Claim: {escape(claim.statement)} {{#{name}}}"
+    heading = f"### Claim: {escape(claim.statement)} {{#{name}}}"
     if rows.empty:
         return blocks(heading, block("unavailable", blocks(*map(prose, absences))))
-    rule = f"The effect is {claim.effect}; the claim needs it to be {margin(claim)}."
+    rule = f"The effect is the {claim.effect}. The claim needs it to be {margin(claim)}."
     return blocks(heading, table(rows), block("note", prose(" ".join([rule, *absences]))))
 
 

@@ -77,12 +77,11 @@ def _verdict_table(study: Study, verdicts: pd.DataFrame) -> str:
         tested = own[own["verdict"] != "not testable"]
         groups = grouped(zip(tested["verdict"], tested["title"], strict=True))
         parts = [
-            verdict_badge(verdict)
-            + (f" {escape(listed(titles))}" if len(study.subjects) > 1 else "")
+            f"{verdict_badge(verdict)} {escape(listed(titles)) * (len(study.subjects) > 1)}"
             for verdict, titles in sorted(groups.items(), key=lambda group: group[0] != "holds")
         ]
         line_break = "`<br>`{=html}`#linebreak()`{=typst}"
-        rows.append((link, Marked(line_break.join(parts) or verdict_badge("not testable"))))
+        rows.append((link, Marked(line_break.join(parts) or verdict_badge("not testable").text)))
     return table(pd.DataFrame(rows, columns=["What the reviews found", "Here"]))
 
 

@@ -104,9 +104,7 @@ def _lacks(workload: str, trial: Trial) -> str | None:
 
 
 def _sweep(trials: list[Trial]) -> Content:
-    figure, axes = new_axes(
-        "Compressible share of the data (%)", "Speed over incompressible (ratio)"
-    )
+    figure, axes = new_axes("Compressible share of the data (%)", "Relative speed (ratio)")
     remarks = []
     for trial in trials:
         percents = levels(trial, "sequential-write")[::-1]

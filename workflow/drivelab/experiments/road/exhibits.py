@@ -171,7 +171,7 @@ def _outliers(trials: list[Trial]) -> Content:
     return Content(views, pd.concat(parts), remarks)
 
 
-_FIT = "Each dot is a file; a shallower line is faster. Ringed files are outliers, and stay in the fit."
+_FIT = "Each dot is a file; a shallower line is faster. Outliers are ringed, and stay in the fit."
 EXHIBITS = [
     *(
         Exhibit(

@@ -1,0 +1,156 @@
+"""The executor with real fio, on folders."""
+
+import fcntl
+import os
+import subprocess
+import threading
+import zlib
+
+import pytest
+
+from drivelab import programs
+from drivelab.drives.folder import FolderDrive
+from drivelab.drives.settings import DriveSettings
+from drivelab.errors import DrivelabError
+from drivelab.fio.acceptance import objection
+from drivelab.fio.results import read_results
+from drivelab.flags import Flag
+from drivelab.locks import hold_machine
+from drivelab.measure.transfers import Transfers
+from drivelab.plans.steps import Fio
+from drivelab.units import KIB, MIB
+from rig import study_of
+
+ROAD = {"road": {"largest": "1MB", "repeats": 1}}
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DRIVELAB_LOCK", str(tmp_path / "lock"))
+    (tmp_path / "raw").mkdir()
+    drive, lock = FolderDrive(DriveSettings(name="a", folder=tmp_path)), hold_machine(alone=True)
+    drive.attach()
+    yield drive, Transfers(drive, tmp_path / "raw", lock)
+    drive.detach()
+    os.close(lock)
+
+
+def written(bench, **values):
+    drive, transfers = bench
+    shape = {"pattern": "sequential", "block_bytes": 128 * KIB, "span_bytes": 4 * MIB}
+    transfers.workload(Fio(name="w", read_percent=0, **shape | values))
+    with drive.span(4 * MIB) as path:
+        return path.read_bytes()
+
+
+@pytest.mark.parametrize("percent", [0, 25, 50, 75, 100])
+@pytest.mark.parametrize("block", [4 * KIB, 128 * KIB])
+def test_what_was_written_compresses_as_its_name_says(bench, percent, block):
+    shape = {"pattern": "random", "depth": 3, "limit_bytes": 48 * MIB} if block == 4 * KIB else {}
+    data = written(bench, compressible_percent=percent, block_bytes=block, **shape)
+    pages = [data[start : start + 4096] for start in range(0, len(data), 4096)]
+    expected = pytest.approx(1 - percent / 100, abs=0.03)
+    assert len(zlib.compress(data)) / len(data) == expected
+    assert sum(len(zlib.compress(page)) for page in pages) / len(data) == expected
+    assert len(set(pages)) == (1 if percent == 100 else len(pages))
+
+
+def test_no_two_runs_write_the_same_bytes(bench):
+    assert written(bench)[:4096] != written(bench)[:4096]
+
+
+def test_unwritten_space_is_never_read(bench):
+    step = Fio(name="r", pattern="random", read_percent=100, block_bytes=4096, span_bytes=MIB)
+    with pytest.raises(DrivelabError, match="too short"):
+        bench[1].workload(step)
+
+
+def test_a_run_counts_only_if_it_agrees_with_the_plan(tmp_path):
+    options = ["--name=a", "--ioengine=null", "--size=1m", "--output-format=json", "--output=o"]
+    subprocess.run(["fio", *options], cwd=tmp_path, check=True)
+    results = read_results(tmp_path / "o")
+    assert objection(results, most_bytes=MIB, seconds=None) is None
+    assert objection(results, most_bytes=MIB, seconds=60) is None
+    assert "of the planned 2,097,152" in objection(results, most_bytes=2 * MIB, seconds=None)
+    assert "of the planned 60" in objection(results, most_bytes=2 * MIB, seconds=60)
+    assert "of the planned 60" in objection(results, most_bytes=None, seconds=60)
+    assert "more than" in objection(results, most_bytes=KIB, seconds=None)
+
+
+def test_awkward_paths_work_and_nothing_of_the_users_is_touched(tmp_path):
+    project, folder = tmp_path / "my #1; $HOME: é", tmp_path / "a:b #c;d $HOME ${X} é "
+    project.mkdir()
+    folder.mkdir()
+    (folder / "span").write_text("mine")
+    experiments = ROAD | {"patterns": {"rounds": 1}}
+    drives = [{"name": "odd", "folder": str(folder)}]
+    study = study_of(project, scale="smoke", experiments=experiments, drives=drives)
+    assert (study.table("measurements")["throughput_mb_s"] > 0).all()
+    assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("span", "mine")]
+    assert set(tmp_path.iterdir()) == {project, folder}
+
+
+@pytest.fixture
+def memory(tmp_path):
+    folder = tmp_path / "memory"
+    folder.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", folder], check=True)
+    yield folder
+    subprocess.run(["umount", folder], check=True)
+
+
+@pytest.mark.root
+def test_ineffective_direct_io_is_measured_and_flagged(tmp_path, memory):
+    drives = [{"name": "ram", "folder": str(memory)}]
+    experiments = ROAD | {"patterns": {"rounds": 1}}
+    study = study_of(tmp_path, scale="smoke", experiments=experiments, drives=drives)
+    for trial in study.trials():
+        assert {Flag.BUFFERED, Flag.MEMORY_BACKED} <= trial.flags()
+    assert Flag.DEPTH_NOT_REACHED in study.trials("patterns")[0].flags(workload="random-read")
+
+
+@pytest.mark.root
+def test_a_disk_that_fills_up_stores_nothing_false_and_is_left_clean(tmp_path, memory, monkeypatch):
+    prepare = FolderDrive.make_filesystem
+
+    def then_somebody_fills_it(self, **options):
+        prepare(self, **options)
+        monkeypatch.setattr(FolderDrive, "check", lambda *_: None)
+        (memory / "theirs").write_bytes(bytes(62 * MIB))
+
+    monkeypatch.setattr(FolderDrive, "make_filesystem", then_somebody_fills_it)
+    drives = [{"name": "ram", "folder": str(memory)}]
+    with pytest.raises(DrivelabError, match=r"road/files.*(full|free|space)"):
+        study_of(tmp_path, scale="smoke", experiments=["road"], drives=drives)
+    assert [path.name for path in memory.iterdir()] == ["theirs"]
+    assert not list(tmp_path.glob("data/raw/*/*/road/[!.]*/"))
+
+
+def test_measuring_waits_for_any_other_pipeline(tmp_path, capsys):
+    with (tmp_path / "lock").open("w") as other:
+        fcntl.flock(other, fcntl.LOCK_SH)
+        seen = []
+
+        def leave():
+            seen.extend(tmp_path.glob("data/raw/*"))
+            fcntl.flock(other, fcntl.LOCK_UN)
+
+        threading.Timer(1.5, leave).start()
+        study = study_of(tmp_path, scale="smoke", experiments=ROAD)
+    assert seen == []
+    assert study.trials("road")
+    assert "Waiting for it" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [(None, "not on the PATH.*conda-forge fio"), ("echo fio-3.33", "3.33 is too old.*log_issue")],
+)
+def test_a_missing_or_old_fio_is_named(tmp_path, monkeypatch, script, words):
+    if script:
+        (tmp_path / "fio").write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "fio").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(DrivelabError, match=words):
+        programs.version_of.__wrapped__("fio")

@@ -1,0 +1,41 @@
+import pytest
+
+from drivelab.experiments.patterns.findings import advantage, speed
+from drivelab.plans.steps import Fio
+from drivelab.units import GB, GIB, KIB
+from rig import plan_of, study_of
+
+
+def workloads(condition):
+    return [step for step in condition.steps if isinstance(step, Fio) and step.tags]
+
+
+def test_the_review_follows_the_article():
+    plan = plan_of("patterns", "review", 240 * GB)
+    shapes = {
+        (step.pattern, step.block_bytes, step.depth, step.seconds, step.span_bytes)
+        for step in workloads(plan.conditions[0])
+    }
+    assert shapes == {
+        ("random", 4 * KIB, 3, 180, 8 * GIB),
+        ("sequential", 128 * KIB, 1, 60, 8 * GIB),
+    }
+    assert plan.departures == []
+
+
+def test_the_kinds_of_data_take_turns_to_go_first():
+    rounds = plan_of("patterns", "quick", 240 * GB).conditions
+    assert [workloads(each)[0].compressible_percent for each in rounds] == [0, 100, 0, 100]
+    assert {step.compressible_percent for step in workloads(rounds[0])} == {0, 25, 50, 75, 100}
+
+
+@pytest.mark.fuse
+def test_compression_is_found_where_it_is_and_nowhere_else(tmp_path):
+    drives = [{"name": model, "emulated": model} for model in ("compressing", "plain")]
+    parameters = {"rounds": 2, "span": "2MiB", "sequential_time": "400ms", "write_limit": None}
+    study = study_of(tmp_path, scale="smoke", drives=drives, experiments={"patterns": parameters})
+    compressing, plain = study.trials()
+    assert advantage(compressing, "sequential-write").value > 2
+    assert 0.6 < advantage(plain, "sequential-write").value < 1.6
+    assert 8 < speed(plain, "sequential-write", 0).value < 18
+    assert set(study.table("measurements")["basis"]) == {"emulated"}

@@ -1,0 +1,53 @@
+from collections import Counter
+
+import pytest
+
+from drivelab.experiments.road.findings import files, rate
+from drivelab.plans.steps import Files
+from drivelab.units import GB, MB, MIB
+from rig import exhibits_of, plan_of, study_of
+
+
+def file_steps(plan):
+    return [step for step in plan.conditions[0].steps if isinstance(step, Files)]
+
+
+def test_the_review_follows_the_article():
+    write, read = file_steps(plan_of("road", "review", 500 * GB))
+    sizes = Counter(write.sizes_bytes.values())
+    assert (len(sizes), set(sizes.values())) == (16, {25})
+    assert (min(sizes), max(sizes)) == pytest.approx((2 * MB, 2 * GB), rel=0.001)
+    assert sum(write.sizes_bytes.values()) == pytest.approx(133.25 * GB, rel=0.001)
+    assert read.sizes_bytes == write.sizes_bytes
+    assert list(read.sizes_bytes) != list(write.sizes_bytes)
+
+
+def test_a_small_drive_gets_small_files_and_says_so():
+    plan = plan_of("road", "review", 32 * MIB)
+    assert sum(file_steps(plan)[0].sizes_bytes.values()) < 24 * MIB
+    assert "not 133 GB" in plan.departures[0]
+
+
+def test_a_pause_keeps_the_files_and_the_next_run_only_reads(tmp_path):
+    settings = {"scale": "smoke", "experiments": {"road": {"restart": True}}}
+    paused = study_of(tmp_path, **settings)
+    assert "unfinished" in paused.subjects[0].why_missing("road")
+    assert len(list(tmp_path.glob("scratch/*/file-*"))) == 32
+    (written,) = tmp_path.glob("data/raw/*/*/road/.files.partial/write.json.gz")
+    before = written.read_bytes()
+
+    study = study_of(tmp_path, **settings)
+    assert next(tmp_path.glob("data/raw/*/*/road/files/write.json.gz")).read_bytes() == before
+    (trial,) = study.trials()
+    assert len(files(trial, "read")) == len(files(trial, "write")) == 32
+    assert trial.measurements(direction="read")["restarted"].tolist() == [False]
+    assert not list(tmp_path.glob("scratch/*"))
+    assert all(each.views for each in exhibits_of(study, "road", tmp_path).values())
+
+
+@pytest.mark.fuse
+def test_a_known_speed_is_recovered(tmp_path):
+    drives = [{"name": "ideal", "emulated": "ideal"}]
+    (trial,) = study_of(tmp_path, drives=drives, experiments=["road"]).trials()
+    assert rate(trial, "write").value == pytest.approx(12, rel=0.3)
+    assert rate(trial, "read").value == pytest.approx(16, rel=0.3)
