@@ -5,7 +5,7 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from drivelab.pipeline import hooks
+from drivelab.pipeline import benches, hooks
 
 min_version("9.27")
 
@@ -24,11 +24,13 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        expand(rules.measure.output, drive=DRIVES),
+        expand("results/receipts/{drive}.json", drive=DRIVES),
         rules.findings.output,
         rules.exhibits.output,
         "results/report.html",
         "results/report.pdf",
+    message:
+        "Done"
 
 
 onstart:

@@ -2,5 +2,5 @@ cores: all
 # A killed run must resume by itself; drivelab's own lock ends with its holder.
 nolock: true
 rerun-incomplete: true
-# drivelab prints its own preview, progress and results. Errors still show.
-quiet: [rules, progress, host]
+# drivelab prints its own preview, progress and results.
+quiet: [progress, host, reason]

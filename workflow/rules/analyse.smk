@@ -11,6 +11,8 @@ rule findings:
         "results/verdicts.csv",
     params:
         library=LIBRARY,
+    message:
+        "Drawing findings and verdicts"
     shell:
         "{PYTHON:q} -m drivelab.pipeline findings"
 
@@ -25,5 +27,7 @@ rule exhibits:
     threads: 4
     params:
         library=LIBRARY,
+    message:
+        "Drawing the exhibits"
     shell:
         "{PYTHON:q} -m drivelab.pipeline exhibits {threads}"

@@ -1,13 +1,21 @@
 # Needs the settings and the drives. Fills data/raw, and leaves a receipt for each drive.
 # data/raw is no rule's output: Snakemake deletes outputs, and these cost hours and drive wear.
 
+ON_BENCHES = benches.waiting_on_benches(settings)
+
+
+localrules:
+    settings,
+    measure,
+
 
 rule settings:
     output:
         "results/work/settings.json",
-    localrule: True
     params:
         text=lambda wildcards: settings.model_dump_json(),
+    message:
+        "Noting the settings"
     shell:
         "printf %s {params.text:q} > {output:q}"
 
@@ -17,10 +25,23 @@ rule measure:
         rules.settings.output,
     output:
         "results/receipts/{drive}.json",
+    wildcard_constraints:
+        drive=benches.one_of(set(DRIVES) - set(ON_BENCHES)),
     # Every core, so that nothing else of ours runs meanwhile.
     threads: workflow.cores
     resources:
         # Not a parameter, or leaving it out next time would count as a change.
-        confirm=lambda wildcards: f"={settings.confirm or ''}",
+        confirm=f"confirm={settings.confirm or ''}",
+    message:
+        "Measuring what {wildcards.drive} still lacks"
     shell:
         "exec {PYTHON:q} -m drivelab.pipeline measure {wildcards.drive:q} {resources.confirm:q}"
+
+
+use rule measure as measure_on_bench with:
+    wildcard_constraints:
+        drive=benches.one_of(ON_BENCHES),
+    resources:
+        confirm=f"confirm={settings.confirm or ''}",
+        slurm_extra=lambda wildcards: benches.pinning(settings, wildcards.drive),
+        runtime=lambda wildcards: benches.time_limit_min(settings, wildcards.drive),

@@ -10,6 +10,8 @@ rule assemble:
     params:
         library=LIBRARY,
         chapters=hooks.contents(Path(workflow.basedir, "report"), Path("report")),
+    message:
+        "Writing the chapters"
     shell:
         "{PYTHON:q} -m drivelab.pipeline assemble"
 
@@ -20,5 +22,7 @@ rule render:
         rules.exhibits.output,
     output:
         "results/report.{format,html|pdf}",
+    message:
+        "Rendering {output}"
     shell:
         "{PYTHON:q} -m drivelab.pipeline render {output:q}"

@@ -4,10 +4,12 @@
 rule tidy:
     input:
         rules.settings.output,
-        rules.measure.output,
+        "results/receipts/{drive}.json",
     output:
         directory("results/tidy/{drive}"),
     params:
         library=LIBRARY,
+    message:
+        "Tidying {wildcards.drive}"
     shell:
         "{PYTHON:q} -m drivelab.pipeline tidy {wildcards.drive:q}"

@@ -14,6 +14,9 @@ from drivelab.plans.plan import Condition, Target
 from drivelab.settings.model import SCRATCH, ListedDrive, Request, Settings
 from drivelab.store.attempt import Attempt, attempts_in
 from drivelab.store.records import StoredPlan
+from drivelab.units import TB
+
+_SUPPOSED_CAPACITY_BYTES = 2 * TB
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,9 @@ def _differences(request: Request, stored: StoredPlan) -> list[str]:
         return [f"scale was {stored.scale}, and is now {request.scale}"]
     now = request.parameters.model_dump(mode="json")
     return [
-        f"{request.name}.{key} was {stored.parameters.get(key)}, and is now {now.get(key)}"
+        f"the content of {now['job']} has changed"
+        if key == "job_text"
+        else f"{request.name}.{key} was {stored.parameters.get(key)}, and is now {now.get(key)}"
         for key in sorted({*stored.overridden, *request.overrides})
         if stored.parameters.get(key) != now.get(key)
     ]
@@ -65,7 +70,7 @@ class Agenda:
         if not is_this_machine(self.listed.host):
             raise DrivelabError(
                 f"Its `host` is {self.listed.host}, which is not this machine. Run there, or "
-                "through Slurm with `--profile slurm`."
+                "through Slurm with `--profile profiles/slurm`."
             )
         if self.listed.folder == SCRATCH.absolute():
             SCRATCH.mkdir(exist_ok=True)
@@ -86,7 +91,7 @@ class Agenda:
 
     @cached_property
     def _stored(self) -> list[tuple[Request, Attempt, StoredPlan | None]]:
-        """With the stored plan that still stands. One under which nothing was measured may lapse."""
+        """With the stored plan that still stands: one with no measurements may lapse."""
         found = []
         for request, attempt in self._asked:
             stored = attempt.stored_plan()
@@ -127,16 +132,28 @@ class Agenda:
             if stored and stored.facts.identity == self.facts.identity:
                 tasks.append(Task(attempt, stored, is_new=False))
             else:
-                tasks.append(Task(attempt, self._planned(request), is_new=True))
+                tasks.append(Task(attempt, self._planned(request, self.facts), is_new=True))
         return tasks
 
     @property
     def conditions(self) -> list[Condition]:
         return [condition for task in self.tasks for condition in task.conditions]
 
-    def _planned(self, request: Request) -> StoredPlan:
-        flash_bytes = self.listed.spec.flash or self.facts.flash_bytes
-        facts = self.facts.model_copy(update={"flash_bytes": flash_bytes})
+    def conditions_from_afar(self) -> list[Condition]:
+        """What remains, as well as it can be told without the drive: for a job's time limit."""
+        capacity = self.listed.spec.flash or _SUPPOSED_CAPACITY_BYTES
+        supposed = Facts(
+            kind=self.listed.kind, basis="measured", identity="", capacity_bytes=capacity
+        )
+        return [
+            condition
+            for request, attempt, stored in self._stored
+            for condition in attempt.unfinished(stored or self._planned(request, supposed))
+        ]
+
+    def _planned(self, request: Request, facts: Facts) -> StoredPlan:
+        flash_bytes = self.listed.spec.flash or facts.flash_bytes
+        facts = facts.model_copy(update={"flash_bytes": flash_bytes})
         return StoredPlan(
             experiment=request.experiment.name,
             scale=request.scale,

@@ -9,10 +9,12 @@ from drivelab.locks import hold_machine
 from drivelab.pipeline.layout import DRAWN_FILE, RESULTS, SOURCES, TIDY, job_settings
 
 
-def measure(drive: str, confirm: str = "") -> None:
+def measure(drive: str, confirm: str) -> None:
     from drivelab.pipeline.measuring import measure_drive
 
-    measure_drive(job_settings().model_copy(update={"confirm": confirm[1:]}), drive)
+    measure_drive(
+        job_settings().model_copy(update={"confirm": confirm.removeprefix("confirm=")}), drive
+    )
 
 
 def tidy(drive: str) -> None:

@@ -56,6 +56,8 @@ def preflight(settings: Settings, *, is_local: bool) -> list[str]:
                 agenda.require_confirmation(is_new=agenda.starts_anew)
                 previews.append(f"{drive.name}: to be checked and measured on {drive.host}")
                 continue
+            if not is_this_machine(drive.host):
+                continue
             version_of("fio")
             try:
                 agenda.check()

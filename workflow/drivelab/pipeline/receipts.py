@@ -10,7 +10,7 @@ from drivelab.settings.model import ListedDrive, Settings
 
 
 class Receipt(Record):
-    outcome: Literal["complete", "paused", "failed"]
+    outcome: Literal["complete", "waiting", "failed"]
     message: str = ""
     holdings: str
     """A digest of the data that there was to report."""

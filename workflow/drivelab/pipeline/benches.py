@@ -1,0 +1,30 @@
+"""Which drives must be measured on a bench, and what their jobs ask of Slurm."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from drivelab.measure.agenda import Agenda
+from drivelab.plans.cost import cost
+from drivelab.settings.model import Settings
+
+# The plan takes a drive to be a fair SSD; a worn one or a hard disk is several times slower.
+_SLOWNESS, _SPARE_MIN = 5, 10
+
+
+def waiting_on_benches(settings: Settings) -> list[str]:
+    return [each.name for each in settings.drives if each.host and Agenda(settings, each).has_work]
+
+
+def one_of(names: Iterable[str]) -> str:
+    """A wildcard constraint; with no names it matches nothing."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def time_limit_min(settings: Settings, drive: str) -> int:
+    planned = cost(Agenda(settings, settings.drive(drive)).conditions_from_afar())
+    return math.ceil(_SLOWNESS * planned.seconds / 60) + _SPARE_MIN
+
+
+def pinning(settings: Settings, drive: str) -> str:
+    return f"--nodelist={settings.drive(drive).host} --exclusive"
