@@ -1,5 +1,6 @@
 """The tables that come from one step's logs."""
 
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +12,32 @@ from drivelab.plans.steps import Files, Fio
 from drivelab.units import MB
 
 _MOST_PROGRESS_ROWS = 1000
+_FIRST_ROW_BY_S = 0.25
+
+
+def _without_false_start(time_s: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """However short the interval, fio's first row comes after about 0.15 s, and covers it all."""
+    first = int(np.argmax(rates > 0)) if len(rates) else 0
+    if first == 0 or time_s[first] > _FIRST_ROW_BY_S:
+        return rates
+    return np.concatenate([np.full(first, rates[first]), rates[first:]])
 
 
 def series(folder: Path, step: Fio, runtime_s: float) -> pd.DataFrame:
     """Speed in each whole interval, summed over workers. A stalled interval is zero."""
     parts = []
     for path in sorted(folder.glob(f"{step.name}_bw.*.log.gz")):
+        # A step that ends before its first row is due leaves an empty log.
+        brief = runtime_s < step.log_interval_s + _FIRST_ROW_BY_S
+        if brief and not gzip.decompress(path.read_bytes()):
+            continue
         log = read_log(
             path, metric="bandwidth", interval_s=step.log_interval_s, duration_s=runtime_s
         )
         parts += [
-            pd.DataFrame({"direction": one.direction, "time_s": one.time_s, "rate": one.values})
+            pd.DataFrame({"direction": one.direction, "time_s": one.time_s}).assign(
+                rate=_without_false_start(one.time_s, one.values)
+            )
             for one in log.series
         ]
     if not parts:
@@ -35,8 +51,8 @@ def workload_progress(folder: Path, step: Fio, runtime_s: float) -> pd.DataFrame
     per_transfer = folder / f"{step.name}_clat.1.log.gz"
     if per_transfer.exists():
         rows = read_rows(per_transfer)
-        ended_ns = rows["issue_ns"] - rows["issue_ns"].iloc[0] + rows["value"]
-        return progress(ended_ns.to_numpy() / 1e9, rows["block_bytes"].cumsum().to_numpy())
+        ended_ns = rows["issue_ns"] - rows["issue_ns"].min() + rows["value"]
+        return progress(np.sort(ended_ns) / 1e9, rows["block_bytes"].cumsum().to_numpy())
     speeds = series(folder, step, runtime_s)
     if speeds.empty:
         return speeds
