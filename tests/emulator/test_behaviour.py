@@ -150,6 +150,17 @@ def test_a_hybrid_frees_its_write_buffer_in_128_kib_moves():
     assert host.bytes_at_speed(8 * MB) == 8 * MIB
 
 
+def test_a_hybrid_refills_its_fast_member_after_trims_that_straddle_extents():
+    host = VirtualHost("hybrid")
+    host.sequential(64 * MIB)
+    for offset in range(0, 20 * MIB, LARGE // 2):
+        host.drive.trim(offset, LARGE // 2, host.now)
+    host.rest(5)
+    assert host.reading("slow_read_bytes") == 12 * MIB
+    host.sequential(16 * MIB, start=64 * MIB)
+    assert host.bytes_at_speed(8 * MB) == 8 * MIB
+
+
 def test_the_write_buffer_keeps_its_size_after_random_writes():
     host = VirtualHost("hybrid")
     host.sequential(76 * MIB)

@@ -55,6 +55,10 @@ def _pieces(page: int, count: int) -> Iterator[tuple[int, int, int]]:
         page += pages
 
 
+def _bits(first: int, count: int) -> int:
+    return ((1 << count) - 1) << first
+
+
 class Hybrid(Medium):
     def __init__(self, parameters: HybridParameters) -> None:
         slow = parameters.slow
@@ -63,6 +67,8 @@ class Hybrid(Medium):
         self._buffer_slots = parameters.write_buffer // EXTENT_BYTES
         self._move_s = EXTENT_BYTES / parameters.migration_speed
         self._visits = [0] * (parameters.capacity // EXTENT_BYTES)
+        self._written_pages = [0] * len(self._visits)
+        """For each extent, a bit for each page that holds data."""
         self._visits_since_ageing = 0
         self._next_page = -1
         self._next_move_at = -math.inf
@@ -92,6 +98,7 @@ class Hybrid(Medium):
                 member = self.fast if self.fast.free_slots else self.slow
                 member.admit(extent)
                 self._visits[extent] = 0
+            self._written_pages[extent] |= _bits(first, pages)
             end = start + pages * PAGE_BYTES
             done = max(done, member.write(extent, first, data[start:end], at))
             start = end
@@ -100,10 +107,11 @@ class Hybrid(Medium):
     def trim(self, page: int, count: int) -> None:
         for extent, first, pages in _pieces(page, count):
             if member := self._holder(extent):
-                if pages == EXTENT_PAGES:
-                    member.evict(extent)
-                else:
+                self._written_pages[extent] &= ~_bits(first, pages)
+                if self._written_pages[extent]:
                     member.trim(extent, first, pages)
+                else:
+                    member.evict(extent)
 
     def rest(self, since: float, until: float) -> None:
         self.fast.medium.rest(since, until)
@@ -139,11 +147,12 @@ class Hybrid(Medium):
         visits = self._visits
         hot = max(self.slow.slot_of, key=visits.__getitem__, default=None)
         cold = min(self.fast.slot_of, key=visits.__getitem__, default=None)
-        if hot is not None and visits[hot] < _HOT_VISITS:
-            hot = None
         surplus_slots = len(self.fast.free_slots) - self._buffer_slots
+        # Room beyond the buffer is better spent on any data than on none.
         if hot is not None and surplus_slots > 0:
             return self._move({hot: self.slow}, at)
+        if hot is not None and visits[hot] < _HOT_VISITS:
+            hot = None
         if cold is None:
             return 0
         # Without a margin, extents that are equally busy would change places for ever.
