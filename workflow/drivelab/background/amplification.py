@@ -28,7 +28,7 @@ def _reported(trial: Trial) -> Iterator[tuple[float, Finding]]:
     known = {(f.condition, f.metric): f for f in found if np.isfinite(f.estimate.value)}
     for (condition, metric), finding in known.items():
         if metric == "write-amplification" and (spare := known.get((condition, "spare-factor"))):
-            yield spare.estimate.value / (100 if spare.unit == "%" else 1), finding
+            yield spare.estimate.value, finding
 
 
 def _rows(series: str, points: dict[float, float]) -> list[dict[str, object]]:

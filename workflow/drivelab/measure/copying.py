@@ -15,7 +15,8 @@ from drivelab.measure.page_cache import evict, flush, open_uncached
 from drivelab.units import KIB, MIB, align_down
 
 _ALIGNMENT = 4 * KIB
-_POOL_BYTES = 256 * MIB
+_POOL_BYTES = 32 * MIB
+_LARGEST_CHUNK = 8 * MIB
 
 type Reader = Callable[[memoryview, int], int]
 """Fills a buffer from an offset, and returns how many bytes it gave."""
@@ -37,16 +38,21 @@ def _opened(path: Path, flags: int) -> Iterator[int]:
 
 @contextmanager
 def file_reader(path: Path) -> Iterator[Reader]:
-    evict(path)
+    try:
+        evict(path)
+    except OSError as error:
+        # A read-only filesystem, such as a disc's, may have no flush.
+        if error.errno not in (errno.EINVAL, errno.EROFS):
+            raise
     with _opened(path, os.O_RDONLY) as descriptor:
         yield lambda buffer, offset: os.preadv(descriptor, [buffer], offset)
 
 
 @contextmanager
 def memory_reader(size_bytes: int) -> Iterator[Reader]:
-    """Random bytes. The pool's odd length shifts each lap, so that no block ever repeats."""
+    """Random bytes. The pool's odd length shifts each lap, so no block repeats in 128 GiB."""
     length = min(size_bytes, _POOL_BYTES) | 1
-    pool = memoryview(os.urandom(length + 8 * MIB))
+    pool = memoryview(os.urandom(length + _LARGEST_CHUNK))
 
     def read(buffer: memoryview, offset: int) -> int:
         start = offset % length
@@ -70,7 +76,7 @@ def timed_copy(read: Reader, target: Path | None, size_bytes: int) -> list[tuple
 
     The next chunk is read while this one is written, so the slower side alone sets the pace.
     """
-    chunk = min(max(align_down(size_bytes / 128, _ALIGNMENT), 128 * KIB), 8 * MIB)
+    chunk = min(max(align_down(size_bytes / 128, _ALIGNMENT), 128 * KIB), _LARGEST_CHUNK)
     buffers = [memoryview(mmap.mmap(-1, chunk)) for _ in range(2)]
     progress = []
     with ExitStack() as stack:

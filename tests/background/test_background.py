@@ -1,0 +1,136 @@
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from drivelab.analysis import published
+from drivelab.analysis.findings import Finding, exact
+from drivelab.background import BACKGROUND, amplification
+from drivelab.background.drives import apple_controller
+from drivelab.drives.base import Facts
+from drivelab.report import gallery
+from drivelab.settings.model import Settings
+from drivelab.store.records import Host
+from drivelab.study.model import Study
+from drivelab.study.records import Protocol, RunRecord, TidyRun
+from drivelab.units import GB, GIB
+
+EXHIBITS = {each.id: each for each in BACKGROUND}
+FACTS = Facts(
+    kind="device", basis="measured", identity="id", capacity_bytes=240 * GB, serial="SERIAL-1"
+)
+HOST = Host(
+    name="private-host",
+    system="Linux",
+    kernel="6.1",
+    model=None,
+    processor="A processor",
+    cores=4,
+    memory_bytes=8 * GIB,
+    versions={"fio": "3.41"},
+    generating_bytes_per_s=1e9,
+)
+
+
+def study(spec=None, facts=FACTS, tables=None, **report):
+    """One described drive, and one of which nothing is known."""
+    drives = [{"name": "ssd", "device": "x", "spec": spec or {}}, {"name": "old", "imported": "x"}]
+    protocols = {name: Protocol(experiment=name, facts=facts) for name in tables or {}}
+    known = RunRecord(drive="ssd", run="quick", facts=facts, host=HOST, protocols=protocols)
+    runs = {"ssd": [TidyRun(known, tables or {})]}
+    runs["old"] = [TidyRun(RunRecord(drive="old", run="quick"))]
+    return Study(Settings(drives=drives, report=report), runs)
+
+
+def rows(exhibit, subjects, view=0):
+    return EXHIBITS[exhibit].draw(subjects).views[view].body.to_numpy().tolist()
+
+
+@pytest.mark.parametrize("name", EXHIBITS)
+def test_each_is_shown_with_data_and_names_no_identifier(name, tmp_path):
+    (tmp_path / gallery.FOLDER).mkdir()
+    drawn = gallery.draw(study(), "", EXHIBITS[name], tmp_path)
+    assert drawn.outcomes
+    assert all((tmp_path / outcome.file).is_file() for outcome in drawn.outcomes)
+    texts = {path.suffix: path.read_text() for path in (tmp_path / gallery.FOLDER).iterdir()}
+    assert len(texts[".csv"].splitlines()) > 1
+    assert not any(word in text for word in ("SERIAL", "private") for text in texts.values())
+
+
+def test_identifiers_are_shown_when_asked_for():
+    assert "SERIAL-1" in rows("air-drives", study(show_identifiers=True))[0]
+    assert "private-host" in rows("trim-system", study(show_identifiers=True))[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "controller"),
+    [
+        ("APPLE SSD TS064E", "Toshiba (SandForce SF-2200)"),
+        ("Apple SSD SM512E Media", "Samsung PM830"),
+        ("APPLE SSD TS128C", None),
+        ("APPLE SSD SM0256F", None),
+        ("TS128ESD", None),
+        (None, None),
+    ],
+)
+def test_only_apples_names_of_2012_are_decoded(model, controller):
+    assert apple_controller(model) == controller
+
+
+def test_spare_area_comes_out_as_published():
+    ours, theirs = rows("fusion-spare-area", study({"flash": "256 GiB"}))
+    assert theirs[1:] == ["128 GiB", "113 GiB", "15 GiB", "11.7%"]
+    assert ours[1:] == ["256 GiB", "224 GiB", "32.5 GiB", "12.7%"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "changes", "reason"),
+    [
+        ({}, {}, "set `flash`"),
+        ({"flash": "128 GiB"}, {}, "less than the capacity"),
+        ({"flash": "256 GiB"}, {"kind": "folder"}, "listed with `device`"),
+        ({"flash": "256 GiB"}, {"tiering": "dm-cache"}, "slow member"),
+    ],
+)
+def test_spare_area_is_not_guessed(spec, changes, reason):
+    content = EXHIBITS["fusion-spare-area"].draw(study(spec, FACTS.model_copy(update=changes)))
+    assert content.data["basis"].tolist() == ["published"]
+    assert reason in content.remarks[0]
+
+
+def test_ratings_stand_beside_incompressible_sequential_speeds():
+    speeds = {"workload": "sequential-write", "compressible_percent": [100, 0, 0]}
+    measured = pd.DataFrame(speeds | {"net_mb_s": [500, 240, 260]})
+    subjects = study({"rated_write_mb_s": 500}, tables={"patterns": {"measurements": measured}})
+    ours, _, theirs = rows("trim-drive-specs", subjects, view=1)
+    assert ours == ["ssd", "–", "–", "500", "250", "–", "–"]
+    assert theirs[1:] == ["540", "–", "520", "–", "100,000", "90,000"]
+    assert "writes reached 50%" in EXHIBITS["trim-drive-specs"].draw(subjects).remarks[0]
+
+
+def test_the_curve_has_a_point_for_each_condition_that_reports_both(monkeypatch):
+    found = [
+        Finding("default", "spare-factor", exact(0.117), "share"),
+        Finding("default", "write-amplification", exact(4.3), "ratio"),
+        Finding("roomy", "spare-factor", exact(0.25), "share"),
+        Finding("roomy", "write-amplification", exact(float("nan")), "ratio"),
+    ]
+    monkeypatch.setattr(amplification, "part", lambda *_: SimpleNamespace(findings=lambda _: found))
+    data = EXHIBITS["air-amplification-curve"].draw(study(tables={"consistency": {}})).data
+    points = data.loc[data["basis"] == "measured", ["spare_factor", "amplification"]]
+    assert points.to_numpy().tolist() == [[0.117, 4.3]]
+    models = data.pivot(index="spare_factor", columns="series", values="amplification")
+    pairs = models[["Simulation", "Formula: emptiest block first"]].dropna().to_numpy()
+    assert len(pairs) == 4
+    assert pairs[:, 0] == pytest.approx(pairs[:, 1], rel=0.03)
+
+
+def test_prices_a_gb_and_the_articles_picks():
+    assert rows("fusion-options", study())[1][2:] == ["1 TB Fusion Drive", "$250", "$0.22", "$1.95"]
+    picks = [row[-1] for row in rows("fusion-choice", study())]
+    assert picks == ["256 GB SSD", "1 TB Fusion Drive", "1 TB Fusion Drive"]
+
+
+@pytest.mark.parametrize("name", ["specifications", "fusion-prices"])
+def test_every_published_row_has_its_review(name):
+    assert set(published.table(name)["review"]) <= set(published.table("reviews")["review"])

@@ -1,0 +1,102 @@
+"""Rounds of a timed copy, each beside a synthetic write of the same size."""
+
+import os
+from pathlib import Path
+
+from pydantic import Field, field_serializer, field_validator
+
+from drivelab.drives.volume import fingerprint
+from drivelab.errors import DrivelabError
+from drivelab.experiments.patterns.plan import WORKLOADS
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, smaller
+from drivelab.plans.steps import Copy, Erase, Filesystem, Fio, Step
+from drivelab.schema import Size, Strict
+from drivelab.units import MB, MIB, align_down
+
+_REMEDY = "Name a large file on another, faster drive, or remove `source` to copy from memory"
+
+
+class Parameters(Strict):
+    size: Size = Field(default=13_870 * MB, ge=MIB)
+    rounds: int = Field(default=5, ge=1, le=100)
+    source: str | None = Field(default=None, min_length=1)
+    """A file to copy, up to `size` of it. Without one, incompressible data comes from memory."""
+
+    @field_validator("source")
+    @classmethod
+    def _is_a_file(cls, source: str | None) -> str | None:
+        """One that is gone passes, since stored results must outlive it; `plan` needs it."""
+        if source and os.path.exists(path := _located(source)) and not path.is_file():  # noqa: PTH110
+            raise ValueError(f"{source} is not a file. {_REMEDY}")
+        return source
+
+    @field_serializer("source")
+    def _anonymous(self, source: str | None) -> str | None:
+        """Parameters are printed in the report, and a path may name people."""
+        return source and f"file {fingerprint(source)[:8]}"
+
+
+def _located(source: str) -> Path:
+    # Path's own methods raise for an unknown user or a closed folder.
+    return Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
+
+
+def _readable_bytes(source: Path) -> int:
+    try:
+        with source.open("rb") as file:
+            size_bytes = os.fstat(file.fileno()).st_size
+    except OSError as error:
+        raise DrivelabError(f"copy.source: {source}: {error.strerror}. {_REMEDY}.") from None
+    if size_bytes < MIB:
+        raise DrivelabError(f"copy.source: {source} is under 1 MiB, too small to time. {_REMEDY}.")
+    return size_bytes
+
+
+def _round(copy: Copy, number: int) -> Condition:
+    block, depth = WORKLOADS["sequential"]
+    synthetic = Fio(
+        name="synthetic",
+        pattern="sequential",
+        read_percent=0,
+        block_bytes=block,
+        depth=depth,
+        span_bytes=align_down(copy.size_bytes, block),
+        file="synthetic",
+        flush=True,
+    )
+    source_alone = copy.model_copy(update={"name": "source", "target": None})
+    halves: list[list[Step]] = [[source_alone, copy], [synthetic]]
+    steps: list[Step] = []
+    for half in halves[:: 1 if number % 2 else -1]:
+        steps += [Erase(), Filesystem(), *half]
+    return Condition(name=f"round-{number}", tags={"round": number}, steps=steps)
+
+
+def plan(p: Parameters, target: Target) -> Plan:
+    size = min(p.size, target.file_room())
+    if p.source:
+        source = _located(p.source)
+        size = min(size, _readable_bytes(source))
+        copy = Copy(
+            name="copy", origin="outside", source=str(source), target="copy", size_bytes=size
+        )
+    else:
+        copy = Copy(name="copy", origin="memory", target="copy", size_bytes=size)
+    departures = smaller("The file", size, Parameters().size)
+    scaled_down = size < min(0.99 * Parameters().size, target.file_room())
+    if not p.source:
+        departures.append("The copy's source is memory, not a second drive. Set `source` for that.")
+    return Plan(
+        conditions=[_round(copy, number) for number in range(1, p.rounds + 1)],
+        departures=departures,
+        scaled_down=scaled_down,
+    )
+
+
+EXPERIMENT = Experiment(
+    name="copy",
+    order=20,
+    parameters=Parameters,
+    scales={"quick": {"size": "144MiB", "rounds": 4}, "smoke": {"size": "8MiB", "rounds": 1}},
+    plan=plan,
+)

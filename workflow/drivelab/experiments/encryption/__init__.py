@@ -1,0 +1,1 @@
+"""Encryption, wear and recovery, after the 2012 MacBook Air review."""

@@ -1,0 +1,139 @@
+"""The write tests with and without encryption; then wear and recovery on an encrypted volume."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from drivelab.experiments.patterns.plan import WORKLOADS
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Filesystem, Fio, Step, Tags
+from drivelab.schema import Duration, Size, Strict
+from drivelab.units import GIB, MIB, align_down, format_size
+
+type Pattern = Literal["sequential", "random"]
+
+PATTERNS: tuple[Pattern, ...] = ("sequential", "random")
+PLAIN, ENCRYPTED, STAND_IN = "unencrypted", "encrypted", "stand-in"
+"""The values of the tag `layer`."""
+_FILE = "span"
+
+
+class Parameters(Strict):
+    span: Size = 8 * GIB
+    rounds: int = Field(default=5, ge=1, le=100)
+    random_time: Duration = Field(default=180, gt=0)
+    sequential_time: Duration = Field(default=60, gt=0)
+    write_limit: Size | None = None
+    """Ends a write early, so that a fast drive is not worn for nothing."""
+    wear_rounds: int = Field(default=3, ge=1, le=100)
+    random_passes: int = Field(default=5, ge=2, le=100)
+    sequential_passes: int = Field(default=5, ge=2, le=100)
+    fill_limit: Size | None = None
+    """The most that is written to fill the rest of a whole drive before it is worn."""
+
+
+def _write(p: Parameters, span: int, pattern: Pattern, percent: int, name: str, tags: Tags) -> Fio:
+    block, depth = WORKLOADS[pattern]
+    return Fio(
+        name=name,
+        tags=tags,
+        pattern=pattern,
+        read_percent=0,
+        block_bytes=block,
+        depth=depth,
+        span_bytes=span,
+        file=_FILE,
+        compressible_percent=percent,
+        seconds=p.random_time if pattern == "random" else p.sequential_time,
+        limit_bytes=p.write_limit,
+    )
+
+
+def _start(span: int, layer: str) -> list[Step]:
+    first = fill(span, name=f"{layer}-fill", file=_FILE)
+    return [Erase(), Filesystem(encrypted=layer == ENCRYPTED), first]
+
+
+def _comparison(p: Parameters, span: int, layers: list[str], number: int) -> Condition:
+    # Layers swap every round and kinds of data every other, so that no order is favoured.
+    percents = [INCOMPRESSIBLE, REPEATING][:: 1 if number // 2 % 2 else -1]
+    steps: list[Step] = []
+    for layer in layers[:: 1 if number % 2 else -1]:
+        tags: Tags = {"stage": "comparison", "layer": layer}
+        steps += _start(span, layer)
+        steps += [
+            _write(p, span, pattern, percent, f"{layer}-{pattern}-{percent}", tags)
+            for pattern in PATTERNS
+            for percent in percents
+        ]
+    return Condition(name=f"round-{number}", tags={"round": number}, steps=steps)
+
+
+def _wear(p: Parameters, span: int, rest: int, layer: str, number: int) -> Condition:
+    percent = REPEATING if layer == ENCRYPTED else INCOMPRESSIBLE
+
+    def passes(pattern: Pattern, turns: range) -> list[Fio]:
+        tags: Tags = {"stage": "wear", "layer": layer}
+        return [
+            _write(p, span, pattern, percent, f"{pattern}-{turn}", tags | {"pass_number": turn})
+            for turn in turns
+        ]
+
+    steps = _start(span, layer)
+    if rest:
+        steps.append(
+            fill(rest, name="fill-rest", file="rest").model_copy(update={"until_full": True})
+        )
+    # Sequential pass 0 is the speed before wear.
+    steps += passes("sequential", range(1))
+    steps += passes("random", range(1, p.random_passes + 1))
+    steps += passes("sequential", range(1, p.sequential_passes + 1))
+    return Condition(name=f"wear-{number}", tags={"round": number}, steps=steps)
+
+
+def plan(p: Parameters, target: Target) -> Plan:
+    span, article = target.file_room(p.span), Parameters()
+    whole_rest = align_down(target.facts.capacity_bytes - span, MIB)
+    rest = align_down(min(whole_rest, p.fill_limit or whole_rest), MIB) if target.whole else 0
+    departures = [
+        *smaller("The span", span, article.span),
+        *shorter("Each random test", p.random_time, article.random_time),
+        *shorter("Each sequential test", p.sequential_time, article.sequential_time),
+    ]
+    if p.write_limit:
+        departures.append(
+            f"A write test ends early once it has moved {format_size(p.write_limit)}."
+        )
+    if rest < whole_rest:
+        departures.append("The drive is not filled before the passes, so it may never slow down.")
+    scaled_down = bool(departures)
+    if target.facts.encryption:
+        layers, worn = [PLAIN, ENCRYPTED], ENCRYPTED
+    else:
+        layers, worn = [PLAIN], STAND_IN
+        why = target.facts.cannot.get("encrypt", "")
+        departures.append(f"Nothing is encrypted: incompressible data is a stand-in. {why}".strip())
+    return Plan(
+        conditions=[
+            *(_comparison(p, span, layers, number) for number in range(1, p.rounds + 1)),
+            *(_wear(p, span, rest, worn, number) for number in range(1, p.wear_rounds + 1)),
+        ],
+        departures=departures,
+        scaled_down=scaled_down,
+    )
+
+
+EXPERIMENT = Experiment(
+    name="encryption",
+    order=30,
+    parameters=Parameters,
+    scales={
+        "quick": {"span": "48MiB", "write_limit": "48MiB", "fill_limit": "256MiB"}
+        | {"random_time": "300ms", "sequential_time": "300ms", "rounds": 3}
+        | {"wear_rounds": 2, "random_passes": 3, "sequential_passes": 3},
+        "smoke": {"span": "4MiB", "write_limit": "4MiB", "fill_limit": "4MiB"}
+        | {"random_time": "50ms", "sequential_time": "50ms", "rounds": 1}
+        | {"wear_rounds": 1, "random_passes": 2, "sequential_passes": 2},
+    },
+    plan=plan,
+)
