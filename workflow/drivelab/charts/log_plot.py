@@ -38,7 +38,7 @@ def _trace(axes: Axes, time_s: Floats, values: Floats, interval_s: float, colour
     )
 
 
-def _panel(axes: Axes, summary: Summary) -> None:
+def draw_panel(axes: Axes, summary: Summary) -> None:
     series = summary.series
     unit, size = display_unit(series.unit, summary.mean)
     values = series.values / size
@@ -85,5 +85,5 @@ def draw(summaries: Sequence[Summary], path: Path) -> None:
     figure = new_figure(height_in=0.5 + 2.6 * len(summaries))
     panels = figure.subplots(len(summaries), squeeze=False)[:, 0]
     for axes, summary in zip(panels, summaries, strict=True):
-        _panel(axes, summary)
+        draw_panel(axes, summary)
     save(figure, path)

@@ -47,6 +47,8 @@ class Job:
     cpu_percent: float | None = None
     depth_shares: dict[int, float] | None = None
     started: float | None = None
+    stage: int | None = None
+    """Jobs of one file that share it ran at the same time."""
 
     @property
     def aggregate(self) -> bool:

@@ -50,6 +50,7 @@ class _Report:
     options: dict[str, str]
     error: int
     stopped: bool
+    stage: int
     lines: list[tuple[int, str]] = field(default_factory=list)
 
 
@@ -154,6 +155,7 @@ def _job(path: Path, position: int, report: _Report, warnings: list[str]) -> Job
         directions,
         cpu_percent,
         depths or None,
+        stage=report.stage,
     )
 
 
@@ -176,6 +178,7 @@ def _split(text: str) -> tuple[list[_Report], Results, str]:
     reports: dict[tuple[int, str, str, str, int], _Report] = {}
     announced: dict[tuple[str, str], dict[str, str]] = {}
     in_dump: Counter[tuple[str, str, str]] = Counter()
+    stages: dict[tuple[int, str], int] = {}
     current: _Report | None = None
     version, run, stopped, reported, replaced = None, 0, False, False, False
     outside = []
@@ -197,8 +200,11 @@ def _split(text: str) -> tuple[list[_Report], Results, str]:
             identity = (name, head[1], head[4] or "")
             in_dump[identity] += 1
             key = (run, *identity, in_dump[identity])
+            stage = stages.setdefault((run, head[1]), len(stages))
             replaced |= key in reports
-            current = reports[key] = _Report(name, options, int(head[3]), stopped, [(number, "")])
+            current = reports[key] = _Report(
+                name, options, int(head[3]), stopped, stage, [(number, "")]
+            )
         elif line.startswith("Run status group"):
             current = None
             in_dump.clear()

@@ -152,6 +152,17 @@ def _finished_before_barriers(jobs: list[Job]) -> list[Job]:
     ]
 
 
+def _staged(jobs: list[Job], groups: list[int]) -> list[Job]:
+    """A new group may start beside the last (`new_group`), unless a barrier comes with it."""
+    paired = list(zip(jobs, groups, strict=True))
+    barriers = {
+        group
+        for job, group in paired
+        if not job.options or any(job.options.get(name, "0") != "0" for name in _BARRIERS)
+    }
+    return [replace(job, stage=sum(each <= group for each in barriers)) for job, group in paired]
+
+
 def _entries(document: Node) -> Any:
     return document.get("jobs") or document.get("client_stats")
 
@@ -201,6 +212,7 @@ def parse(path: Path, text: str) -> tuple[Results, str]:
         exit_all = any("exitall" in (entry.get("job options") or {}) for entry in entries)
         for entry in entries:
             jobs.append(_job(len(jobs), entry, document, stopped=stopped, exit_all=exit_all))
+        jobs = _staged(jobs, [int(entry.get("groupid") or 0) for entry in entries])
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise refusal(

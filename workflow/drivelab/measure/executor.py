@@ -126,6 +126,8 @@ class Execution:
         match step:
             case s.Fio():
                 return self._transfers.workload(step)
+            case s.OwnJob():
+                return self._transfers.own_job(step)
             case s.Files():
                 return self._transfers.files(step)
             case s.Copy():

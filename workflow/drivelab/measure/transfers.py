@@ -11,14 +11,16 @@ from pathlib import Path
 
 from drivelab import shipped
 from drivelab.drives.base import Drive
+from drivelab.drives.layers import inspect_folder
 from drivelab.errors import DrivelabError
 from drivelab.fio import launch as launches
 from drivelab.fio.acceptance import objection
 from drivelab.fio.results import read_results
 from drivelab.fio.run import run_fio
 from drivelab.measure import copying
+from drivelab.measure.own_job import as_possible, run_own_job
 from drivelab.measure.page_cache import PROBE_BYTES, PROBE_FILE, direct_io_works, evict
-from drivelab.plans.steps import Copy, Files, Fio
+from drivelab.plans.steps import Copy, Files, Fio, OwnJob
 from drivelab.store.records import Launch, StepRecord
 from drivelab.units import align_down
 
@@ -87,6 +89,19 @@ class Transfers:
         # Through the cache, only the first sight of a block reaches the drive.
         unseen = step.span_bytes // (1 if step.pattern == "sequential" else 8)
         return step.model_copy(update={"limit_bytes": min(step.most_bytes or unseen, unseen)})
+
+    def own_job(self, step: OwnJob) -> StepRecord:
+        on_device = self._drive.settings.kind != "folder"
+        direct = on_device or self._direct_in_files()
+        step = as_possible(step, direct=direct)
+        with self._lent(None, step.span_bytes) as target, _output_stem(step.name) as output:
+            if not on_device:
+                _require_written(target, step.span_bytes)
+                evict(target)
+            launch = run_own_job(step, target, output, _seed(), self._lock)
+            for path in output.parent.iterdir():
+                self._keep(path.name, path.read_bytes())
+        return StepRecord(step=step, launch=launch, direct=direct)
 
     def files(self, step: Files) -> StepRecord:
         direct = self._direct_in_files()
@@ -163,7 +178,7 @@ def _require_written(path: Path, size_bytes: int) -> None:
 
 
 def _prepare_file(path: Path, end_bytes: int, step: Fio) -> None:
-    """Left to itself, fio replaces a file that is too short, and reads its holes at memory speed."""
+    """Left to itself, fio replaces a file that is too short."""
     if step.read_percent:
         _require_written(path, end_bytes)
         evict(path)
@@ -177,4 +192,8 @@ def _prepare_file(path: Path, end_bytes: int, step: Fio) -> None:
 
 
 def _share_a_drive(source: Path, folder: Path) -> bool:
-    return source.stat().st_dev == folder.stat().st_dev
+    """Also through partitions, volume managers and the files behind loop devices."""
+    if source.stat().st_dev == folder.stat().st_dev:
+        return True
+    theirs, ours = inspect_folder(source.resolve().parent), inspect_folder(folder)
+    return not {*theirs.disks, *theirs.backing_disks}.isdisjoint(ours.disks + ours.backing_disks)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from drivelab.plans.own_job import Extent, stages
 from drivelab.plans.plan import Condition
 from drivelab.plans.steps import (
     Copy,
@@ -12,6 +13,7 @@ from drivelab.plans.steps import (
     Filesystem,
     Fio,
     Idle,
+    OwnJob,
     Step,
     UntilSteady,
 )
@@ -46,10 +48,28 @@ def _fio_cost(step: Fio) -> Cost:
     return Cost(seconds + _LAUNCH_S, written, step.most_bytes is not None or not writes)
 
 
+def _own_job_cost(step: OwnJob) -> Cost:
+    total = Cost(_LAUNCH_S)
+    for stage in stages(step):
+        longest_s = 0.0
+        for extent in (Extent(section.options) for section in stage):
+            speed = min(ASSUMED_BYTES_PER_S, _ASSUMED_IOPS * extent.blocks_bytes[0]) / len(stage)
+            speed = min(speed, extent.paced_bytes_per_s)
+            moved = extent.most_bytes or speed * ((extent.runtime_s or 0) + extent.lead_in_s)
+            seconds = min(extent.runtime_s or moved / speed, moved / speed)
+            longest_s = max(longest_s, seconds + extent.lead_in_s)
+            bounded = extent.most_bytes is not None or not extent.write_share
+            total += Cost(0, moved * extent.write_share, bounded)
+        total += Cost(longest_s)
+    return total
+
+
 def step_cost(step: Step) -> Cost:
     match step:
         case Fio():
             return _fio_cost(step)
+        case OwnJob():
+            return _own_job_cost(step)
         case Files():
             size = sum(step.sizes_bytes.values())
             return Cost(size / ASSUMED_BYTES_PER_S + _LAUNCH_S, size * (step.direction == "write"))
@@ -78,6 +98,8 @@ def space_bytes(conditions: Iterable[Condition]) -> int:
                     case Fio(until_full=False):
                         end = step.offset_bytes + step.span_bytes
                         sizes[step.file] = max(sizes.get(step.file, 0), end)
+                    case OwnJob():
+                        sizes[None] = max(sizes.get(None, 0), step.span_bytes)
                     case Files():
                         sizes |= step.sizes_bytes.items()
                     case Copy(target=str()):

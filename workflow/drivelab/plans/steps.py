@@ -91,6 +91,20 @@ class Copy(Named):
     size_bytes: int = Field(gt=0)
 
 
+class JobSection(Record):
+    name: str
+    """The user's label, which fio never sees."""
+    options: dict[str, str]
+
+
+class OwnJob(Named):
+    """A user's job on the raw surface, which must have been written (table `logs`)."""
+
+    kind: Literal["own-job"] = "own-job"
+    sections: list[JobSection]
+    span_bytes: int = Field(gt=0)
+
+
 class Idle(Named):
     """Rest, while temperature and counters are still sampled."""
 
@@ -143,7 +157,7 @@ class UntilSteady(Record):
 
 
 type Action = Annotated[
-    Fio | Files | Copy | Idle | Erase | Trim | Filesystem | Delete | Restart,
+    Fio | OwnJob | Files | Copy | Idle | Erase | Trim | Filesystem | Delete | Restart,
     Field(discriminator="kind"),
 ]
 type Step = Action | UntilSteady

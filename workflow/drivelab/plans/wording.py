@@ -10,6 +10,7 @@ from drivelab.plans.steps import (
     Filesystem,
     Fio,
     Idle,
+    OwnJob,
     Restart,
     Step,
     Trim,
@@ -42,6 +43,9 @@ def describe(step: Step) -> str:
     match step:
         case Fio():
             return _describe_fio(step)
+        case OwnJob():
+            swept = f" with {step.tags['sweep']}" if step.tags.get("sweep") else ""
+            return f"your own job{swept}, over {format_size(step.span_bytes)}"
         case Files():
             total = format_size(sum(step.sizes_bytes.values()))
             return f"{step.direction} {len(step.sizes_bytes)} files, {total}"

@@ -92,10 +92,11 @@ def method_section(study: Study, experiment: str) -> str:
     if not trials:
         return ""
     describe = part(experiment, "exhibits").method
+    imported = getattr(part(experiment, "exhibits"), "IMPORTED", _IMPORTED)
     everyone = len({trial.subject for trial in trials})
     methods = _attributed(
         (
-            (describe(trial) if trial.protocol.scale else _IMPORTED, trial.subject.title)
+            (describe(trial) if trial.protocol.scale else imported, trial.subject.title)
             for trial in trials
         ),
         everyone,

@@ -12,6 +12,7 @@ from drivelab import shipped
 from drivelab.drives.opening import emulator_settings
 from drivelab.errors import DrivelabError
 from drivelab.experiments import catalogue
+from drivelab.settings.job_files import with_job_texts
 from drivelab.settings.messages import explain, suggestion
 from drivelab.settings.model import OWN_JOB, ListedDrive, Settings
 
@@ -26,14 +27,14 @@ def read_settings(files: Sequence[Path], overrides: Mapping[str, Any]) -> Settin
     for path in files:
         values |= _read_file(path)
     try:
-        settings = Settings.model_validate(values | dict(overrides))
+        settings = with_job_texts(_anchored(Settings.model_validate(values | dict(overrides))))
         faults = list(dict.fromkeys(_faults(settings)))
     except ValidationError as error:
         faults = explain(error, Settings)
     if faults:
         where = ", ".join(map(str, files)) or "the command line"
         raise DrivelabError("\n  ".join([f"Please correct the settings ({where}):", *faults]))
-    return _anchored(settings)
+    return settings
 
 
 def _repeated_keys(node: Any) -> Iterator[Any]:

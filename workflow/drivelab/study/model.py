@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from drivelab.experiments import catalogue
 from drivelab.flags import Flag
 from drivelab.schema import Basis
-from drivelab.settings.model import ListedDrive, Settings
+from drivelab.settings.model import OWN_JOB, ListedDrive, Settings
 from drivelab.study.files import load_runs
 from drivelab.study.records import Protocol, RunRecord, Tables, TidyRun
 
@@ -75,9 +76,19 @@ class Subject:
     def why_missing(self, experiment: str) -> str:
         if experiment in self.record.missing:
             return self.record.missing[experiment]
+        if experiment == OWN_JOB:
+            return self._why_no_own_job()
         if self.listed.imported:
             return f"No imported job has this workload. Measure the drive with `{experiment}`."
         return f"The experiment `{experiment}` was not run. Add it to `experiments`."
+
+    def _why_no_own_job(self) -> str:
+        if self.listed.imported:
+            return "All that could be imported is shown in the other chapters."
+        for name, reason in self.record.missing.items():
+            if name not in catalogue():
+                return reason
+        return "No job of your own was run. Name one in `experiments`, with its file as `job`."
 
 
 class Study:

@@ -11,11 +11,12 @@ import pandas as pd
 from drivelab.fio.results import read_results
 from drivelab.flags import Flag
 from drivelab.measure.sampler import SAMPLES_FILE
-from drivelab.plans.steps import Copy, Files, Fio, Named
+from drivelab.plans.steps import Copy, Files, Fio, Named, OwnJob
 from drivelab.store.records import Manifest, StepRecord, StoredPlan
 from drivelab.study.model import stacked
 from drivelab.study.records import Tables
 from drivelab.tidy import doubts, jobs, logs
+from drivelab.tidy.own_job import own_job_tables
 from drivelab.units import MB
 
 type Row = dict[str, Any]
@@ -65,6 +66,8 @@ def _step(folder: Path, record: StepRecord, manifest: Manifest) -> Tidied:
     match record.step:
         case Fio() as step:
             return _workload(folder, step, record, manifest)
+        case OwnJob() as step:
+            return own_job_tables(folder, step)
         case Files() as step:
             files = logs.files(folder, step)
             row = _transfer(step.direction, files["size_bytes"].sum(), files["seconds"].sum())
@@ -95,7 +98,7 @@ def _workload(folder: Path, step: Fio, record: StepRecord, manifest: Manifest) -
         row = {"direction": direction, **common, **jobs.figures(moved)}
         share = _generating_share(step, row, manifest.host.generating_bytes_per_s)
         row["net_mb_s"] = row["throughput_mb_s"] / (1 - share)
-        rows.append(row | {"flags": doubts.of_workload(step, job, record, share)})
+        rows.append(row | {"flags": doubts.of_workload(step, job, record, manifest.host, share)})
     runtime_s = max(row["seconds"] for row in rows)
     tables = {"latencies": jobs.latencies(job)}
     if step.log == "time":

@@ -11,9 +11,12 @@ from drivelab.store.records import Manifest, StoredPlan
 from drivelab.study.model import stacked
 from drivelab.study.records import Protocol, RunRecord, Tables, TidyRun
 from drivelab.tidy.condition import condition_tables
+from drivelab.tidy.imported import tidy_imported
 
 
 def tidy_drive(settings: Settings, drive: ListedDrive) -> list[TidyRun]:
+    if drive.imported:
+        return [tidy_imported(drive.name, drive.imported)]
     runs = [
         _tidy_run(settings, drive, run)
         for run in settings.reported_runs
@@ -92,6 +95,8 @@ def _protocol(attempt: Attempt, stored: StoredPlan, manifests: list[Manifest]) -
         f"The job file {name} has changed since this was measured; the stored results are shown."
         for name in sorted(changed)
     ]
+    if "job_text" in stored.parameters:
+        jobs[Path(stored.parameters["job"]).name] = stored.parameters["job_text"]
     if attempt.number > 1:
         notes.append(f"This is attempt {attempt.number}; earlier ones are kept in the raw data.")
     return Protocol(

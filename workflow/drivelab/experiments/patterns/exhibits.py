@@ -9,14 +9,14 @@ from drivelab.analysis.exhibit import Content, Exhibit, View, colour_of
 from drivelab.analysis.phrases import amount, counted, interval
 from drivelab.charts.axes import legend_below, new_axes
 from drivelab.charts.bars import Group, bar_chart
-from drivelab.experiments.patterns.findings import advantage, levels, speed
+from drivelab.experiments.patterns.findings import UNKNOWN_DATA, advantage, data_name, levels, speed
 from drivelab.experiments.patterns.plan import WORKLOADS, Parameters
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
-from drivelab.plans.wording import describe_data
 from drivelab.study.model import Trial
 from drivelab.units import format_duration, format_number, format_size
 
 _ENDS = (REPEATING, INCOMPRESSIBLE)
+_BARS = (*_ENDS, UNKNOWN_DATA)
 
 
 def method(trial: Trial) -> str:
@@ -34,7 +34,7 @@ def _data(trials: list[Trial], workload: str, *, ends_only: bool) -> pd.DataFram
     return pd.DataFrame(
         {
             **trial.subject.keys,
-            "compressible_percent": percent,
+            "compressible_percent": None if percent == UNKNOWN_DATA else percent,
             "throughput_mb_s": (net := speed(trial, workload, percent)).value,
             "low_mb_s": net.low,
             "high_mb_s": net.high,
@@ -43,15 +43,15 @@ def _data(trials: list[Trial], workload: str, *, ends_only: bool) -> pd.DataFram
         }
         for trial in trials
         for percent in levels(trial, workload)
-        if percent in _ENDS or not ends_only
+        if (percent in _BARS if ends_only else percent != UNKNOWN_DATA)
     )
 
 
 def _remark(trial: Trial, workload: str) -> str:
-    hardest = levels(trial, workload)[-1]
+    hardest = min(levels(trial, workload), key=lambda percent: (percent == UNKNOWN_DATA, percent))
     text = (
         f"{trial.subject.title}: {amount(speed(trial, workload, hardest), 'MB/s')} with "
-        f"{describe_data(hardest)} data."
+        f"{data_name(hardest)} data."
     )
     gain = advantage(trial, workload)
     if not gain.has_interval:
@@ -80,9 +80,11 @@ def _bars(workload: str, trials: list[Trial]) -> Content:
             trial.subject.title,
             colour_of(trial.subject),
             {
-                describe_data(percent): speed(trial, workload, percent)
+                data_name(percent) + " data" * (percent == UNKNOWN_DATA): speed(
+                    trial, workload, percent
+                )
                 for percent in levels(trial, workload)
-                if percent in _ENDS
+                if percent in _BARS
             },
         )
         for trial in trials
@@ -98,7 +100,7 @@ def _bars(workload: str, trials: list[Trial]) -> Content:
 
 
 def _lacks(workload: str, trial: Trial) -> str | None:
-    if set(_ENDS) & set(levels(trial, workload)):
+    if set(_BARS) & set(levels(trial, workload)):
         return None
     return "No imported job has this workload. Measure the drive with `patterns`."
 
@@ -107,7 +109,7 @@ def _sweep(trials: list[Trial]) -> Content:
     figure, axes = new_axes("Compressible share of the data (%)", "Relative speed (ratio)")
     remarks = []
     for trial in trials:
-        percents = levels(trial, "sequential-write")[::-1]
+        percents = sorted(set(levels(trial, "sequential-write")) - {UNKNOWN_DATA})
         base = speed(trial, "sequential-write", percents[0]).value
         gains = [speed(trial, "sequential-write", each).scaled(1 / base) for each in percents]
         colour = colour_of(trial.subject)

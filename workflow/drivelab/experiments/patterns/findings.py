@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from drivelab.analysis.claims import Effect
 from drivelab.analysis.findings import Finding, Headline
 from drivelab.flags import Flag
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 from drivelab.plans.wording import describe_data
 from drivelab.stats.intervals import Estimate, mean_of_runs, paired_ratio, ratio
-from drivelab.study.model import Trial
+from drivelab.study.model import Trial, flags_in
 
 WORKLOADS = ("sequential-read", "sequential-write", "random-read", "random-write")
 _METRICS = {
@@ -16,16 +18,33 @@ _METRICS = {
     "iops": ("iops", "IOPS"),
     "latency": ("latency_mean_us", "µs"),
 }
+UNKNOWN_DATA = -1
+"""Of imported jobs: reads, and writes of fio's default data, which is neither kind."""
+
+
+def data_name(percent: int) -> str:
+    return "unknown" if percent == UNKNOWN_DATA else describe_data(percent)
+
+
+def _rows(trial: Trial, workload: str) -> pd.DataFrame:
+    rows = trial.measurements(workload=workload)
+    stated = rows.reindex(columns=["compressible_percent"])["compressible_percent"]
+    return rows.assign(compressible_percent=stated.fillna(UNKNOWN_DATA))
+
+
+def _with_data(trial: Trial, workload: str, percent: int) -> pd.DataFrame:
+    rows = _rows(trial, workload)
+    return rows[rows["compressible_percent"] == percent]
 
 
 def levels(trial: Trial, workload: str) -> list[int]:
     """The kinds of data that were measured, most compressible first."""
-    found = trial.measurements(workload=workload).get("compressible_percent", [])
+    found = _rows(trial, workload)["compressible_percent"]
     return sorted({int(percent) for percent in found}, reverse=True)
 
 
 def speed(trial: Trial, workload: str, percent: int, column: str = "net_mb_s") -> Estimate:
-    return mean_of_runs(trial.measurements(workload=workload, compressible_percent=percent)[column])
+    return mean_of_runs(_with_data(trial, workload, percent)[column])
 
 
 def advantage(trial: Trial, workload: str) -> Estimate:
@@ -42,8 +61,8 @@ def advantage(trial: Trial, workload: str) -> Estimate:
 def findings(trial: Trial) -> Iterator[Finding]:
     for workload in WORKLOADS:
         for percent in levels(trial, workload):
-            condition = f"{workload}, {describe_data(percent)}"
-            flags = trial.flags(workload=workload, compressible_percent=percent)
+            condition = f"{workload}, {data_name(percent)}"
+            flags = flags_in(_with_data(trial, workload, percent)["flags"])
             for metric, (column, unit) in _METRICS.items():
                 yield Finding(
                     condition, metric, speed(trial, workload, percent, column), unit, flags

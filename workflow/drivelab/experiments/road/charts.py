@@ -53,7 +53,8 @@ def speed_against_size(trial: Trial) -> Figure:
         )
         axes.scatter(size, speed, 13, color=shade, marker=marker, alpha=0.6, linewidths=0)
         medians = speed.groupby(size).median()
-        label = f"{direction.capitalize()}, with the median of each size"
+        name = "Direction unknown" if direction == "unknown" else direction.capitalize()
+        label = f"{name}, with the median of each size"
         axes.plot(medians, linestyle=line, marker=marker, markersize=3, color=shade, label=label)
     logarithmic(axes, "x")
     axes.set_ylim(0, 1.08 * axes.get_ylim()[1])

@@ -10,11 +10,20 @@ from drivelab.analysis import published
 from drivelab.analysis.exhibit import Content, Exhibit, View
 from drivelab.analysis.phrases import amount, counted, interval, percent
 from drivelab.experiments.road import charts
-from drivelab.experiments.road.findings import directions, fall_off, files, rate, rival_rates
+from drivelab.experiments.road.findings import (
+    DIRECTIONS,
+    NO_WRITE_TIMES,
+    directions,
+    fall_off,
+    files,
+    has_write_times,
+    rate,
+    rival_rates,
+)
 from drivelab.study.model import Trial, labelled, stacked
 from drivelab.units import format_duration, format_number, format_size
 
-_MOST_LISTED = 12
+_MOST_LISTED = 8
 
 
 def method(trial: Trial) -> str:
@@ -73,17 +82,19 @@ def _fit(direction: str, trials: list[Trial]) -> Content:
 def _by_size(trials: list[Trial]) -> Content:
     remarks = []
     for trial in trials:
-        medians = files(trial, "write").groupby("size_bytes")["throughput_mb_s"].median()
+        direction = "write" if "write" in directions(trial) else directions(trial)[0]
+        medians = files(trial, direction).groupby("size_bytes")["throughput_mb_s"].median()
         small, large = (
             f"{format_number(medians[size])} MB/s at {format_size(size)}"
             for size in medians.index[[0, -1]]
         )
-        remarks.append(f"{trial.subject.title}: writes go from {small} to {large}.")
+        what = "transfers" if direction == "unknown" else f"{direction}s"
+        remarks.append(f"{trial.subject.title}: {what} go from {small} to {large}.")
     article = (
         "Write speed was level on the MacBook Pro, and sank a little with size on the Mac mini."
     )
     views = _tabs(trials, charts.speed_against_size)
-    return Content(views, _files(trials, ["read", "write"]), remarks, article)
+    return Content(views, _files(trials, DIRECTIONS), remarks, article)
 
 
 def _by_time(trials: list[Trial]) -> Content:
@@ -151,14 +162,19 @@ def _estimators(trials: list[Trial]) -> Content:
 def _outliers(trials: list[Trial]) -> Content:
     views, remarks, parts = [], [], []
     for trial in trials:
-        every = _files([trial], ["read", "write"])
+        every = _files([trial], DIRECTIONS)
         marked = every[every["outlier"] | every["cached"]]
         marked = marked.sort_values("robust_residual", key=abs, ascending=False, kind="stable")
         parts.append(marked)
         cells = [
-            [row.direction, format_size(row.size_bytes), format_duration(row.seconds)]
-            + [format_number(row.throughput_mb_s), f"{row.robust_residual:+.1f}"]
-            + ["seems cached" if row.cached else "slow" if row.robust_residual > 0 else "fast"]
+            [
+                row.direction,
+                format_size(row.size_bytes),
+                format_duration(row.seconds),
+                format_number(row.throughput_mb_s),
+                format_number(abs(row.robust_residual), 2),
+                "seems cached" if row.cached else "slow" if row.robust_residual > 0 else "fast",
+            ]
             for row in marked.head(_MOST_LISTED).itertuples()
         ]
         columns = ["Test", "Size", "Time", "MB/s", "Deviations", "Kind"]
@@ -188,14 +204,13 @@ EXHIBITS = [
         "Speed against size",
         "Small files are slower wherever opening and flushing take a fixed time.",
         _by_size,
-        partial(_lacks, "write"),
     ),
     Exhibit(
         "road-speed-by-time",
         "Write speed over time",
         "A fall is tested after allowing for each file's size, and marked only when it is clear.",
         _by_time,
-        partial(_lacks, "write"),
+        lambda trial: None if has_write_times(trial) else NO_WRITE_TIMES,
     ),
     Exhibit(
         "road-rates",

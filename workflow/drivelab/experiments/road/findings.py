@@ -15,9 +15,18 @@ from drivelab.study.model import Trial
 from drivelab.tidy.doubts import ceiling_bytes_per_s
 from drivelab.units import MB
 
+DIRECTIONS = ("read", "write", "unknown")
+"""Only an imported table leaves it unknown."""
+NO_WRITE_TIMES = "It needs to know when each file was written. Measure the drive with `road`."
+
 
 def directions(trial: Trial) -> list[str]:
-    return [each for each in ("read", "write") if len(trial.table("files", direction=each))]
+    return [each for each in DIRECTIONS if len(trial.table("files", direction=each))]
+
+
+def has_write_times(trial: Trial) -> bool:
+    """Whether it is known when each write began. An imported table does not say."""
+    return "write" in directions(trial) and bool(files(trial, "write")["started_s"].notna().all())
 
 
 @cache
@@ -70,7 +79,7 @@ def findings(trial: Trial) -> Iterator[Finding]:
         for mark, metric in (("outlier", "outliers"), ("cached", "cached")):
             yield Finding(direction, metric, exact(rows[mark].sum(), len(rows)), "files", flags)
         yield Finding(direction, "curvature", curvature(trial, direction), "ratio", flags)
-        if direction == "write":
+        if direction == "write" and has_write_times(trial):
             fall = fall_off(trial)
             yield Finding(direction, "late-over-early", fall.ratio, "ratio", flags)
             if fall.time_s is not None:
@@ -90,8 +99,8 @@ def _time_linear(trial: Trial) -> Effect | str:
 
 
 def _speed_holds(trial: Trial) -> Effect | str:
-    if "write" not in directions(trial):
-        return _NO_WRITES
+    if not has_write_times(trial):
+        return NO_WRITE_TIMES
     note = "Only a short stretch of writing was tried." if trial.protocol.scaled_down else ""
     return Effect(fall_off(trial).ratio, note)
 

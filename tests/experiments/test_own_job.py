@@ -1,0 +1,239 @@
+import gzip
+import json
+import re
+from contextlib import chdir
+
+import pytest
+
+import rig
+from drivelab import shipped
+from drivelab.analysis.findings import findings_table
+from drivelab.errors import DrivelabError
+from drivelab.fio.options import ALIASES, ALLOWED, IGNORED
+from drivelab.fio.run import run_fio
+from drivelab.measure.own_job import job_text, run_own_job
+from drivelab.plans.cost import cost, space_bytes
+from drivelab.plans.steps import JobSection, OwnJob
+from drivelab.settings.reading import read_settings
+from drivelab.units import GIB, KIB, MIB, TB
+
+
+def settings_with(folder, text, **more):
+    (folder / "my.fio").write_text(text)
+    with chdir(folder):
+        return read_settings([], {"experiments": [{"mine": {"job": "my.fio", **more}}]})
+
+
+def plan_for(text, capacity_bytes=TB, kind="device", facts=None, **more):
+    job = {"job": "my.fio", "job_text": text}
+    return rig.plan_of("own-job", "quick", capacity_bytes, kind, facts, **job, **more)
+
+
+def step_for(text, **more):
+    return plan_for(text, **more).conditions[0].steps[-1]
+
+
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("filename=elsewhere", "chooses the target"),
+        ("directory=.", "chooses the target"),
+        ("unlink=1", "chooses the target"),
+        ("file_append=1", "chooses the target"),
+        ("nr_files=2", "chooses the target"),
+        ("write_bw_log=log", "names a file"),
+        ("exec_prerun=true", "runs a command"),
+        ("include more.fio", "paste"),
+        ("read_iolog=trace", "remove it"),
+        ("iodep=4", "did you mean `iodepth`"),
+        ("ioengine=exec", "use one of"),
+        ("ioengine=external:./engine.so", "use one of"),
+        ("rw=trim", "use one of"),
+        ("rw=write:4k", "use one of"),
+        ("size=${SIZE}", "without variables"),
+        ("size=(4*1024)", "arithmetic"),
+        ("size=-1m", "plain size"),
+        ("size=101%", "from 0 to 100"),
+        ("size=1k", "less than one block"),
+        ("bs=4KiB", "4,000 bytes"),
+        ("bs=1000", "multiple of 512"),
+        ("offset=2g", "no room"),
+        ("offset=100", "not aligned"),
+        ("time_based", "add a `runtime`"),
+        ("ramp_time=5", "add `time_based`"),
+    ],
+)
+def test_a_refusal_names_file_line_option_and_remedy(tmp_path, line, remedy):
+    with pytest.raises(DrivelabError) as refused:
+        settings_with(tmp_path, f"; comment\n[job]\n{line} ; why\n")
+    for part in ("my.fio, line 3", re.split("[= ]", line)[0], remedy):
+        assert part in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    "sweep",
+    [
+        {"filename": ["a"]},
+        {"bs": ["4k\nfilename=a"]},
+        {"bs": []},
+        {"bs": ["4k"], "blocksize": ["8k"]},
+        {"size": ["512"]},
+        {"iodepth": list(range(1, 300))},
+    ],
+)
+def test_swept_values_are_checked_too(tmp_path, sweep):
+    with pytest.raises(DrivelabError, match="sweep"):
+        settings_with(tmp_path, "[job]\n", sweep=sweep)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "has 0 jobs"), ("bs=4k\n[a]", "line 1: `bs` is outside"), ("[a\n", "not whole")],
+)
+def test_what_is_no_job_is_refused(tmp_path, text, cause):
+    with pytest.raises(DrivelabError, match=cause):
+        settings_with(tmp_path, text)
+
+
+def test_the_shipped_job_is_found_from_any_folder(tmp_path):
+    with chdir(tmp_path):
+        settings = read_settings([], {"experiments": [{"mine": {"job": "config/own-job.fio"}}]})
+        assert "[mix]" in settings.requests(settings.drives[0])[0].parameters.job_text
+        with pytest.raises(DrivelabError, match=r"there is no file nowhere\.fio"):
+            read_settings([], {"experiments": [{"mine": {"job": "nowhere.fio"}}]})
+
+
+def test_fio_gets_our_text_in_one_form():
+    text = """[global]
+        blocksize = 8K # inline
+        buffered=0
+        [../elsewhere]
+        readwrite=randrw
+        rwmixwrite=30
+        timeout=2m
+        [global]
+        bs=16k
+        [second]
+        name=/label
+        size=50%
+        wait_for_previous"""
+    step = step_for(text, sweep={"io_limit": "1m"})
+    shared = {"direct": "1", "io_size": str(MIB)}
+    first = {"bs": "8192", "rw": "randrw", "rwmixread": "70", "runtime": "120000000us"}
+    assert [(each.name, each.options) for each in step.sections] == [
+        ("../elsewhere", shared | first | {"size": str(GIB)}),
+        ("/label", shared | {"bs": "16384", "size": str(GIB // 2), "stonewall": "1"}),
+    ]
+    assert "thread" in job_text(step).split()
+    assert "/" not in job_text(step)
+
+
+@pytest.mark.parametrize("options", [{"size": "4096", "filename": "a"}, {"size": "2m"}, {}])
+def test_an_edited_plan_is_checked_again(options):
+    step = OwnJob(name="job", sections=[JobSection(name="a", options=options)], span_bytes=MIB)
+    with pytest.raises(DrivelabError, match="damaged"):
+        job_text(step)
+
+
+def test_the_span_covers_every_worker_and_is_filled_first():
+    text = "[a]\nsize=4m\noffset=1m\noffset_increment=8m\nnumjobs=3"
+    plan = plan_for(text, sweep={"bs": ["4k", "64k"], "iodepth": [1, 8]}, rounds=2)
+    assert len(plan.conditions) == 8
+    for erase, fill, job in (each.steps for each in plan.conditions):
+        assert (erase.kind, fill.read_percent) == ("erase", 0)
+        assert fill.span_bytes == job.span_bytes == space_bytes(plan.conditions) == 21 * MIB
+    assert "can lend 16 MiB" in plan_for(text, 16 * MIB).unavailable
+    assert "can lend" in plan_for(text, 32 * MIB, "folder").unavailable
+    assert (
+        "4096 bytes" in plan_for("[a]\nbs=512\ndirect=1", facts={"block_bytes": 4096}).unavailable
+    )
+
+
+def test_the_preview_knows_time_and_bytes():
+    timed = "[global]\nsize=1m\ntime_based\nruntime=60\n[a]\n[b]\nramp_time=5\n[c]\nstonewall"
+    assert cost(plan_for(timed).conditions).seconds == pytest.approx(125, abs=1)
+    counted = cost(plan_for("[a]\nrw=write\nsize=8m\nloops=3\nnumjobs=2\nrate=1m").conditions)
+    assert (counted.written_bytes, counted.bounded) == ((8 + 48) * MIB, True)
+    assert counted.seconds == pytest.approx(24, abs=1)
+    assert not cost(plan_for("[a]\nrw=write\ntime_based\nruntime=1").conditions).bounded
+
+
+def test_every_allowed_option_is_fios_and_is_documented(tmp_path):
+    known = run_fio(["--cmdhelp=all"], tmp_path).stdout
+    page = (shipped.ROOT / "docs/experiments/own-job.md").read_text()
+    for name in [*ALLOWED, *IGNORED]:
+        assert f"`{name}`" in page
+        assert name == "disk_util" or re.search(rf"^\s*{name}\b", known, re.MULTILINE)
+    assert set(ALIASES.values()) <= ALLOWED.keys()
+
+
+def test_fio_keeps_to_the_span_and_to_the_plan(tmp_path):
+    text = """[global]
+        rw=randwrite
+        refill_buffers
+        offset=1m
+        size=1m
+        [odd-size]
+        bs=12k
+        [split]
+        bssplit=4k/70:64k/30
+        loops=3
+        [range]
+        stonewall
+        rw=rw
+        bsrange=4k-128k
+        [volume]
+        io_size=2500k
+        bs=64k,8k
+        rw=randrw
+        [skewed]
+        random_distribution=zipf:1.2
+        [workers]
+        size=256k
+        numjobs=4
+        offset_increment=256k
+        [timed]
+        rw=write
+        time_based
+        runtime=100ms
+        ramp_time=50ms
+        rate=20m"""
+    step, target = step_for(text), tmp_path / "span"
+    target.write_bytes(bytes(step.span_bytes))
+    with target.open() as lock:
+        run_own_job(step, target, tmp_path / "job", 1, lock.fileno())
+    written = target.read_bytes()
+    assert (len(written), any(written[:MIB]), any(written[-4 * KIB :])) == (2 * MIB, False, True)
+
+
+def test_a_run_that_disagrees_with_the_plan_does_not_count(tmp_path):
+    step, target = step_for("[a]\nrw=randread\nsize=1m\nba=64k"), tmp_path / "span"
+    target.write_bytes(bytes(4 * KIB))
+    with target.open() as lock, pytest.raises(DrivelabError, match="does not count"):
+        run_own_job(step, target, tmp_path / "job", 1, lock.fileno())
+    assert target.stat().st_size == 4 * KIB
+
+
+def test_from_settings_to_exhibits(tmp_path):
+    job = tmp_path / "my.fio"
+    job.write_text("[paced]\nrw=randread\nsize=1m\ntime_based\nruntime=400ms\nlog_avg_msec=50\n")
+    (tmp_path / "drive").mkdir()
+    values = {
+        "drives": [{"name": "disk", "folder": "drive"}],
+        "experiments": [{"mine": {"job": "my.fio", "sweep": {"bs": ["4k", "64k"]}}}],
+    }
+    study = rig.study_of(tmp_path, **values)
+    speeds = findings_table(study).query("experiment == 'mine' and metric == 'iops'")
+    assert list(speeds["condition"]) == ["paced, bs=4k, read", "paced, bs=64k, read"]
+    reports = sorted(tmp_path.glob("data/raw/disk/quick/mine/*/job.json.gz"))
+    by_fio = [json.loads(gzip.decompress(path.read_bytes()))["jobs"][0] for path in reports]
+    assert list(speeds["value"]) == [each["read"]["iops"] for each in by_fio]
+    drawn = rig.exhibits_of(study, "own-job", tmp_path)
+    assert [len(each.views) for each in drawn.values()] == [1, 1, 2]
+
+    job.write_text(job.read_text() + "norandommap\n")
+    with pytest.raises(DrivelabError, match=r"the content of my\.fio has changed"):
+        rig.study_of(tmp_path, **values)
+    job.unlink()
+    (trial,) = rig.study_of(tmp_path, **values).trials("own-job")
+    assert "[paced]" in trial.protocol.jobs["my.fio"]

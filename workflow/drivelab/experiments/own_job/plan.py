@@ -1,0 +1,141 @@
+"""A user's own job file, run from a filled span for each combination of the swept values."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from drivelab.experiments.own_job.sections import is_relative, placed
+from drivelab.fio.job_file import Section, parse
+from drivelab.fio.options import checked
+from drivelab.fio.workload import workload_of
+from drivelab.plans.own_job import Extent
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill
+from drivelab.plans.steps import Erase, JobSection, OwnJob
+from drivelab.schema import Size, Strict
+from drivelab.units import GIB, MIB, format_size
+
+_MOST_COMBINATIONS = 256
+
+
+def _as_list(given: object) -> object:
+    values = given if isinstance(given, list) else [given]
+    return [int(value) if isinstance(value, bool) else value for value in values]
+
+
+type Values = Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)]
+
+
+class Parameters(Strict):
+    job: str
+    job_text: str
+    """The file's content, put here as the settings are read."""
+    sweep: dict[str, Values] = {}
+    span: Size = 8 * GIB
+    """For jobs without a `size`, and what percentages refer to."""
+    rounds: int = Field(default=1, ge=1, le=100)
+
+    @model_validator(mode="after")
+    def _passes(self) -> Self:
+        for _, sections in self.combinations():
+            for section in sections:
+                placed(section, self.span)
+        return self
+
+    def combinations(self) -> Iterator[tuple[str, list[Section]]]:
+        """Each as the user wrote it, with the jobs that it gives."""
+        sections = parse(self.job, self.job_text)
+        if (count := math.prod(map(len, self.sweep.values()))) > _MOST_COMBINATIONS:
+            raise ValueError(f"sweep: {count:,} combinations are too many; keep to 256")
+        try:
+            axes = [
+                {checked(name, value): f"{name}={value}" for value in values}
+                for name, values in self.sweep.items()
+            ]
+        except ValueError as error:
+            raise ValueError(f"sweep: {error}") from None
+        names = [next(iter(axis))[0] for axis in axes]
+        if len(set(names)) < len(names) or len({"bs", "bsrange", "bssplit"} & set(names)) > 1:
+            raise ValueError("sweep: two entries set the same thing; keep one")
+        for chosen in itertools.product(*(axis.items() for axis in axes)):
+            options = dict(option for option, _ in chosen)
+            label = " ".join(text for _, text in chosen)
+            yield label, [section.setting(options, "sweep") for section in sections]
+
+
+def _departures(sections: list[JobSection]) -> list[str]:
+    found = []
+    for section in sections:
+        extent, workload = Extent(section.options), workload_of(section.options)
+        buffers = {"refill_buffers", "zero_buffers", "buffer_pattern", "buffer_compress_percentage"}
+        if extent.write_share and all(section.options.get(name, "0") == "0" for name in buffers):
+            found.append(
+                "Writes send fio's default data, which flatters a drive that compresses. "
+                "`refill_buffers=1` makes it incompressible."
+            )
+        apart = section.options.get("offset_increment", "0") != "0"
+        if workload.pattern == "sequential" and extent.workers > 1 and not apart:
+            found.append(
+                "Sequential workers share one range, so repeat each other. `offset_increment` "
+                "sets them apart."
+            )
+    return list(dict.fromkeys(found))
+
+
+def _misfit(sections: list[JobSection], span: int, target: Target) -> str | None:
+    sector = target.facts.block_bytes
+    for section in sections:
+        extent = Extent(section.options)
+        if extent.end_bytes > span:
+            return (
+                f"The job reaches {format_size(extent.end_bytes)} into the drive, which can lend "
+                f"{format_size(span)}. Lower its `size` or `offset`."
+            )
+        others = [int(section.options.get(n, 0)) for n in ("offset", "offset_increment", "ba")]
+        unaligned = any(size % sector for size in [*extent.blocks_bytes, *others])
+        if unaligned and section.options.get("direct") == "1":
+            return f"Direct I/O here needs blocks and offsets in multiples of {sector} bytes."
+    return None
+
+
+def plan(p: Parameters, target: Target) -> Plan:
+    combinations, usual = list(p.combinations()), target.span(p.span)
+    try:
+        points = [(label, [placed(s, usual) for s in jobs]) for label, jobs in combinations]
+    except ValueError as error:
+        return Plan(unavailable=f"The drive can lend only {format_size(usual)}, so in {error}.")
+    every = [section for _, sections in points for section in sections]
+    reach = max(Extent(section.options).end_bytes for section in every)
+    span = target.span(-(-reach // MIB) * MIB)
+    if reason := _misfit(every, span, target):
+        return Plan(unavailable=reason)
+    departures = _departures(every)
+    if any(is_relative(section) for _, jobs in combinations for section in jobs):
+        departures.insert(0, f"A span of {format_size(usual)} stands for the job's whole target.")
+    conditions = [
+        Condition(
+            name=f"round-{number}-point-{place}",
+            tags={"round": number},
+            steps=[
+                Erase(),
+                fill(span),
+                OwnJob(name="job", tags={"sweep": label}, sections=sections, span_bytes=span),
+            ],
+        )
+        for number in range(1, p.rounds + 1)
+        # Every other round runs backwards, so that drift cannot pass for an effect.
+        for place, (label, sections) in list(enumerate(points, 1))[:: 1 if number % 2 else -1]
+    ]
+    return Plan(conditions=conditions, departures=departures)
+
+
+EXPERIMENT = Experiment(
+    name="own-job",
+    order=120,
+    parameters=Parameters,
+    scales={"quick": {"span": "1GiB"}, "smoke": {"span": "8MiB"}},
+    plan=plan,
+    by_default=False,
+)

@@ -1,0 +1,136 @@
+"""Finds the options that vary while all else is held, and charts the results against them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from drivelab.analysis.exhibit import colour_of
+from drivelab.charts.axes import legend_below, logarithmic, plain_numbers
+from drivelab.charts.style import PALETTE, new_figure, wrap
+from drivelab.experiments.own_job.findings import Point, points
+from drivelab.fio.options import checked, seconds
+from drivelab.study.model import Trial
+from drivelab.units import format_duration, format_size
+
+MOST_LINES = 8
+_SIZES = {"bs", "ba", "size", "io_size", "offset", "offset_increment", "buffer_compress_chunk"}
+_TIMES = {"runtime", "ramp_time", "startdelay", "thinktime"}
+_DEFAULT = "default"
+_TITLES = {"bs": "Block size", "iodepth": "Queue depth", "numjobs": "Workers", "rw": "Access"}
+_TITLES |= {"rwmixread": "Percentage of reads", "ioengine": "Engine"}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`lines` holds, for each setting of all else, the points by the option's value."""
+
+    option: str
+    lines: list[dict[str, list[Point]]]
+
+    @property
+    def size(self) -> int:
+        return sum(len(line) - 1 for line in self.lines)
+
+
+def shown_value(option: str, value: str) -> str:
+    if option in _SIZES and value.isdecimal():
+        return format_size(int(value))
+    if option == "rate" and value.isdecimal():
+        return f"{format_size(int(value))}/s"
+    if option in _TIMES and value.endswith("us") and value[:-2].isdecimal():
+        return format_duration(seconds(value))
+    return value
+
+
+def varying(some: Sequence[Point]) -> list[str]:
+    names = sorted({name for point in some for name in point.options})
+    return [name for name in names if len({point.options.get(name) for point in some}) > 1]
+
+
+def described(point: Point, options: Iterable[str]) -> str:
+    present = (name for name in options if name in point.options)
+    return ", ".join(f"{name} {shown_value(name, point.options[name])}" for name in present)
+
+
+def _swept(trial: Trial) -> list[str]:
+    given = trial.protocol.parameters["sweep"]
+    return [checked(name, values[0])[0] for name, values in given.items()]
+
+
+@cache
+def sweeps(trial: Trial) -> list[Sweep]:
+    """The fullest first."""
+    finished = [point for point in points(trial) if point.figures["throughput"].n]
+    is_own = bool(trial.protocol.scale)
+    options = _swept(trial) if is_own else varying(finished)
+    found = []
+    for option in options:
+        lines: dict[object, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
+        for point in finished:
+            held = [point.options.get(name) for name in options if name != option]
+            # Reads and writes are the very thing compared when `rw` varies.
+            compared = option == "rw" and not point.options.get("rw", "").endswith("rw")
+            key = (is_own and point.job, "" if compared else point.direction, *held)
+            lines[key][point.options.get(option, _DEFAULT)].append(point)
+        if kept := [line for line in lines.values() if len(line) > 1]:
+            found.append(Sweep(option, sorted(kept, key=lambda line: -len(line))))
+    return sorted(found, key=lambda sweep: -sweep.size)
+
+
+def _order(value: str) -> tuple[bool, int, str]:
+    number = value.removesuffix("us").removesuffix("%")
+    return (False, int(number), "") if number.isdecimal() else (True, 0, value)
+
+
+def _labels(trial: Trial, sweep: Sweep) -> list[str]:
+    firsts = [next(iter(line.values()))[0] for line in sweep.lines[:MOST_LINES]]
+    differing = [name for name in varying(firsts) if name != sweep.option]
+    if trial.protocol.scale:
+        differing = [name for name in differing if name in _swept(trial)]
+    several_jobs = trial.protocol.scale and len({point.job for point in firsts}) > 1
+    labels = []
+    for point, line in zip(firsts, sweep.lines, strict=False):
+        directions = {each.direction for own in line.values() for each in own}
+        direction = point.direction if len(directions) == 1 else ""
+        parts = [point.job[:40] if several_jobs else "", direction, described(point, differing)]
+        labels.append(", ".join(filter(None, parts)))
+    return labels
+
+
+def against_option(trial: Trial, sweep: Sweep, title: str) -> Figure:
+    lines = sweep.lines[:MOST_LINES]
+    values = sorted({value for line in lines for value in line}, key=_order)
+    is_quantity = not _order(values[-1])[0]
+    figure = new_figure(height_in=2.6)
+    figure.suptitle(wrap(title, 80), x=0.01, ha="left", size=9.5, weight="bold")
+    panels = {"throughput": "Speed (MB/s)", "latency": "Mean latency (µs)"}
+    colours = [colour_of(trial.subject)] if len(lines) == 1 else PALETTE
+    for axes, (metric, y_label) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+        drawn = []
+        for line, label, colour, marker in zip(
+            lines, _labels(trial, sweep), colours, "os^Dv<>P", strict=False
+        ):
+            places = [place for place, value in enumerate(values) if value in line]
+            figures = [[p.figures[metric].value for p in line[values[at]]] for at in places]
+            means = [np.mean(each) for each in figures]
+            style = "-" if is_quantity else ":"
+            axes.plot(places, means, style, marker=marker, color=colour, label=label)
+            drawn += [mean for mean in means if mean > 0]
+        if drawn and max(drawn) > 30 * min(drawn):
+            logarithmic(axes, "y")
+        else:
+            axes.set_ylim(0, 1.1 * max(drawn, default=1))
+            plain_numbers(axes.yaxis)
+        stride = -(-len(values) // 10)
+        ticks = [shown_value(sweep.option, value) for value in values[::stride]]
+        crowded = sum(len(tick) + 1 for tick in ticks) > 40
+        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        axes.set_xticks(range(0, len(values), stride), ticks, **slant)  # type: ignore[arg-type]
+        x_label = f"{_TITLES[sweep.option]} ({sweep.option})" if sweep.option in _TITLES else None
+        axes.set(xlabel=x_label or sweep.option, ylabel=y_label, xlim=(-0.3, len(values) - 0.7))
+    legend_below(figure)
+    return figure

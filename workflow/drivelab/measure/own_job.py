@@ -1,0 +1,89 @@
+"""Runs a user's job, from text that we write ourselves."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from drivelab.errors import DrivelabError
+from drivelab.fio.acceptance import objection
+from drivelab.fio.options import checked
+from drivelab.fio.results import Results, read_results
+from drivelab.fio.run import run_fio
+from drivelab.plans.own_job import Extent
+from drivelab.plans.steps import JobSection, OwnJob
+from drivelab.store.records import Launch
+
+_GLOBAL = ["[global]", "thread", "allow_file_create=0", "group_reporting", "randseed=${SEED}"]
+
+
+def as_possible(step: OwnJob, *, direct: bool) -> OwnJob:
+    """Writes that pass through the cache are flushed, and the flush is timed."""
+
+    def adapted(section: JobSection) -> JobSection:
+        if direct and section.options.get("direct") == "1":
+            return section
+        flush = {"end_fsync": "1"} if Extent(section.options).write_share else {}
+        return section.model_copy(update={"options": section.options | {"direct": "0"} | flush})
+
+    return step.model_copy(update={"sections": list(map(adapted, step.sections))})
+
+
+def job_text(step: OwnJob) -> str:
+    """Checks everything again, since a stored plan is a file that anyone can edit."""
+    lines = list(_GLOBAL)
+    for number, section in enumerate(step.sections, 1):
+        try:
+            options = dict(checked(name, value) for name, value in section.options.items())
+            extent = Extent(options)
+            if not extent.last_start_bytes < extent.end_bytes <= step.span_bytes:
+                raise ValueError("the job does not lie inside its span")
+        except ValueError as error:
+            raise DrivelabError(f"The stored plan is damaged ({error}). Use `redo`.") from None
+        window = str(extent.log_interval_ms)
+        # fio logs at the shortest of these windows.
+        options |= dict.fromkeys(["log_avg_msec", "bwavgtime", "iopsavgtime"], window)
+        lines += ["", f"[job{number}]", "new_group"]
+        lines += [f"{name}={value}" for name, value in options.items()]
+        lines.append(f"write_bw_log=${{OUTPUT}}-{number}")
+    return "\n".join(lines) + "\n"
+
+
+def _objection(step: OwnJob, results: Results) -> str | None:
+    if len(results.jobs) != len(step.sections):
+        return f"it reported {len(results.jobs)} jobs, not {len(step.sections)}"
+    for section, job in zip(step.sections, results.jobs, strict=True):
+        extent = Extent(section.options)
+        least_bytes, blocks = extent.most_bytes, extent.blocks_bytes
+        slack_bytes = blocks[-1] * extent.depth * extent.workers
+        if least_bytes and len(blocks) > 1:
+            # Blocks of several sizes do not fit a range exactly, on any pass.
+            margin = slack_bytes + least_bytes // 10
+            least_bytes, slack_bytes = max(least_bytes - margin, 1), 2 * margin
+        fault = objection(
+            replace(results, jobs=[job]),
+            most_bytes=least_bytes,
+            seconds=extent.runtime_s,
+            slack_bytes=slack_bytes,
+        )
+        if fault:
+            return f"in {section.name!r}, {fault}"
+    return None
+
+
+def run_own_job(step: OwnJob, target: Path, output: Path, seed: int, lock: int) -> Launch:
+    """Leaves the job as run, its results and its logs beside `output`."""
+    job, report = (output.with_name(f"{output.name}.{suffix}") for suffix in ("fio", "json"))
+    job.write_text(job_text(step), encoding="utf-8")
+    options = [f"--filename={target.name}", "--output-format=json+"]
+    if all(each.options.get("rw", "read").endswith("read") for each in step.sections):
+        options.append("--readonly")
+    variables = {"SEED": str(seed), "OUTPUT": str(output)}
+    arguments = [*options, "--disk_util=0", f"--output={report}", str(job)]
+    ran = run_fio(arguments, target.parent, variables, [lock])
+    fault = f"it exited with status {ran.returncode}" if ran.returncode else None
+    if fault := fault or _objection(step, read_results(report)):
+        said = next(iter(ran.stdout.strip().splitlines()), "")
+        raise DrivelabError(
+            f"fio's run does not count: {fault}{f' ({said})' if said else ''}. Check that this "
+            "machine has the job's `ioengine`, and that the drive is healthy and not full."
+        )
+    return Launch(job=job.name, variables=variables, options=options)
