@@ -1,4 +1,4 @@
-"""settings → measure → data/raw → tidy → findings and exhibits → report"""
+# settings → measure → data/raw → tidy → findings and exhibits → report
 
 import sys
 from pathlib import Path

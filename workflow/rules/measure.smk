@@ -27,6 +27,7 @@ rule measure:
         "results/receipts/{drive}.json",
     wildcard_constraints:
         drive=benches.one_of(set(DRIVES) - set(ON_BENCHES)),
+    priority: 1
     # Every core, so that nothing else of ours runs meanwhile.
     threads: workflow.cores
     resources:

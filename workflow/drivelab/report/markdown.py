@@ -11,13 +11,14 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _LIGATURE = re.compile(r"(\\[-.])(?=\1|\\\?)")
 _SETTING = re.compile(r"(?<![^\s(])`([\w.-][\w =:./-]*)`(?![^\s.,;:)])")
 _NUMBER = re.compile(
-    r"(over |under |about )?[-+−$]?[\d,.]+ ?(%|×|[A-Za-zµ/]{1,5})?( \(.*\)| to [\d,.]+| or more)?|–|"
+    r"(over |under |about )?[-+−$]?[\d,.]+ ?(%|×|[A-Za-zµ/]{1,5})?"
+    r"( \(.*\)| to [\d,.]+| or more)?|–|"
 )
 
 
 @dataclass(frozen=True)
 class Marked:
-    """Text that is Markdown already. Not a kind of str, which pandas would turn into a plain one."""
+    """Text that is Markdown already. Not a kind of str, which pandas would make plain."""
 
     text: str
 

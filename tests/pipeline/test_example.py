@@ -1,0 +1,134 @@
+"""The recorded example. It is also the proof that stored data of format 1 keeps opening."""
+
+import filecmp
+import os
+import re
+import shutil
+import socket
+import subprocess
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import drivelab
+from drivelab import cli
+from project import ROOT, Project
+
+CLASSIC = """
+    air-drives air-write-path air-amplification air-amplification-curve air-random-read
+    air-random-write air-sequential-read air-sequential-write air-copy air-encrypted-random
+    air-encrypted-sequential air-repeated-random air-recovery neutron-full-log neutron-steady-log
+    neutron-steady-linear neutron-trim trim-drive-specs trim-system trim-large-file
+    trim-small-blocks trim-free-space road-read-fit road-write-fit road-speed-by-size
+    road-speed-by-time road-rates fusion-options fusion-spare-area fusion-fill fusion-members
+    fusion-full-span fusion-hot-span fusion-granularity fusion-write-buffer fusion-copy
+    fusion-export fusion-launch fusion-choice
+"""
+EXAMPLE = ("--configfile", ROOT / "config" / "example.yaml")
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("example"))
+    assert "Warning" not in project.run(*EXAMPLE)
+    return project
+
+
+@pytest.fixture
+def results(project):
+    return project.folder / "results"
+
+
+def test_it_shows_all_39_exhibits_without_measuring(project, results):
+    shown = set(project.table("exhibits").query("status == 'shown'")["exhibit"])
+    assert len(CLASSIC.split()) == 39
+    assert set(CLASSIC.split()) <= shown
+    assert {"depth", "sustained", "pts"} <= {name.split("-")[0] for name in shown}
+    page = (results / "report.html").read_text()
+    assert [name for name in shown if f'id="{name}"' not in page] == []
+    assert project.fio_launches() == 0
+    assert not (project.folder / "data").exists()
+
+
+def test_every_emulated_drive_gets_its_true_verdicts(results):
+    assert cli.main(["validate", str(results / "verdicts.csv")]) == 0
+
+
+def test_it_is_small_and_names_no_machine():
+    files = [path for path in (ROOT / "data" / "example").rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) < 5_000_000
+    records = "".join(path.read_text() for path in files if path.suffix == ".json")
+    assert f'"{socket.gethostname()}"' not in records
+    assert not re.search(r'"/(home|root|Users|work)/', records)
+
+
+def test_another_folder_gives_the_same_bytes(results, tmp_path):
+    other = Project(tmp_path / "some where else")
+    other.run("results/report.html", "results/findings.csv", *EXAMPLE)
+    names = [path.relative_to(results) for path in results.rglob("*.csv")]
+    same = filecmp.cmpfiles(results, other.folder / "results", [*names, "report.html"], False)
+    assert same[1:] == ([], [])
+
+
+@pytest.mark.browser
+def test_the_page_works_offline_and_on_a_phone(results):
+    from playwright.sync_api import sync_playwright
+
+    faults = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_context(offline=True).new_page()
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", lambda r: r.url.startswith("http") and faults.append(r.url))
+        page.goto((results / "report.html").as_uri())
+        tabsets = page.locator(".panel-tabset")
+        assert tabsets.count() >= 7
+        for tabset in tabsets.all():
+            tab = tabset.locator(".nav-link").last
+            pane = page.locator(tab.get_attribute("data-bs-target"))
+            assert not pane.is_visible()
+            tab.click()
+            assert pane.is_visible()
+        faults += page.evaluate(
+            """() => [
+                ...[...document.images].filter(i => !i.naturalWidth || !i.alt).map(i => i.alt),
+                ...[...document.querySelectorAll('a[href^="#"]')].map(a => a.hash.slice(1))
+                    .filter(id => id && !document.getElementById(decodeURIComponent(id))),
+            ]"""
+        )
+        text = page.locator("main").inner_text()
+        assert page.locator("#TOC a").count() > 39
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert faults == []
+    assert not re.findall(r"\bnan\b|\binf\b|\bNone\b|\?@|:::|\{\{<", text)
+
+
+@pytest.mark.poppler
+def test_no_word_leaves_the_printed_page(results):
+    command = ["pdftotext", "-bbox", results / "report.pdf", "-"]
+    boxes = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    words = re.findall(r'xMax="([\d.]+)" yMax="([\d.]+)">([^<]*)', boxes)
+    assert len(words) > 5000
+    # A4 less the margins, in points; the page number lies in the bottom one.
+    assert [w for x, y, w in words if float(x) > 542 or (float(y) > 784 and not w.isdigit())] == []
+
+
+def test_the_api_gives_the_reports_own_numbers(project):
+    ours = drivelab.load("road", folder=project.folder).findings
+    reported = project.table("findings").query("experiment == 'road'")
+    assert ours["value"].tolist() == pytest.approx(reported["value"].tolist())
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_is_clean_and_runs(path, project, tmp_path):
+    notebook = nbformat.read(path, 4)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+    # One runs where there are no results, and so falls back on the example.
+    folder = tmp_path if path.stem == "road" else project.folder
+    NotebookClient(notebook, resources={"metadata": {"path": os.fspath(folder)}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
