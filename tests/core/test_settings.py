@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 from drivelab import shipped
 from drivelab.errors import DrivelabError
@@ -96,3 +97,16 @@ def test_comparing_measures_only_a_run_that_is_named(read):
 def test_shipped_settings_are_valid(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert read_settings([path], {}).drives
+
+
+@pytest.mark.parametrize("name", ["1.10", "007", "2026-01-31", "1_000"])
+def test_a_name_that_looks_like_a_number_stays_as_written(read, name):
+    text = f"run: {name}\nanalysis: {{outlier_threshold: 2.50}}"
+    for handed_over in ({}, yaml.safe_load(text)):
+        settings = read(text, **handed_over)
+        assert (settings.run, settings.analysis.outlier_threshold) == (name, 2.5)
+
+
+def test_a_name_that_snakemake_has_rounded_is_refused(read):
+    with pytest.raises(DrivelabError, match=r"run=v1\.10"):
+        read("", run=1.1)

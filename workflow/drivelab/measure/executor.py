@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import psutil
 
-from drivelab.drives.base import Drive, Facts
+from drivelab.drives.base import Drive, Facts, Health
 from drivelab.errors import DrivelabError
 from drivelab.fio.results import read_results
 from drivelab.measure.host import describe_host, other_processor_seconds
@@ -20,6 +20,11 @@ from drivelab.store.attempt import Attempt
 from drivelab.store.records import Manifest, StepRecord
 
 
+def _health_totals(health: Health | None) -> dict[str, float]:
+    names = {"flash_written_bytes", "throttle_events"}
+    return health.model_dump(include=names, exclude_none=True) if health else {}
+
+
 class Execution:
     def __init__(
         self, drive: Drive, attempt: Attempt, condition: Condition, progress: Progress, lock: int
@@ -29,10 +34,12 @@ class Execution:
         self._folder = attempt.partial(condition.name)
         self._transfers = Transfers(drive, self._folder, lock)
         self._records: list[StepRecord] = []
+        self._health: Health | None = None
 
     def run(self, facts: Facts) -> bool:
         """Store the condition and return True, or stop for a restart and return False."""
         manifest, steps = self._resume() if self._is_paused() else self._begin(facts)
+        self._health = self._drive.health() if self._records else manifest.health_before
         elapsed_s = (datetime.now(UTC) - manifest.started).total_seconds()
         # Often enough to see a short condition, seldom enough to keep a long one's file small.
         interval_s = min(max(cost([self._condition]).seconds / 400, 0.2), 1.0)
@@ -104,6 +111,9 @@ class Execution:
             raise DrivelabError(f"{describe(step)}: {error}") from None
         seconds = sampler.now_s() - started_s
         busy = (other_processor_seconds() - others_s) / max(seconds, 0.25)
+        # Asking costs a tenth of a second, so only drives that count something are asked.
+        if _health_totals(self._health):
+            self._health = self._drive.health()
         after = self._totals(sampler)
         observed = {
             "started_s": round(started_s, 4),
@@ -115,12 +125,7 @@ class Execution:
 
     def _totals(self, sampler: Sampler) -> dict[str, float]:
         totals = {key: value for key, value in sampler.sample().items() if key != "temperature_c"}
-        health = self._drive.health()
-        if health and health.flash_written_bytes is not None:
-            totals["flash_written_bytes"] = health.flash_written_bytes
-        if health and health.throttle_events is not None:
-            totals["throttle_events"] = health.throttle_events
-        return totals
+        return totals | _health_totals(self._health)
 
     def _perform(self, step: s.Action) -> StepRecord:
         match step:

@@ -9,8 +9,9 @@ from typing import Any
 from drivelab import shipped
 from drivelab.errors import DrivelabError
 from drivelab.locks import hold_project
+from drivelab.measure.agenda import Agenda
 from drivelab.pipeline.preflight import check_stored, preflight
-from drivelab.pipeline.receipts import digest, holdings, read_receipt, receipt_path
+from drivelab.pipeline.receipts import Receipt, digest, holdings, read_receipt, receipt_path
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
 
@@ -31,9 +32,8 @@ def prepare(files: Sequence[Path], config: Mapping[str, Any], *, is_main: bool) 
         if is_main:
             check_stored(settings)
             for drive in settings.drives:
-                receipt = read_receipt(drive.name)
-                complete = receipt and receipt.outcome == "complete"
-                if not (receipt and complete and receipt.holdings == holdings(settings, drive)):
+                current = Receipt(outcome="complete", holdings=holdings(settings, drive))
+                if read_receipt(drive.name) != current or Agenda(settings, drive).has_work:
                     receipt_path(drive.name).unlink(missing_ok=True)
     return settings
 

@@ -1,11 +1,9 @@
 """From files and command-line overrides to settings that have been checked once, in full."""
 
-import codecs
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
 from drivelab import shipped
@@ -15,6 +13,7 @@ from drivelab.experiments import catalogue
 from drivelab.settings.job_files import with_job_texts
 from drivelab.settings.messages import explain, suggestion
 from drivelab.settings.model import OWN_JOB, ListedDrive, Settings
+from drivelab.settings.yaml_file import read_file
 
 DEFAULT_FILE = Path("config/config.yaml")
 _PATH_KEYS = ("folder", "encrypted_folder", "device", "imported")
@@ -24,10 +23,19 @@ def read_settings(files: Sequence[Path], overrides: Mapping[str, Any]) -> Settin
     """The given files replace the default one, so that nothing of it leaks into them."""
     files = list(files) or [path for path in [DEFAULT_FILE] if path.exists()]
     values: dict[str, Any] = {}
+    merged: dict[str, Any] = {}
     for path in files:
-        values |= _read_file(path)
+        values |= read_file(path)
+        merged |= read_file(path, literally=False)
+    # Snakemake hands over the files' values too, as it read them; ours are the better reading.
+    overrides = {k: v for k, v in overrides.items() if k not in merged or merged[k] != v}
+    if isinstance(overrides.get("run"), float):
+        raise DrivelabError(
+            "run: Snakemake reads this name as a number, so 1.10 would become 1.1. Start it with "
+            "a letter, as in run=v1.10."
+        )
     try:
-        settings = with_job_texts(_anchored(Settings.model_validate(values | dict(overrides))))
+        settings = with_job_texts(_anchored(Settings.model_validate(values | overrides)))
         faults = list(dict.fromkeys(_faults(settings)))
     except ValidationError as error:
         faults = explain(error, Settings)
@@ -35,49 +43,6 @@ def read_settings(files: Sequence[Path], overrides: Mapping[str, Any]) -> Settin
         where = ", ".join(map(str, files)) or "the command line"
         raise DrivelabError("\n  ".join([f"Please correct the settings ({where}):", *faults]))
     return settings
-
-
-def _repeated_keys(node: Any) -> Iterator[Any]:
-    if isinstance(node, yaml.MappingNode):
-        names = [key.value for key, _ in node.value]
-        for position, (key, value) in enumerate(node.value):
-            if key.value in names[:position]:
-                yield key
-            yield from _repeated_keys(value)
-    elif isinstance(node, yaml.SequenceNode):
-        for item in node.value:
-            yield from _repeated_keys(item)
-
-
-def _read_file(path: Path) -> dict[str, Any]:
-    try:
-        data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-        values = yaml.safe_load(text) or {}
-        repeated = next(_repeated_keys(yaml.compose(text, yaml.SafeLoader)), None)
-    except OSError as error:
-        raise DrivelabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise DrivelabError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise DrivelabError(
-            f"{path}{f', line {mark.line + 1}' if mark else ''}: this is not valid YAML "
-            f"({getattr(error, 'problem', error)}). Indent with spaces, and put text that holds "
-            "`:` or `#` in quotes."
-        ) from None
-    if repeated:
-        line = repeated.start_mark.line + 1
-        raise DrivelabError(f"{path}, line {line}: `{repeated.value}` is set twice. Keep one.")
-    if not isinstance(values, dict):
-        raise DrivelabError(f"{path} should hold `key: value` lines, such as `scale: quick`.")
-    if "confirm" in values:
-        raise DrivelabError(
-            f"{path}: `confirm` does not belong in a file, or old settings could erase a drive by "
-            "themselves. Remove it, and add `--config confirm=RUN` to the command."
-        )
-    return values
 
 
 def _faults(settings: Settings) -> Iterator[str]:

@@ -1,0 +1,68 @@
+"""A settings file as the values that its author meant."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from drivelab.errors import DrivelabError
+
+
+class _Literal(yaml.SafeLoader):  # type: ignore[misc]
+    """Keeps `1.10`, `007` and `2026-01-31` as written; the models convert what is a number."""
+
+
+def _as_written(loader: Any, node: Any) -> object:
+    if node.tag.endswith("timestamp"):
+        return node.value
+    number = yaml.SafeLoader.yaml_constructors[node.tag](loader, node)
+    return number if str(number) == node.value else node.value
+
+
+for _kind in ("int", "float", "timestamp"):
+    _Literal.add_constructor(f"tag:yaml.org,2002:{_kind}", _as_written)
+
+
+def _repeated_keys(node: Any) -> Iterator[Any]:
+    if isinstance(node, yaml.MappingNode):
+        names = [key.value for key, _ in node.value]
+        for position, (key, value) in enumerate(node.value):
+            if key.value in names[:position]:
+                yield key
+            yield from _repeated_keys(value)
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield from _repeated_keys(item)
+
+
+def read_file(path: Path, *, literally: bool = True) -> dict[str, Any]:
+    try:
+        data = path.read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+        values = yaml.load(text, _Literal if literally else yaml.SafeLoader) or {}
+        repeated = next(_repeated_keys(yaml.compose(text, yaml.SafeLoader)), None)
+    except OSError as error:
+        raise DrivelabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise DrivelabError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise DrivelabError(
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: this is not valid YAML "
+            f"({getattr(error, 'problem', error)}). Indent with spaces, and put text that holds "
+            "`:` or `#` in quotes."
+        ) from None
+    if repeated:
+        line = repeated.start_mark.line + 1
+        raise DrivelabError(f"{path}, line {line}: `{repeated.value}` is set twice. Keep one.")
+    if not isinstance(values, dict):
+        raise DrivelabError(f"{path} should hold `key: value` lines, such as `scale: quick`.")
+    if "confirm" in values:
+        raise DrivelabError(
+            f"{path}: `confirm` does not belong in a file, or old settings could erase a drive by "
+            "themselves. Remove it, and add `--config confirm=RUN` to the command."
+        )
+    return values
