@@ -1,0 +1,1 @@
+"""Volumes with a fast and a slow tier, after the Fusion Drive review."""

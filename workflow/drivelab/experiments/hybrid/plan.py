@@ -1,0 +1,289 @@
+"""Fill a volume, write to it at random, then give it everyday tasks when it is nearly full."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pydantic import Field
+
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.steps import Copy, Delete, Erase, Files, Filesystem, Fio, Idle, Step, Tags
+from drivelab.schema import Duration, Size, Strict
+from drivelab.units import GB, KIB, MB, MIB, align_down, format_size
+
+Part = Literal["fill", "random", "full", "buffer", "copy", "export", "launch"]
+VIDEOS = {"promoted": "partly hot", "unread": "unread"}
+PROMOTED_SHARE = 0.2
+
+_PAGE, _LAUNCH_READ, _BLOCK = 4 * KIB, 64 * KIB, 128 * KIB
+_FOLDER_SPAN = 32 * GB
+_FULL_SHARE = 0.8
+# Of the room for files. Ballast, with one and a half large files or one task, must fit in it.
+_BALLAST_SHARE, _LARGE_SHARE, _TASK_SHARE = 0.73, 0.17, 0.22
+
+
+class Parameters(Strict):
+    parts: list[Part] = Field(default=list(get_args(Part)), min_length=1)
+    span: Size | None = None
+    """None is all of a device, or 32 GB in a folder."""
+    fill_volume: Size | None = None
+    """How much of a folder's volume may be filled. Without it, the volume is tested as found."""
+    rounds: int = Field(default=1, ge=1, le=20)
+    hot_span: Size = 8 * GB
+    passes: int = Field(default=3, ge=2, le=20)
+    pass_time: Duration = Field(default=180, gt=0)
+    write_limit: Size | None = None
+    """Ends a random write early, so that a fast drive is not worn for nothing."""
+    rest: Duration = 180
+    settle: Duration = 900
+    """The longer rest, after a step that leaves much data to be moved."""
+    large_file: Size = 10 * GB
+    """Shows a write buffer of up to about half its size."""
+    photos: int = Field(default=703, ge=1, le=5000)
+    photo: Size = 14 * MB
+    application: Size = 8 * GB
+    """Twice the write buffer leaves half of it on each tier."""
+    launch_reads: int = Field(default=2000, ge=1)
+    repeats: int = Field(default=5, ge=1, le=30)
+
+
+@dataclass(frozen=True)
+class _Sizes:
+    """In bytes, fitted to the drive. Ballast is 0 where the volume is not to be filled."""
+
+    span: int
+    ballast: int
+    large_file: int
+    photos: int
+    photo: int
+    application: int
+
+
+def _blocks(size_bytes: float) -> int:
+    return max(_BLOCK, align_down(size_bytes, _BLOCK))
+
+
+def _fitted(p: Parameters, target: Target) -> _Sizes:
+    capacity = target.facts.capacity_bytes
+    if target.whole:
+        span, room = target.span(p.span), min(0.97 * capacity, capacity - 1.5 * MIB)
+        filling = span == target.span()
+    elif p.fill_volume:
+        span = room = _blocks(min(p.fill_volume, 0.9 * capacity))
+        filling = True
+    else:
+        span, room, filling = target.span(p.span or _FOLDER_SPAN), target.file_room(), False
+    task = _blocks(_TASK_SHARE * room)
+    photos = min(p.photos, task // _PAGE)
+    return _Sizes(
+        span=span,
+        ballast=_blocks(_BALLAST_SHARE * room) * filling,
+        large_file=_blocks(min(p.large_file, _LARGE_SHARE * room)),
+        photos=photos,
+        photo=max(_PAGE, align_down(min(p.photo, task / photos), _PAGE)),
+        application=_blocks(min(p.application, task)),
+    )
+
+
+def _stream(name: str, size_bytes: int, file: str | None = None) -> Fio:
+    return Fio(
+        name=name,
+        pattern="sequential",
+        read_percent=0,
+        block_bytes=_BLOCK,
+        span_bytes=size_bytes,
+        file=file,
+        flush=True,
+        log="progress",
+        log_interval_s=0.25,
+    )
+
+
+def _hot_span(p: Parameters, span: int) -> int:
+    return _blocks(min(p.hot_span, span / 4))
+
+
+def _random_writes(p: Parameters, span: int) -> list[Step]:
+    def write(name: str, span_bytes: int, tags: Tags) -> Fio:
+        return Fio(
+            name=name,
+            tags=tags,
+            pattern="random",
+            read_percent=0,
+            block_bytes=_PAGE,
+            depth=16,
+            span_bytes=span_bytes,
+            seconds=p.pass_time,
+            limit_bytes=p.write_limit,
+            log="time",
+            log_interval_s=min(1, max(0.01, round(p.pass_time / 40, 2))),
+        )
+
+    steps: list[Step] = [write("full-span", span, {})]
+    for number in range(1, p.passes + 1):
+        steps += [
+            Idle(name=f"rest-{number}", seconds=p.settle if number == 1 else p.rest),
+            write(f"hot-{number}", _hot_span(p, span), {"hot_pass": number}),
+        ]
+    return steps
+
+
+def _surface(p: Parameters, sizes: _Sizes, whole: bool) -> list[Condition]:
+    """A folder's volume holds an unknown amount already, so its states have other names."""
+    chains: dict[str, tuple[str, list[Step]]] = {}
+    if {"fill", "random"} & set(p.parts):
+        random_writes = _random_writes(p, sizes.span) if "random" in p.parts else []
+        steps = [_stream("fill", sizes.span), *random_writes]
+        chains["first"] = ("empty" if whole else "left as found", steps)
+    if "full" in p.parts and sizes.ballast:
+        span = _blocks(_FULL_SHARE * sizes.span)
+        steps = [fill(span, name="ballast"), Idle(name="settle", seconds=p.settle)]
+        chains["full"] = ("80% full" if whole else "filled", steps + _random_writes(p, span))
+    return [
+        Condition(
+            name=f"{name}-{number}", tags={"state": state, "round": number}, steps=[Erase(), *steps]
+        )
+        for name, (state, steps) in chains.items()
+        for number in range(1, p.rounds + 1)
+    ]
+
+
+def _scattered_reads(name: str, file: str, span: int, block: int, count: int, tags: Tags) -> Fio:
+    return Fio(
+        name=name,
+        tags=tags,
+        pattern="random",
+        read_percent=100,
+        block_bytes=block,
+        span_bytes=span,
+        limit_bytes=count * block,
+        file=file,
+    )
+
+
+def _buffer(sizes: _Sizes) -> list[Step]:
+    return [
+        _stream("buffer-rested", sizes.large_file, "rested"),
+        _stream("buffer-unrested", _blocks(sizes.large_file / 2), "unrested"),
+        Delete(name="delete-buffer", files=["rested", "unrested"]),
+    ]
+
+
+def _copies(p: Parameters, sizes: _Sizes) -> list[Step]:
+    head = _blocks(PROMOTED_SHARE * sizes.large_file)
+    steps: list[Step] = [
+        _scattered_reads("promote", "promoted", head, _BLOCK, 5 * head // _BLOCK, {})
+    ]
+    for video in VIDEOS:
+        steps += [
+            Idle(name=f"rest-{video}", seconds=p.settle if video == "promoted" else p.rest),
+            Copy(
+                name=f"copy-{video}",
+                origin="drive",
+                source=video,
+                target="copy",
+                size_bytes=sizes.large_file,
+            ),
+            Delete(name=f"delete-{video}", files=["copy"]),
+        ]
+    return steps
+
+
+def _export(p: Parameters, sizes: _Sizes, repeat: int) -> list[Step]:
+    photos = {f"photo-{number}": sizes.photo for number in range(1, sizes.photos + 1)}
+    return [
+        Idle(name=f"rest-export-{repeat}", seconds=p.rest),
+        Files(
+            name=f"export-{repeat}", tags={"task": "export"}, direction="write", sizes_bytes=photos
+        ),
+        Delete(name=f"delete-photos-{repeat}", files=list(photos)),
+    ]
+
+
+def _launch(p: Parameters, sizes: _Sizes, repeat: int) -> list[Step]:
+    """A launch promotes what it reads, so each has a new copy that overflows the buffer."""
+    file, size = "application", sizes.application
+    return [
+        Idle(name=f"rest-launch-{repeat}", seconds=p.rest),
+        fill(size, name=f"install-{repeat}", file=file),
+        _scattered_reads(
+            f"launch-{repeat}", file, size, _LAUNCH_READ, p.launch_reads, {"task": "launch"}
+        ),
+        Delete(name=f"delete-application-{repeat}", files=[file]),
+    ]
+
+
+def _tasks(p: Parameters, sizes: _Sizes) -> list[Condition]:
+    tasks = _buffer(sizes) if "buffer" in p.parts else []
+    tasks += _copies(p, sizes) if "copy" in p.parts else []
+    for repeat in range(1, p.repeats + 1):
+        tasks += _export(p, sizes, repeat) if "export" in p.parts else []
+        tasks += _launch(p, sizes, repeat) if "launch" in p.parts else []
+    if not tasks:
+        return []
+    videos = dict.fromkeys(VIDEOS, sizes.large_file) if "copy" in p.parts else {}
+    steps: list[Step] = [Erase(), Filesystem()]
+    if sizes.ballast:
+        size = _blocks(sizes.ballast - sum(videos.values()))
+        steps.append(fill(size, name="ballast", file="ballast"))
+    if videos:
+        steps.append(Files(name="videos", direction="write", sizes_bytes=videos))
+    steps.append(Idle(name="settle", seconds=p.settle))
+    return [Condition(name="tasks", steps=steps + tasks)]
+
+
+def _departures(p: Parameters, sizes: _Sizes, target: Target) -> list[str]:
+    article, departures = Parameters(), []
+    span, capacity = format_size(sizes.span), format_size(target.facts.capacity_bytes)
+    if not sizes.ballast:
+        departures.append(
+            f"The span is {span} of {capacity}, and the volume is never made nearly full: a "
+            "larger fast tier will not show."
+        )
+    elif not target.whole:
+        departures.append(f"The volume is filled by at most {span}, on top of what it holds.")
+    if {"random", "full"} & set(p.parts):
+        departures += smaller("The hot span", _hot_span(p, sizes.span), article.hot_span)
+        departures += shorter("Each pass", p.pass_time, article.pass_time)
+        if p.write_limit:
+            departures.append(f"A pass ends early once it has moved {format_size(p.write_limit)}.")
+    if {"buffer", "copy"} & set(p.parts):
+        departures += smaller("Each large file", sizes.large_file, article.large_file)
+    if "export" in p.parts:
+        total = sizes.photos * sizes.photo
+        departures += smaller("The export", total, article.photos * article.photo)
+    return departures
+
+
+def plan(p: Parameters, target: Target) -> Plan:
+    sizes = _fitted(p, target)
+    conditions = _surface(p, sizes, target.whole) + _tasks(p, sizes)
+    if not conditions:
+        return Plan(unavailable=f"The part `full` needs a filled volume. {how_to_fill(target)}")
+    return Plan(
+        conditions=conditions,
+        departures=_departures(p, sizes, target),
+        scaled_down=not sizes.ballast or sizes.span < target.facts.capacity_bytes / 2,
+    )
+
+
+def how_to_fill(target: Target) -> str:
+    if target.whole:
+        return "Use `scale: review`, which fills the drive."
+    return "Use `scale: review`, and set `fill_volume` to most of the volume's free space."
+
+
+EXPERIMENT = Experiment(
+    name="hybrid",
+    order=80,
+    parameters=Parameters,
+    scales={
+        "quick": {"span": "192MiB", "rounds": 3, "hot_span": "8MiB", "write_limit": "64MiB"}
+        | {"pass_time": "400ms", "rest": "200ms", "settle": "300ms", "large_file": "64MiB"}
+        | {"photos": 80, "photo": "1MiB", "application": "48MiB", "launch_reads": 500}
+        | {"repeats": 3},
+        "smoke": {"span": "8MiB", "hot_span": "1MiB", "write_limit": "4MiB", "pass_time": "50ms"}
+        | {"rest": "50ms", "settle": "50ms", "large_file": "2MiB", "photos": 8, "photo": "128KiB"}
+        | {"application": "1MiB", "launch_reads": 16, "repeats": 1},
+    },
+    plan=plan,
+)
