@@ -34,7 +34,7 @@ def workload(step: Fio, target: str, *, direct: bool, seed: int, output: Path) -
     if step.read_percent == 100:
         options.append("--readonly")
     transfers = (step.most_bytes or float("inf")) / step.block_bytes
-    if step.log == "progress" and step.depth == 1 and transfers <= MOST_LOGGED_TRANSFERS:
+    if step.log == "progress" and transfers <= MOST_LOGGED_TRANSFERS:
         options += [f"--write_lat_log={output}", "--log_offset=1", "--log_issue_time=1"]
     elif step.log:
         window = round(step.log_interval_s * 1000)
