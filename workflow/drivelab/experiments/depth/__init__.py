@@ -1,0 +1,1 @@
+"""Speed and latency against queue depth, block size, workers and mix."""

@@ -1,0 +1,1 @@
+"""Steady-state tests after SNIA's Performance Test Specification."""

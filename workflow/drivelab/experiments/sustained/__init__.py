@@ -1,0 +1,1 @@
+"""A long sequential write: the cache, throttling, and recovery at rest."""
