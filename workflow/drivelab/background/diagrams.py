@@ -36,8 +36,8 @@ class _Canvas:
         self._boxes: list[Rectangle] = []
 
     def text(self, x: float, y: float, text: str, **look: Any) -> None:
-        look = {"ha": "center", "va": "center", "size": 8.5} | look
-        self._axes.text(x, y, text, in_layout=False, **look)
+        usual: dict[str, Any] = {"ha": "center", "va": "center", "size": 8.5, "in_layout": False}
+        self._axes.text(x, y, text, **usual | look)
 
     def box(self, x: float, y: float, width: float, height: float, state: str) -> None:
         edge = MUTED if state == "empty" else _FILLS[state]

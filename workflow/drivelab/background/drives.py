@@ -121,7 +121,8 @@ def _specifications(study: Study) -> Content:
         theirs[f"rated_{way}_mb_s"] = float(spec[f"sequential {way}"])
         theirs[f"rated_{way}_iops"] = float(spec[f"random {way}"])
     rows = [*map(_specified, study.subjects), theirs]
-    parts = _IDENTITY | {
+    parts: dict[str, Column] = {
+        **_IDENTITY,
         "Flash": ("flash", str),
         "TRIM": ("supports_trim", lambda supported: "yes" if supported else "no"),
         "Price": ("price", str),

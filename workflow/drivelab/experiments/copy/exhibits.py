@@ -57,8 +57,8 @@ def _published_rows() -> list[dict[str, object]]:
 
 def _remark(trial: Trial) -> str:
     sentences = [
-        f"{trial.subject.title}: copied at {amount(found.rate(trial, 'copy'), 'MB/s')}, "
-        f"{percent(found.over_synthetic(trial).value)} of the synthetic speed."
+        f"{trial.subject.title}: copied at {amount(found.rate(trial, 'copy'), 'MB/s')}, or "
+        f"{amount(found.over_synthetic(trial), 'times')} the synthetic speed."
     ]
     if limit := found.source_limit(trial):
         sentences.append(limit)

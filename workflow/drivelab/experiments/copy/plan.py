@@ -97,6 +97,6 @@ EXPERIMENT = Experiment(
     name="copy",
     order=20,
     parameters=Parameters,
-    scales={"quick": {"size": "144MiB", "rounds": 4}, "smoke": {"size": "8MiB", "rounds": 1}},
+    scales={"quick": {"size": "96MiB", "rounds": 4}, "smoke": {"size": "8MiB", "rounds": 1}},
     plan=plan,
 )

@@ -114,13 +114,13 @@ def findings(trial: Trial) -> Iterator[Finding]:
             flags = wear_flags(trial, pattern=pattern, pass_number=number)
             condition = f"{pattern}-write, {when}, {layer}"
             yield Finding(condition, "net-throughput", mean_of_runs(speeds), "MB/s", flags)
-    for pattern, metric, estimate in [
+    for kind, metric, estimate in [
         ("random", "first-over-last", degradation(trial)),
         ("sequential", "before-wear-over-first", slowdown(trial)),
         ("sequential", "last-over-first", recovery(trial)),
     ]:
-        flags = wear_flags(trial, pattern=pattern)
-        yield Finding(f"{pattern}-write, passes, {layer}", metric, estimate, "ratio", flags)
+        flags = wear_flags(trial, pattern=kind)
+        yield Finding(f"{kind}-write, passes, {layer}", metric, estimate, "ratio", flags)
 
 
 def _defeats_compression(trial: Trial) -> Effect | str:

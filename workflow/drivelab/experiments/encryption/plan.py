@@ -128,9 +128,9 @@ EXPERIMENT = Experiment(
     order=30,
     parameters=Parameters,
     scales={
-        "quick": {"span": "48MiB", "write_limit": "48MiB", "fill_limit": "256MiB"}
-        | {"random_time": "300ms", "sequential_time": "300ms", "rounds": 3}
-        | {"wear_rounds": 2, "random_passes": 3, "sequential_passes": 3},
+        "quick": {"span": "40MiB", "write_limit": "40MiB", "fill_limit": "256MiB"}
+        | {"random_time": "250ms", "sequential_time": "250ms", "rounds": 3}
+        | {"wear_rounds": 3, "random_passes": 3, "sequential_passes": 3},
         "smoke": {"span": "4MiB", "write_limit": "4MiB", "fill_limit": "4MiB"}
         | {"random_time": "50ms", "sequential_time": "50ms", "rounds": 1}
         | {"wear_rounds": 1, "random_passes": 2, "sequential_passes": 2},
