@@ -1,4 +1,4 @@
-"""Trials built from tables whose answers are known."""
+"""Trials built from made-up tables, for the tests of wear and TRIM."""
 
 import pandas as pd
 
@@ -8,25 +8,17 @@ from drivelab.study.model import Study
 from drivelab.study.records import Protocol, RunRecord, TidyRun
 
 
-def study_with(experiment, tables, parameters=None, scale="quick", labels=("Drive",)):
-    """Each label is a drive with these same tables."""
-    facts = Facts(kind="device", basis="measured", identity="x", capacity_bytes=10**12)
-    protocol = Protocol(
-        experiment=experiment, scale=scale, parameters=parameters or {}, facts=facts
+def run_of(experiment, tables, facts, run="review", health=None, **protocol):
+    facts = Facts(**{"kind": "device", "basis": "measured", "identity": "x"} | facts)
+    protocol = Protocol(**{"experiment": experiment, "facts": facts, "scale": "review"} | protocol)
+    record = RunRecord(
+        drive="d", run=run, facts=facts, protocols={experiment: protocol}, health_after=health
     )
-    frames = {experiment: {name: pd.DataFrame(rows) for name, rows in tables.items()}}
-    drives = [{"name": f"d{n}", "label": each, "folder": "."} for n, each in enumerate(labels)]
-    runs = {
-        name: [
-            TidyRun(
-                RunRecord(drive=name, run="r", facts=facts, protocols={experiment: protocol}),
-                frames,
-            )
-        ]
-        for name in (drive["name"] for drive in drives)
-    }
-    return Study(Settings(drives=drives), runs)
+    tables = {name: pd.DataFrame(rows) for name, rows in tables.items() if rows}
+    return TidyRun(record, {experiment: tables})
 
 
-def trial_with(*arguments, **named):
-    return study_with(*arguments, **named).trials()[0]
+def trials_of(*runs):
+    names = [run.record.run for run in runs]
+    settings = Settings(compare=names, drives=[{"name": "d", "folder": "unused"}])
+    return Study(settings, {"d": list(runs)}).trials()
