@@ -79,6 +79,8 @@ def test_the_duration_adds_stalls_but_not_the_window_that_fio_drops(write):
 def test_late_rows_and_drift_are_not_stalls(write):
     late = rows((1000, 5), (2600, 6), (3000, 6), (4000, 7), (5000, 8), (6000, 9))
     assert values(write("a_iops.log", late)) == [5, 6, 6, 7, 8, 9]
+    merged = rows((1000, 5), (2001, 6), (4000, 7), (5000, 8), (7000, 9), (8000, 9))
+    assert values(write("a_iops.log", merged)) == [5, 6, 7, 7, 8, 0, 9, 9]
     drifting = rows(*((1007 * n, 5) for n in range(1, 500)))
     assert values(write("a_iops.log", drifting)) == pytest.approx([5] * 502)
 
@@ -192,3 +194,12 @@ def test_histogram_percentiles_are_within_half_a_percent():
     for percent in (0.1, 1, 50, 99, 99.99, 100):
         exact = np.percentile(latencies_ns, percent, method="inverted_cdf")
         assert (halves[0] + halves[1]).percentile_ns(percent) == pytest.approx(exact, rel=0.004)
+
+
+@pytest.mark.parametrize("first_ms", [100, 149, 151, 170])
+def test_a_late_first_row_is_no_stall(tmp_path, first_ms):
+    path = tmp_path / "late_iops.1.log"
+    times_ms = [first_ms, *range(first_ms + 101, 2000, 100)]
+    path.write_text("".join(f"{time_ms}, 500, 0, 0, 0\n" for time_ms in times_ms))
+    (series,) = read_log(path, interval_s=0.1, duration_s=2).series
+    assert series.values == pytest.approx(500)

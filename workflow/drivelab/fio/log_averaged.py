@@ -49,6 +49,15 @@ def window_ms(times_ms: Sequence[Integers]) -> float | None:
     return float(round(usual))
 
 
+def _follows_late_row(time_ms: Integers, width_ms: float) -> np.ndarray:
+    """After a row even 1 ms late, fio may find a window too short, and merge it into the next."""
+    past_ms = time_ms % width_ms
+    # Older versions drift off the grid, so that no row of theirs can be called late.
+    keeps_to_grid = np.mean(past_ms == 0) > 1 / 3
+    late = (past_ms > 0) & (past_ms < width_ms / 2) & keeps_to_grid
+    return np.append(False, late[:-1])
+
+
 def on_grid(
     time_ms: Integers, values: Floats, width_ms: float, *, is_rate: bool
 ) -> tuple[Integers, Floats]:
@@ -61,7 +70,9 @@ def on_grid(
     weights = np.clip(gaps, 1e-6, 1)
     if is_rate:
         # A late row covers the window that it skipped, which is no stall.
-        late = (np.diff(steps, prepend=steps[0]) == 2) & (gaps < _STALL_WINDOWS)
+        merged = _follows_late_row(time_ms, width_ms)
+        late = (np.diff(steps, prepend=steps[0]) == 2) & ((gaps < _STALL_WINDOWS) | merged)
+        late[0] = steps[0] == 2 and windows[0] < _STALL_WINDOWS
         steps = np.concatenate([steps, steps[late] - 1])
         values = np.concatenate([values, values[late]])
         weights = np.concatenate([weights, weights[late]])
