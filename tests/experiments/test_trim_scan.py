@@ -7,7 +7,7 @@ from drivelab.experiments.trim_scan.findings import EFFECTS, share_of_fresh
 from drivelab.plans.cost import cost
 from drivelab.stats.aligned import aligned_ratio
 from drivelab.units import GB, KIB, MIB, TB
-from experiments.made_up_trials import run_of, trials_of
+from made_up_trials import run_of, trials_of
 from rig import exhibits_of, plan_of
 
 CLAIM = "trim-restores"
@@ -34,7 +34,7 @@ def test_a_folder_is_never_trimmed_and_keeps_its_budget():
     assert cost(plan.conditions).written_bytes <= 1.5 * GB
 
 
-def made_up(worn, trimmed, rounds=1, logged=True):
+def made_up(worn, trimmed, rounds=1, logged=True, capacity=300 * GB):
     """A drive whose cache makes the first third of every scan twice as fast."""
     chance, rows, progress = np.random.default_rng(0), [], []
     for number in range(1, rounds + 1):
@@ -46,13 +46,13 @@ def made_up(worn, trimmed, rounds=1, logged=True):
                 rows.append(
                     keys
                     | {"round": number, "state": state, "direction": way, "flags": ""}
-                    | {"span_bytes": 300 * GB, "net_mb_s": 300_000 / times[-1]}
+                    | {"span_bytes": 300 * GB // MIB * MIB, "net_mb_s": 300_000 / times[-1]}
                 )
                 progress += [
                     keys | {"time_s": time, "done_bytes": n * GB} for n, time in enumerate(times, 1)
                 ]
     tables = {"measurements": rows, "progress": progress * logged}
-    return trials_of(run_of("trim-scan", tables, {"capacity_bytes": 300 * GB}))[0]
+    return trials_of(run_of("trim-scan", tables, {"capacity_bytes": capacity}))[0]
 
 
 @pytest.mark.parametrize("rounds", [1, 3])
@@ -67,6 +67,10 @@ def test_a_drive_that_wear_does_not_slow_is_not_testable():
     assert "nothing to restore" in EFFECTS[CLAIM](made_up(0.97, 1))
 
 
+def test_drift_on_part_of_a_drive_gives_no_verdict():
+    assert "Only part" in EFFECTS[CLAIM](made_up(0.5, 1, capacity=TB))
+
+
 def test_scans_without_logs_give_figures_but_no_chart(tmp_path):
     trial = made_up(0.5, 1, logged=False)
     assert share_of_fresh(trial, "worn").value == pytest.approx(0.5, rel=0.01)
@@ -74,12 +78,13 @@ def test_scans_without_logs_give_figures_but_no_chart(tmp_path):
     assert "`span`" in outcome.reason
 
 
-def test_aligned_ratios_cover_the_truth_under_correlated_noise():
+@pytest.mark.parametrize("sloping", [False, True])
+def test_aligned_ratios_cover_the_truth_under_correlated_noise(sloping):
     chance, shape = np.random.default_rng(1), np.linspace(3, 1, 64)
 
     def run():
         return shape * (1 + np.convolve(chance.normal(0, 0.03, 67), np.ones(4), "valid"))
 
-    ratios = [aligned_ratio([2 * run()], [run()]) for _ in range(200)]
+    ratios = [aligned_ratio([2 * run()], [run()], sloping=sloping) for _ in range(200)]
     assert np.mean([each.low < 2 < each.high for each in ratios]) > 0.9
     assert np.median([each.high for each in ratios]) < 2.3

@@ -33,7 +33,7 @@ def iops_limits(runs: Sequence[Run], *, zoomed: bool, log: bool) -> tuple[float,
     iops = np.concatenate([run.iops[shown(run, zoomed=zoomed)] for run in runs])
     moving = iops[iops > 0] if iops.any() else np.ones(1)
     if log:
-        return 10 ** math.floor(math.log10(moving.min() / 2)), 1.6 * moving.max()
+        return moving.min() / 2.5, 1.6 * moving.max()
     return 0, 1.08 * moving.max()
 
 
@@ -56,7 +56,7 @@ def scatter(run: Run, limits: tuple[float, float], *, zoomed: bool) -> Figure:
     if run.steady:
         label = f"Steady mean, {format_number(run.level.value)} IOPS"
         ends = [max(run.steady.from_s, start_s), end_s]
-        axes.plot(ends, [run.level.value] * 2, color=INK, linewidth=0.9, label=label)
+        axes.plot(ends, [run.level.value] * 2, color=INK, linewidth=0.7, label=label, zorder=1.9)
     if stalls := int((iops == 0).sum()):
         # Zero has no place on a logarithmic axis, so stalls sit on its floor.
         label = f"No write finished ({counted(stalls, 'interval')})"
@@ -85,7 +85,7 @@ def _finish(figure: Figure, axes: Axes) -> Figure:
 
 
 def speed_against_spare(trials: Sequence[Trial]) -> Figure:
-    figure, axes = _spare_axes(trials, "Steady random writes (IOPS)")
+    figure, axes = _spare_axes(trials, "Steady speed (IOPS)")
     for trial in trials:
         runs, colour = sweep(trial), colour_of(trial.subject)
         percents = [100 * run.spare_factor for run in runs]

@@ -67,7 +67,7 @@ def wear_departures(target: Target, span_bytes: int, limit_bytes: int | None) ->
             "never be put under pressure."
         )
     if limit_bytes:
-        departures.append(f"Random writes end early once they total {format_size(limit_bytes)}.")
+        departures.append(f"Random writes are capped at {format_size(limit_bytes)}.")
     return departures
 
 

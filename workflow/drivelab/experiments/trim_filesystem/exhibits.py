@@ -26,7 +26,7 @@ from drivelab.experiments.trim_filesystem.findings import (
 )
 from drivelab.experiments.trim_filesystem.plan import Parameters
 from drivelab.study.model import Trial, stacked
-from drivelab.units import format_duration, format_number, format_size
+from drivelab.units import MB, format_duration, format_number, format_size
 
 _DIRECTIONS = ("read", "write")
 _LARGE = {"off": "trim-large-read-off-used", "on": "trim-large-read-on-used"}
@@ -78,8 +78,8 @@ def _remark(trial: Trial, tests: list[Workload]) -> str:
     found, own = pooled_states(trial), states(trial)
     gains = {test.name: gain(found, "used", test) for test in tests}
     if all(math.isfinite(each.value) for each in gains.values()):
-        parts = [f"{name}s at {amount(each, 'times')}" for name, each in gains.items()]
-        text = f"once used, TRIM ran {listed(parts)} the speed without it."
+        parts = [f"{name}s ran at {amount(each, 'times')}" for name, each in gains.items()]
+        text = f"used and with TRIM, {listed(parts)} their speed without it."
     else:
         last = list(own.values())[-1]
         speeds = [f"{test.name}s ran at {amount(last.speed(test), 'MB/s')}" for test in tests]
@@ -154,6 +154,10 @@ def _small_blocks(trials: list[Trial]) -> Content:
     )
 
 
+def _megabytes(size_bytes: float) -> str:
+    return format_number(size_bytes / MB)
+
+
 def _evidence(trials: list[Trial]) -> Content:
     rounds = [(trial, trim) for trial in trials for trim in settings(trial)]
     data = pd.DataFrame(
@@ -166,8 +170,8 @@ def _evidence(trials: list[Trial]) -> Content:
         {
             "Drive": [trial.subject.title for trial, _ in rounds],
             "TRIM": data["trim"],
-            "Files deleted": data["deleted_bytes"].map(format_size),
-            "Discards received": data["discarded_bytes"].map(format_size),
+            "Files deleted (MB)": data["deleted_bytes"].map(_megabytes),
+            "Discards received (MB)": data["discarded_bytes"].map(_megabytes),
         }
     )
     return Content([View(table)], data)
@@ -200,7 +204,7 @@ EXHIBITS = [
         "trim-small-blocks",
         "Small blocks",
         "Taller is better. If TRIM matters, the used drive's bars part while the new drive's stay "
-        "level. Thin lines are 95% intervals, within the run unless there were several rounds.",
+        "level. Thin lines are 95% intervals, where a test was long enough or repeated.",
         _small_blocks,
     ),
 ]

@@ -171,6 +171,8 @@ def findings(trial: Trial) -> Iterator[Finding]:
         for state in states(trial).values():
             name = f"{test.name}, {state.name}"
             yield Finding(name, "throughput", state.speed(test), "MB/s", state.flags(test))
+        if math.isnan(gain(pooled, "used", test).value):
+            continue
         flags = {flag for state in pooled.values() for flag in state.flags(test)}
         for use in ("new", "used"):
             yield Finding(

@@ -12,6 +12,8 @@ from drivelab.units import GB, KIB, MIB, align_down, format_size
 LARGE_BLOCK = MIB
 _FILE = "test"
 _LOGGED_INTERVALS = 48
+_SHORTEST_LOGGED_S = 1.5
+"""A shorter test has too few intervals to show its own scatter."""
 
 
 def _small_block(size: int) -> int:
@@ -76,8 +78,8 @@ def _tests(p: Parameters, state: str, size: int) -> list[Step]:
                     file=_FILE,
                     seconds=seconds,
                     limit_bytes=p.write_limit if writes else None,
-                    log="time",
-                    log_interval_s=round(min(max(seconds / _LOGGED_INTERVALS, 0.01), 1), 3),
+                    log="time" if seconds >= _SHORTEST_LOGGED_S else None,
+                    log_interval_s=round(min(max(seconds / _LOGGED_INTERVALS, 0.05), 1), 3),
                 )
                 for block in sorted(set(p.blocks))
             ]

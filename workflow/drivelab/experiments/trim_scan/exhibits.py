@@ -14,6 +14,8 @@ from drivelab.flags import Flag
 from drivelab.study.model import Trial, labelled, stacked
 from drivelab.units import GB, MB, format_duration, format_number, format_size
 
+_SHORTEST_STRETCH_S = 0.1
+
 
 def _span_bytes(trial: Trial) -> float:
     return float(trial.measurements()["span_bytes"].max())
@@ -39,7 +41,8 @@ def _erased(trial: Trial) -> bool:
 
 
 def _curve(trial: Trial, state: str, direction: str) -> pd.DataFrame:
-    paces = pace(trial, state, direction)
+    fastest_s = _span_bytes(trial) / MB / trial.measurements(workload="scan")["net_mb_s"].max()
+    paces = pace(trial, state, direction, int(np.clip(fastest_s / _SHORTEST_STRETCH_S, 16, 200)))
     middles = (np.arange(len(paces)) + 0.5) / len(paces) * _span_bytes(trial)
     curve = pd.DataFrame({"position_bytes": middles, "throughput_mb_s": 1 / paces})
     return labelled(curve, trial.subject, state=state, direction=direction)
@@ -76,9 +79,13 @@ def _remark(trial: Trial) -> str:
         f"{'when fresh' if _erased(trial) else 'as found'}, and at "
         f"{percent(share_of_fresh(trial, WORN).value)} of that when worn."
     )
-    if TRIMMED not in states(trial):
-        return f"{text} {trial.protocol.facts.cannot.get('trim', '')}".strip()
-    return f"{text} After TRIM it wrote at {percent(share_of_fresh(trial, TRIMMED).value)}."
+    if TRIMMED in states(trial):
+        text += f" After TRIM it wrote at {percent(share_of_fresh(trial, TRIMMED).value)}."
+    else:
+        text += " No TRIM could be sent."
+    return (
+        text + " With so little wear, a difference may be mere drift." * trial.protocol.scaled_down
+    )
 
 
 def _scans(trials: list[Trial]) -> Content:

@@ -9,15 +9,17 @@ import pandas as pd
 from drivelab.analysis.claims import CLAIMS, Effect
 from drivelab.analysis.findings import Finding
 from drivelab.analysis.phrases import percent
+from drivelab.experiments.consistency.plan import covers_drive
 from drivelab.experiments.trim_scan.plan import FRESH, STATES, TRIMMED, WORN
 from drivelab.flags import Flag
+from drivelab.plans.plan import Target
 from drivelab.stats.aligned import aligned_ratio
 from drivelab.stats.arrays import Floats
-from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_series, paired_ratio
+from drivelab.stats.intervals import Estimate, mean_of_runs, paired_ratio
 from drivelab.study.model import Trial
 
 DIRECTIONS = ("write", "read")
-_STRETCHES = 64
+_STRETCHES = 48
 
 
 def states(trial: Trial) -> list[str]:
@@ -29,7 +31,7 @@ def _rows(trial: Trial, state: str, direction: str) -> pd.DataFrame:
 
 
 @cache
-def pace(trial: Trial, state: str, direction: str) -> Floats:
+def pace(trial: Trial, state: str, direction: str, stretches: int = _STRETCHES) -> Floats:
     """Seconds for a megabyte in equal stretches of the span; empty if nothing was logged.
 
     Each scan is scaled to its net speed, which leaves out the time that fio spent making data.
@@ -38,7 +40,7 @@ def pace(trial: Trial, state: str, direction: str) -> Floats:
     for row in _rows(trial, state, direction).to_dict("records"):
         log = trial.table("progress", condition=row["condition"], measurement=row["measurement"])
         if len(log) > 1 and log["done_bytes"].max() > 0:
-            edges = np.linspace(0, log["done_bytes"].max(), _STRETCHES + 1)
+            edges = np.linspace(0, log["done_bytes"].max(), stretches + 1)
             times = np.interp(edges, np.append(0, log["done_bytes"]), np.append(0, log["time_s"]))
             taken = np.diff(times)
             paces.append(taken / taken.mean() / row["net_mb_s"])
@@ -48,7 +50,7 @@ def pace(trial: Trial, state: str, direction: str) -> Floats:
 def speed(trial: Trial, state: str, direction: str) -> Estimate:
     speeds, paces = _rows(trial, state, direction)["net_mb_s"], pace(trial, state, direction)
     if len(speeds) == 1 and len(paces):
-        return mean_of_series(paces).reciprocal()
+        return aligned_ratio([np.ones_like(paces)], [paces], sloping=True)
     return mean_of_runs(speeds)
 
 
@@ -56,7 +58,7 @@ def share_of_fresh(trial: Trial, state: str, direction: str = "write") -> Estima
     now, fresh = (_rows(trial, each, direction)["net_mb_s"] for each in (state, FRESH))
     paces = [pace(trial, each, direction) for each in (FRESH, state)]
     if len(now) == 1 and all(map(len, paces)):
-        return aligned_ratio(paces[:1], paces[1:])
+        return aligned_ratio(paces[:1], paces[1:], sloping=True)
     return paired_ratio(now, fresh)
 
 
@@ -80,14 +82,17 @@ def findings(trial: Trial) -> Iterator[Finding]:
 def _trim_restores(trial: Trial) -> Effect | str:
     if TRIMMED not in states(trial):
         return trial.protocol.facts.cannot.get("trim", "No scan followed a TRIM. Run `trim-scan`.")
-    worn, small = share_of_fresh(trial, WORN), trial.protocol.scaled_down
+    if not covers_drive(Target(trial.protocol.facts), trial.measurements()["span_bytes"].max()):
+        return "Only part of the drive was worn. Use `scale: review`, or `span: null`."
+    worn = share_of_fresh(trial, WORN)
     if not (worn.value < CLAIMS["trim-restores"].low and worn.high < 1):
-        remedy = "Use `scale: review`." if small else "A longer `wear_time` might slow it."
-        return f"Wear did not clearly slow the drive, so TRIM had nothing to restore. {remedy}"
+        return (
+            "Wear did not clearly slow the drive, so TRIM had nothing to restore. A longer "
+            "`wear_time` might slow it."
+        )
     note = f"Wear had left it {percent(worn.value)} of its fresh speed."
     note += " The interval is from a single round." * _one_round(trial)
-    too_small = "A scan this small can be ruled by the drive's cache. Use `scale: review`."
-    return Effect(share_of_fresh(trial, TRIMMED), note, too_small if small else None)
+    return Effect(share_of_fresh(trial, TRIMMED), note)
 
 
 EFFECTS = {"trim-restores": _trim_restores}
