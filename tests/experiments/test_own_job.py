@@ -59,6 +59,7 @@ def step_for(text, **more):
         ("bs=1000", "multiple of 512"),
         ("offset=2g", "no room"),
         ("offset=100", "not aligned"),
+        ("ba=4k\npercentage_random=10", "past the range"),
         ("time_based", "add a `runtime`"),
         ("ramp_time=5", "add `time_based`"),
     ],
@@ -186,6 +187,14 @@ def test_fio_keeps_to_the_span_and_to_the_plan(tmp_path):
         io_size=2500k
         bs=64k,8k
         rw=randrw
+        [unequal]
+        rw=rw
+        bs=4k,96k
+        loops=4
+        [unequal-split]
+        rw=write
+        bssplit=20k/50:28k/50
+        loops=4
         [skewed]
         random_distribution=zipf:1.2
         [workers]
@@ -199,15 +208,16 @@ def test_fio_keeps_to_the_span_and_to_the_plan(tmp_path):
         ramp_time=50ms
         rate=20m"""
     step, target = step_for(text), tmp_path / "span"
-    target.write_bytes(bytes(step.span_bytes))
+    target.write_bytes(bytes(step.span_bytes + MIB))  # as a device does, it goes on
     with target.open() as lock:
         run_own_job(step, target, tmp_path / "job", 1, lock.fileno())
     written = target.read_bytes()
-    assert (len(written), any(written[:MIB]), any(written[-4 * KIB :])) == (2 * MIB, False, True)
+    touched = [any(written[start : start + MIB]) for start in range(0, len(written), MIB)]
+    assert touched == [False, True, False]
 
 
 def test_a_run_that_disagrees_with_the_plan_does_not_count(tmp_path):
-    step, target = step_for("[a]\nrw=randread\nsize=1m\nba=64k"), tmp_path / "span"
+    step, target = step_for("[a]\nrw=randread\nsize=1m"), tmp_path / "span"
     target.write_bytes(bytes(4 * KIB))
     with target.open() as lock, pytest.raises(DrivelabError, match="does not count"):
         run_own_job(step, target, tmp_path / "job", 1, lock.fileno())

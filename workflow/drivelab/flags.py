@@ -28,8 +28,8 @@ class Flag(StrEnum):
 MEANINGS = {
     Flag.CACHE_SUSPECTED: "Some transfers were too fast to have reached the drive: a cache "
     "probably served them.",
-    Flag.BUFFERED: "Direct I/O was refused or had no effect, so data passed through memory. "
-    "Writes include a flush; reads may be too fast.",
+    Flag.BUFFERED: "Direct I/O was off, refused or had no effect, so data passed through memory. "
+    "Reads may be too fast; so may imported writes, while ours include a flush.",
     Flag.DEPTH_NOT_REACHED: "The drive saw fewer requests at once than the test asked for, so it "
     "may be able to go faster.",
     Flag.CPU_BOUND: "fio used nearly all of a processor core: the computer set the limit, not "

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 SYNCHRONOUS_ENGINES = ("psync", "sync", "pvsync", "pvsync2", "vsync")
-_ENGINES = (*SYNCHRONOUS_ENGINES, "libaio", "io_uring", "posixaio")
+ENGINES = (*SYNCHRONOUS_ENGINES, "libaio", "io_uring", "posixaio")
 _MICROSECONDS = {"us": 1, "usec": 1, "ms": 10**3, "msec": 10**3, "s": 10**6, "sec": 10**6}
 _MICROSECONDS |= {"m": 60 * 10**6, "h": 3600 * 10**6, "d": 86_400 * 10**6}
 
@@ -101,7 +101,7 @@ _PERCENTAGES = ("rwmixread", "rwmixwrite", "percentage_random", "buffer_compress
 _BATCHES = ("iodepth_batch", "iodepth_batch_complete_min", "iodepth_batch_complete_max")
 ALLOWED: dict[str, Callable[[str], str]] = {
     "rw": _direction,
-    "ioengine": partial(_word, _ENGINES),
+    "ioengine": partial(_word, ENGINES),
     "bs": partial(_by_direction, _block),
     "bsrange": _block_range,
     "bssplit": _block_split,

@@ -4,17 +4,19 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from drivelab.fio.options import ALIASES, ALLOWED, SYNCHRONOUS_ENGINES, checked
+from drivelab.fio.options import ALIASES, ALLOWED, ENGINES, SYNCHRONOUS_ENGINES, checked
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 
 _IN_HUMAN_OUTPUT = {"rw", "bs", "bsrange", "ioengine", "iodepth", "numjobs", "group_reporting"}
 _DEFAULTS = {"rw": "read", "ioengine": "psync", "iodepth": "1", "numjobs": "1", "direct": "0"}
 _NO_PART_OF_WORKLOAD = {"randseed", "log_avg_msec", "stonewall", "invalidate"}
-_SHAPING = re.compile(
-    r"rate(_iops)?|thinktime|f?sync|fdatasync|verify|zone(mode|size)|random_distribution|flow"
-    r"|percentage_random|latency_target|read_iolog|dedupe_percentage|trim_percentage|nr_?files"
-)
-_NEUTRAL = {"0", "none", "random", "0us"}
+_NEUTRAL = {"random_distribution": "random", "percentage_random": "100", "kb_base": "1024"}
+"""Options that shape a workload, each with the value at which it does not."""
+_NEUTRAL |= {"nrfiles": "1", "nr_files": "1"}
+_NEUTRAL |= dict.fromkeys(["rate", "rate_iops", "thinktime", "flow", "latency_target"], "0")
+_NEUTRAL |= dict.fromkeys(["sync", "fsync", "fdatasync", "verify", "read_iolog"], "0")
+_NEUTRAL |= dict.fromkeys(["zonemode", "zonesize", "dedupe_percentage", "trim_percentage"], "0")
+_CACHING_ENGINES = (*ENGINES, "windowsaio", "solarisaio", "mmap")
 _SHOWN_BESIDES = ("zonemode", "verify", "nrfiles", "hipri", "fixedbufs", "sqthread_poll")
 _NOT_DRIVES = ("null", "cpuio", "exec", "net", "netsplice", "mmap", "falloc", "ftruncate")
 
@@ -73,9 +75,8 @@ def workload_of(given: Mapping[str, str]) -> Workload:
     shares = {"read": 100, "write": 0, "rw": mixed}
     read_percent = shares.get(rw.removeprefix("rand"))
     pattern = "random" if rw.startswith("rand") else "sequential"
-    shaped = any(
-        _SHAPING.fullmatch(name) and value not in _NEUTRAL for name, value in given.items()
-    )
+    shaped = any(given.get(name, value) not in (value, "none") for name, value in _NEUTRAL.items())
+    direct = {"0": False, "1": True}.get(options.get("direct", ""))
     varied = options.keys() & {"bsrange", "bssplit"}
     return Workload(
         pattern=pattern if rw.removeprefix("rand") in shares else None,
@@ -85,6 +86,6 @@ def workload_of(given: Mapping[str, str]) -> Workload:
         # A read meets whatever was written before, which no option tells.
         compressible_percent=_written_data(options) if read_percent == 0 else None,
         engine=engine,
-        direct={"0": False, "1": True}.get(options.get("direct", "")),
+        direct=direct if direct or engine in _CACHING_ENGINES else None,
         plain=not shaped and engine not in _NOT_DRIVES,
     )

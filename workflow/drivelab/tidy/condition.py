@@ -93,7 +93,7 @@ def _workload(folder: Path, step: Fio, record: StepRecord, manifest: Manifest) -
     (job,) = read_results(folder / f"{step.name}.json.gz").jobs
     engine = record.launch.variables["ENGINE"] if record.launch else None
     common = step.model_dump(include=_WORKLOAD) | {"engine": engine, "cpu_percent": job.cpu_percent}
-    rows = []
+    rows: list[Row] = []
     for direction, moved in job.directions.items():
         row = {"direction": direction, **common, **jobs.figures(moved)}
         share = _generating_share(step, row, manifest.host.generating_bytes_per_s)

@@ -63,7 +63,8 @@ def _flags(job: Job, workload: Workload, workers: int) -> set[Flag]:
 def job_rows(job: Job, workers: int) -> list[dict[str, Any]]:
     """A row for each direction. A job that did not finish has one row, without figures."""
     workload = observed_workload(job, workers)
-    options = " ".join(f"{name}={value}" for name, value in comparable(job.options).items())
+    stated = comparable(job.options) | ({"numjobs": str(workers)} if job.options else {})
+    options = " ".join(f"{name}={value}" for name, value in stated.items())
     common = {"job": job.name, "status": job.status, "options": options}
     if job.status != "ok" or not job.directions:
         return [common | {"flags": set()}]

@@ -13,7 +13,7 @@ from drivelab.experiments import catalogue
 from drivelab.experiments.patterns.plan import WORKLOADS
 from drivelab.fio.recognise import FileTimes
 from drivelab.fio.series import Series, merge_logs
-from drivelab.fio.workload import Workload
+from drivelab.fio.workload import Workload, is_complete
 from drivelab.flags import Flag
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 from drivelab.settings.model import OWN_JOB
@@ -93,6 +93,8 @@ def _place_jobs(held: Holdings, parts: _Parts) -> None:
     written = {clean[job].compressible_percent for job in tags if tags[job] == "sequential-write"}
     has_sweep = {REPEATING, INCOMPRESSIBLE} <= written
     of_depth, all_charted = _for_depth(clean)
+    has_bars = all(tags[job] for job in of_depth)
+    listed_too = set() if all_charted or has_bars else of_depth
     for job in held.jobs:
         workload, tag = clean.get(job), tags.get(job)
         homes = {}
@@ -100,13 +102,16 @@ def _place_jobs(held: Holdings, parts: _Parts) -> None:
             has_bar = workload.compressible_percent in (None, REPEATING, INCOMPRESSIBLE)
             if has_bar or (has_sweep and tag == "sequential-write"):
                 homes["patterns"] = _rows(job, workload=tag)
-        if not homes and not (job in of_depth and all_charted):
+        if job in listed_too or not (homes or job in of_depth):
             homes[OTHER_JOBS] = _rows(job)
         if job in of_depth:
             homes["depth"] = _rows(job)
             parts["depth"]["latencies"].append(jobs.latencies(job.job).assign(**_keys(job)))
         for trial, rows in homes.items():
             parts[trial]["measurements"].append(rows)
+    matched = (job for job in clean if tags[job] or job in of_depth)
+    for file in dict.fromkeys(job.file for job in matched if not is_complete(job.job.options)):
+        held.warn(file, "shows few options, so its jobs are taken to be direct and unpaced")
 
 
 def _steady_iops(logs: LogSet, series: list[Series]) -> pd.DataFrame | None:
@@ -168,13 +173,22 @@ def _files(name: Path, times: FileTimes, held: Holdings) -> pd.DataFrame:
     return timed.assign(throughput_mb_s=timed["size_bytes"] / timed["seconds"] / MB)
 
 
+def _place_file_times(held: Holdings, parts: _Parts) -> None:
+    rows = stacked(_files(name, times, held) for name, times in held.file_times.items())
+    for direction, own in rows.groupby("direction") if len(rows) else []:
+        if own["size_bytes"].nunique() > 1:
+            parts["road"]["files"].append(own)
+        else:
+            cause = f"its {direction} times are of one file size; a rate needs several"
+            held.refuse(f"{own['condition'].iloc[0]}: {cause}")
+
+
 def tidy_imported(drive: str, source: Path) -> TidyRun:
     held = read_holdings(drive, source)
     parts: _Parts = defaultdict(lambda: defaultdict(list))
     _place_jobs(held, parts)
     _place_logs(held, parts)
-    for name, times in held.file_times.items():
-        parts["road"]["files"].append(_files(name, times, held))
+    _place_file_times(held, parts)
     protocols, tables = {}, {}
     for trial in (name for name in [*catalogue(), OTHER_JOBS] if name in parts):
         whole = {name: stacked(frames) for name, frames in parts[trial].items()}

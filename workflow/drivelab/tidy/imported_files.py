@@ -61,6 +61,11 @@ class Holdings:
         return notes
 
 
+def _natural_order(path: Path) -> tuple[str, Path]:
+    """`depth-2` comes before `depth-16`."""
+    return re.sub("[0-9]+", lambda number: number[0].zfill(20), str(path)), path
+
+
 def _files(source: Path, holdings: Holdings) -> list[Path]:
     if not source.is_dir():
         return [source]
@@ -72,7 +77,7 @@ def _files(source: Path, holdings: Holdings) -> list[Path]:
     for folder, folders, names in source.walk(on_error=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [folder / name for name in names if not name.startswith(".")]
-    return sorted(found)
+    return sorted(found, key=_natural_order)
 
 
 def read_holdings(drive: str, source: Path) -> Holdings:

@@ -8,6 +8,7 @@ from drivelab.analysis.exhibit import Content, Exhibit, View
 from drivelab.analysis.phrases import amount, counted, listed
 from drivelab.charts.log_plot import draw_panel
 from drivelab.charts.style import new_figure, wrap
+from drivelab.experiments import catalogue
 from drivelab.experiments.own_job.findings import (
     METRICS,
     MOST_STUDIED_LOGS,
@@ -16,7 +17,13 @@ from drivelab.experiments.own_job.findings import (
     logs,
     points,
 )
-from drivelab.experiments.own_job.sweeps import MOST_LINES, against_option, described, sweeps
+from drivelab.experiments.own_job.sweeps import (
+    MAIN_OPTIONS,
+    MOST_LINES,
+    against_option,
+    described,
+    sweeps,
+)
 from drivelab.fio.outcome import PERCENTILE_CEILING_NS
 from drivelab.flags import Flag
 from drivelab.study.model import Trial
@@ -24,7 +31,7 @@ from drivelab.units import format_duration, format_number, format_size
 
 IMPORTED = "The results are imported, and no earlier chapter shows them in full."
 _MOST_ROWS, _MOST_CHARTS, _MOST_LOG_CHARTS = 40, 3, 24
-_MAIN_OPTIONS = ("rw", "bs", "bsrange", "bssplit", "rwmixread", "iodepth", "numjobs")
+_ENDINGS = {"failed": "failed", "interrupted": "did not finish"}
 _DOUBTS = {Flag.BUFFERED: "buffered", Flag.CACHE_SUSPECTED: "seems cached"}
 
 
@@ -68,16 +75,16 @@ def _cells(trial: Trial, point: Point) -> dict[str, str]:
         return format_number(microseconds / 1000) + " or more" * capped
 
     if trial.protocol.scale:
-        job, workload = point.job, point.source or described(point, _MAIN_OPTIONS)
+        job, workload = point.job, point.source or described(point, MAIN_OPTIONS)
     else:
-        # Typst breaks a long name only at spaces.
-        job = f"{wrap(_short(point.source, 48), 24)}: {wrap(_short(point.job, 36), 24)}"
-        workload = described(point, _MAIN_OPTIONS) or "not stated"
+        job = f"{_short(point.source, 30)}: {_short(point.job, 30)}"
+        shown = dict.fromkeys([*MAIN_OPTIONS, *(sweep.option for sweep in sweeps(trial))])
+        workload = described(point, shown) or "not stated"
     doubts = [word for flag, word in _DOUBTS.items() if flag in point.flags]
     return {
         "Job": job,
         "Options": workload,
-        "Result": ", ".join([point.direction or point.status, *doubts]),
+        "Result": ", ".join([point.direction or point.status.replace("ok", "no I/O"), *doubts]),
         "MB/s": amount(point.figures["throughput"]),
         "IOPS": format_number(point.figures["iops"].value),
         "Mean (ms)": milliseconds("latency"),
@@ -88,8 +95,8 @@ def _cells(trial: Trial, point: Point) -> dict[str, str]:
 def _results_remark(trial: Trial) -> str | None:
     every = points(trial)
     statuses = Counter(point.status for point in every if point.status != "ok")
-    told = [f"{counted(number, 'job')} {status}" for status, number in statuses.items()]
-    parts = [f"no speed is given for the {listed(told)}"] if told else []
+    told = [f"{counted(number, 'job')} {_ENDINGS[status]}" for status, number in statuses.items()]
+    parts = [listed(told)] if told else []
     if len(every) > _MOST_ROWS:
         parts.append(f"{len(every) - _MOST_ROWS:,} more rows are left to the CSV file")
     if any(note.startswith("Not imported") for note in trial.subject.record.notes):
@@ -106,7 +113,12 @@ def _results(trials: list[Trial]) -> Content:
         )
         for trial in trials
     ]
-    return Content(views, _data(trials), list(filter(None, map(_results_remark, trials))))
+    remarks = list(filter(None, map(_results_remark, trials)))
+    for subject in dict.fromkeys(trial.subject for trial in trials):
+        missing = subject.record.missing
+        own = (name for name in missing if name not in catalogue())
+        remarks += [f"{subject.title}: `{name}` is not shown. {missing[name]}" for name in own]
+    return Content(views, _data(trials), remarks)
 
 
 def _lacks_results(trial: Trial) -> str | None:
@@ -124,7 +136,7 @@ def _options(trials: list[Trial]) -> Content:
         if lines := sum(max(len(sweep.lines) - MOST_LINES, 0) for sweep in drawn):
             omitted.append(counted(lines, "more line"))
         if omitted:
-            remarks.append(f"{_title(trial)}: left to the CSV file are {listed(omitted)}.")
+            remarks.append(f"{_title(trial)}: the CSV file also holds {listed(omitted)}.")
     return Content(views, _data(trials), remarks)
 
 

@@ -17,11 +17,14 @@ from drivelab.study.model import Trial
 from drivelab.units import format_duration, format_size
 
 MOST_LINES = 8
+MAIN_OPTIONS = ("rw", "bs", "bsrange", "bssplit", "rwmixread", "iodepth", "numjobs")
 _SIZES = {"bs", "ba", "size", "io_size", "offset", "offset_increment", "buffer_compress_chunk"}
 _TIMES = {"runtime", "ramp_time", "startdelay", "thinktime"}
 _DEFAULT = "default"
 _TITLES = {"bs": "Block size", "iodepth": "Queue depth", "numjobs": "Workers", "rw": "Access"}
 _TITLES |= {"rwmixread": "Percentage of reads", "ioengine": "Engine"}
+_PHRASES = {"rw": "{}", "bs": "{}", "iodepth": "depth {}", "numjobs": "{} workers"}
+_PHRASES |= {"rwmixread": "{}% reads", "ioengine": "{}"}
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,15 @@ def varying(some: Sequence[Point]) -> list[str]:
     return [name for name in names if len({point.options.get(name) for point in some}) > 1]
 
 
+def _phrase(option: str, value: str) -> str:
+    if (option, value) == ("numjobs", "1"):
+        return "1 worker"
+    return _PHRASES.get(option, f"{option} {{}}").format(value)
+
+
 def described(point: Point, options: Iterable[str]) -> str:
     present = (name for name in options if name in point.options)
-    return ", ".join(f"{name} {shown_value(name, point.options[name])}" for name in present)
+    return ", ".join(_phrase(name, shown_value(name, point.options[name])) for name in present)
 
 
 def _swept(trial: Trial) -> list[str]:
@@ -95,7 +104,8 @@ def _labels(trial: Trial, sweep: Sweep) -> list[str]:
     labels = []
     for point, line in zip(firsts, sweep.lines, strict=False):
         directions = {each.direction for own in line.values() for each in own}
-        direction = point.direction if len(directions) == 1 else ""
+        said = "rw" in differing and not point.options.get("rw", "rw").endswith("rw")
+        direction = point.direction if len(directions) == 1 and not said else ""
         parts = [point.job[:40] if several_jobs else "", direction, described(point, differing)]
         labels.append(", ".join(filter(None, parts)))
     return labels
@@ -106,7 +116,11 @@ def against_option(trial: Trial, sweep: Sweep, title: str) -> Figure:
     values = sorted({value for line in lines for value in line}, key=_order)
     is_quantity = not _order(values[-1])[0]
     figure = new_figure(height_in=2.6)
-    figure.suptitle(wrap(title, 80), x=0.01, ha="left", size=9.5, weight="bold")
+    every = [point for line in lines for own in line.values() for point in own]
+    held = described(every[0], [name for name in MAIN_OPTIONS if name not in varying(every)])
+    figure.suptitle(
+        wrap(f"{title}: {held}" if held else title, 75), x=0.01, ha="left", size=9.5, weight="bold"
+    )
     panels = {"throughput": "Speed (MB/s)", "latency": "Mean latency (µs)"}
     colours = [colour_of(trial.subject)] if len(lines) == 1 else PALETTE
     for axes, (metric, y_label) in zip(figure.subplots(1, 2), panels.items(), strict=True):
@@ -129,7 +143,7 @@ def against_option(trial: Trial, sweep: Sweep, title: str) -> Figure:
         ticks = [shown_value(sweep.option, value) for value in values[::stride]]
         crowded = sum(len(tick) + 1 for tick in ticks) > 40
         slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-        axes.set_xticks(range(0, len(values), stride), ticks, **slant)  # type: ignore[arg-type]
+        axes.set_xticks(range(0, len(values), stride), ticks, **slant)
         x_label = f"{_TITLES[sweep.option]} ({sweep.option})" if sweep.option in _TITLES else None
         axes.set(xlabel=x_label or sweep.option, ylabel=y_label, xlim=(-0.3, len(values) - 0.7))
     legend_below(figure)
