@@ -122,7 +122,7 @@ def _sweep(trials: list[Trial]) -> Content:
             f"{trial.subject.title}: from {format_number(base)} MB/s with incompressible data to "
             f"{format_number(base * values[-1])} MB/s with repeating data."
         )
-    highest = max(float(np.max(line.get_ydata())) for line in axes.lines)
+    highest = max(np.asarray(line.get_ydata()).max() for line in axes.lines)
     axes.set(xticks=range(0, 101, 25), ylim=(0, 1.35 * highest))
     legend_below(figure)
     return Content([View(figure)], _data(trials, "sequential-write", ends_only=False), remarks)
