@@ -34,7 +34,7 @@ def _buffer_remark(trial: Trial) -> str:
     sizes = speeds.write_buffer_mb(trial)
     if not sizes:
         size = format_size(trial.measurements(measurement="buffer-rested")["moved_bytes"].max())
-        text = f"no write buffer was found: {size} went without a lasting drop in speed."
+        text = f"no write buffer was found in {size}."
         advice = f" {larger_run(trial)}" if trial.protocol.scaled_down else ""
         return f"{trial.subject.title}: {text}{advice}"
     said = listed(

@@ -43,7 +43,8 @@ def method(trial: Trial) -> str:
         sentences.append(f"There are {p.rounds} such rounds.")
     if tasks := list(_tasks(trial, p)):
         filled = len(trial.measurements(condition="tasks", measurement="ballast"))
-        state = "over 70% full" if filled else "not filled first"
+        full = "given ballast" if trial.protocol.facts.kind == "folder" else "over 70% full"
+        state = full if filled else "not filled first"
         sentences.append(f"The everyday tasks, on a volume {state}, are {listed(tasks)}.")
     return " ".join(sentences)
 
