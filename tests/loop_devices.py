@@ -13,9 +13,9 @@ import pytest
 from drivelab.drives.device import DeviceDrive
 from drivelab.drives.inventory import inspect_device
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.tools import run_tool
 from drivelab.drives.usage import mount_points
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 from drivelab.units import MIB
 
 

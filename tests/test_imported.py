@@ -10,7 +10,7 @@ import pytest
 import rig
 from drivelab.analysis.findings import findings_table
 from drivelab.analysis.verdicts import verdicts_table
-from drivelab.fio.workload import workload_of
+from drivelab.plans.workload import workload_of
 from drivelab.study.files import load_runs, save_runs
 from drivelab.tidy.imported import tidy_imported
 

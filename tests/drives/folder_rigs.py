@@ -10,7 +10,7 @@ import pytest
 from drivelab.drives import health
 from drivelab.drives.folder import FolderDrive
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.tools import find_tool, run_tool
+from drivelab.tools import find_tool, run_tool
 from drivelab.units import MIB
 
 ADD_KEY, REMOVE_KEY, SET_POLICY = 0xC0506617, 0xC0406618, 0x800C6613

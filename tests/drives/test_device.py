@@ -11,10 +11,10 @@ import pytest
 from drivelab.drives import erase
 from drivelab.drives.inventory import inspect_device
 from drivelab.drives.signatures import find_signatures
-from drivelab.drives.tools import run_tool
 from drivelab.drives.usage import uses
 from drivelab.errors import DrivelabError
 from drivelab.flags import Flag
+from drivelab.tools import run_tool
 from drivelab.units import MIB, TB
 from loop_devices import (
     as_ordinary_user,

@@ -7,8 +7,8 @@ import pytest
 
 from drivelab.drives.folder import reserve_bytes
 from drivelab.drives.subfolder import MARKER
-from drivelab.drives.tools import run_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 from drivelab.units import GB, GIB, KIB, MIB, TB
 from drives.folder_rigs import folder_drive, leave_the_machines_disk_alone
 

@@ -9,8 +9,8 @@ from drivelab.drives import guards
 from drivelab.drives.guards import refuse_shared_disks
 from drivelab.drives.inventory import inspect_device
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.tools import run_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 from drivelab.units import MIB
 from loop_devices import (
     as_ordinary_user,

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives import health, tools
+from drivelab import tools
+from drivelab.drives import health
 from drivelab.drives.health import read_health, why_no_health
 from drivelab.drives.macos_output import parse_plist
 from drivelab.drives.smart import parse_diskutil, parse_nvme_log, parse_smartctl

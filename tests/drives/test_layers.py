@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives import blocktree, filesystems, layers
-from drivelab.drives.filesystems import parse_mountinfo
+from drivelab.drives import blocktree, layers, mount_table
 from drivelab.drives.layers import inspect_folder, stack_encryption, stack_layers
-from drivelab.drives.tools import run_tool
+from drivelab.drives.mount_table import parse_mountinfo
 from drivelab.flags import Flag
+from drivelab.tools import run_tool
 from drives.folder_rigs import (
     FakeSysfs,
     leave_the_machines_disk_alone,
@@ -33,7 +33,7 @@ def sysfs(tmp_path, monkeypatch):
 
 def pretend_mounted(monkeypatch, description):
     [mount] = parse_mountinfo(f"7 1 0:999 / /mnt rw shared:1 - {description}\n")
-    monkeypatch.setattr(filesystems, "mount_of", lambda _: mount)
+    monkeypatch.setattr(mount_table, "mount_of", lambda _: mount)
 
 
 def test_mountinfo_escapes_and_empty_sources():
@@ -96,7 +96,7 @@ def test_zfs(tmp_path, monkeypatch, answer, flags):
 
 
 def test_a_container_hides_things_without_harm(tmp_path, monkeypatch):
-    monkeypatch.setattr(filesystems, "_PROCESS", tmp_path / "no-proc")
+    monkeypatch.setattr(mount_table, "_PROCESS", tmp_path / "no-proc")
     assert inspect_folder(tmp_path).filesystem is None
     pretend_mounted(monkeypatch, "overlay overlay rw,upperdir=/only/on/the/host")
     found = inspect_folder(tmp_path)

@@ -10,8 +10,8 @@ from drivelab.cli import main
 from drivelab.drives import listing
 from drivelab.drives.inventory import inspect_device, partitions
 from drivelab.drives.release import release, survey
-from drivelab.drives.tools import run_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 from loop_devices import as_ordinary_user, checksum, device_drive
 
 pytestmark = pytest.mark.root

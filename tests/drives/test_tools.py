@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
-from drivelab.drives import tools
-from drivelab.drives.tools import find_tool, run_tool
+from drivelab import tools
 from drivelab.errors import DrivelabError
+from drivelab.tools import find_tool, run_tool
 
 
 def test_runs_in_the_c_locale_with_input(monkeypatch):

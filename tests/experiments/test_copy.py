@@ -5,7 +5,6 @@ import pytest
 
 from drivelab.analysis.claims import CLAIMS
 from drivelab.analysis.verdicts import judge
-from drivelab.drives.tools import run_tool
 from drivelab.errors import DrivelabError
 from drivelab.experiments.copy.exhibits import EXHIBITS, method
 from drivelab.experiments.copy.findings import EFFECTS, findings
@@ -16,6 +15,7 @@ from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Copy, Fio
 from drivelab.report.appendices import settings_section
 from drivelab.settings.reading import read_settings
+from drivelab.tools import run_tool
 from drivelab.units import GB, KIB, MB, MIB, TB
 from loop_devices import Loops, write
 from planned_study import planned_study

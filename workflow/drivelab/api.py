@@ -63,6 +63,10 @@ class Results:
         return self._tidy("latencies")
 
     @cached_property
+    def logs(self) -> pd.DataFrame:
+        return self._tidy("logs")
+
+    @cached_property
     def samples(self) -> pd.DataFrame:
         return self._tidy("samples")
 

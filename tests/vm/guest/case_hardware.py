@@ -9,8 +9,8 @@ import pytest
 from drivelab.drives import nvme as nvme_commands
 from drivelab.drives.health import read_health
 from drivelab.drives.inventory import inspect_device
-from drivelab.drives.tools import run_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 from drivelab.units import MIB
 from loop_devices import assert_refused, device_drive, read, write
 

@@ -11,8 +11,8 @@ from drivelab.drives.inventory import partitions
 from drivelab.drives.release import survey
 from drivelab.drives.settings import DriveSettings
 from drivelab.drives.signatures import find_signatures
-from drivelab.drives.tools import run_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 from drivelab.units import MIB, TB
 from loop_devices import assert_refused, atari_noise, crash, device_drive, kernel_count, read, write
 

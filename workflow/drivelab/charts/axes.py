@@ -1,6 +1,7 @@
 """Axes that read as plain numbers."""
 
 from itertools import accumulate
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -41,9 +42,10 @@ def new_axes(
 
 def legend_below(figure: Figure) -> None:
     """One legend for all the axes, in as many columns as fit; the figure grows to hold it."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
-        for artist in [*axes.lines, *axes.collections, *axes.patches, *axes.containers]:
+        artists: list[Any] = [*axes.lines, *axes.collections, *axes.patches, *axes.containers]
+        for artist in artists:
             label = str(artist.get_label() or "")
             # Not matplotlib's own rule, which would hide a user's label that starts with "_".
             if label and not label.startswith(("_child", "_nolegend", "_container")):

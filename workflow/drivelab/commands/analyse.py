@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from drivelab.commands import inputs
-from drivelab.errors import DrivelabError
+from drivelab.errors import DrivelabError, say
 
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -47,7 +47,7 @@ def _analyse(arguments: argparse.Namespace) -> int:
     logs = {path: content for path, content in read.items() if isinstance(content, Log)}
     for path in read:
         if path not in logs and (path in arguments.paths or not logs):
-            inputs.say(f"{path}: is not a series over time; `drivelab tidy` reads it")
+            say(f"{path}: is not a series over time; `drivelab tidy` reads it")
             complete = False
     if not logs:
         return 1
@@ -58,7 +58,7 @@ def _analyse(arguments: argparse.Namespace) -> int:
         warnings += [f"{name}: {warning}" for warning in log.warnings]
         summaries += [summarise(name, paths, series) for series in log.series]
     for warning in warnings:
-        inputs.say(warning)
+        say(warning)
     if arguments.json:
         findings = {"series": [summary.as_json() for summary in summaries], "warnings": warnings}
         print(json.dumps(findings, indent=2, allow_nan=False))

@@ -1,12 +1,11 @@
 """The files and options that `tidy` and `analyse` share."""
 
 import argparse
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drivelab.errors import DrivelabError
+from drivelab.errors import DrivelabError, say
 from drivelab.units import parse_duration
 
 if TYPE_CHECKING:
@@ -36,12 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument(
         "--interval", type=_interval, help="average logs over this long, such as 100ms or 5s"
     )
-
-
-def say(message: object) -> None:
-    """Files' own text is quoted, so keep it from steering the terminal."""
-    text = "".join(char if char.isprintable() else "?" for char in str(message))
-    print(f"drivelab: {text}", file=sys.stderr)
 
 
 def warn(source: object, warnings: Iterable[str]) -> None:

@@ -4,10 +4,10 @@ import re
 import sys
 from contextlib import suppress
 
-from drivelab.drives.claims import is_administrator
+from drivelab.drives.holding import is_administrator
 from drivelab.drives.inventory import BlockDevice
-from drivelab.drives.tools import run_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 
 PASSWORD = "drivelab"
 

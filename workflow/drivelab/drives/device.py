@@ -6,16 +6,16 @@ from pathlib import Path
 
 from drivelab.drives import encryption, erase, ownership
 from drivelab.drives.base import Ability, Drive, Erasure, Facts, Health
-from drivelab.drives.claims import RunLock, is_administrator
 from drivelab.drives.counters import Counters
-from drivelab.drives.filesystem import TOOLS, Filesystem, wipe_signature
 from drivelab.drives.guards import Pass, gate, plain_errors
 from drivelab.drives.health import read_health, why_no_health
+from drivelab.drives.holding import RunLock, is_administrator
 from drivelab.drives.inventory import BlockDevice, inspect_device
+from drivelab.drives.own_filesystem import TOOLS, Filesystem, wipe_signature
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.tools import find_tool
 from drivelab.errors import DrivelabError
 from drivelab.flags import Flag
+from drivelab.tools import find_tool
 from drivelab.units import format_size
 
 _LINK_FLAGS = {"loop": Flag.VIRTUAL_DISK, "virtio": Flag.VIRTUAL_DISK}

@@ -10,11 +10,11 @@ from drivelab.drives.device import DeviceDrive
 from drivelab.drives.encryption import available_method
 from drivelab.drives.inventory import inspect_device
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.tools import run_tool
 from drivelab.emulator.flash import PAGE_BYTES
 from drivelab.emulator.models import HybridParameters, resolve
 from drivelab.emulator.process import Emulator, missing_requirements
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 from drivelab.units import format_size
 
 _SAMPLED = ("temperature_c", "fast_", "slow_")

@@ -6,10 +6,10 @@ import struct
 
 from drivelab.drives import ata, nvme
 from drivelab.drives.base import Erasure
-from drivelab.drives.claims import is_administrator
+from drivelab.drives.holding import is_administrator
 from drivelab.drives.inventory import BlockDevice
-from drivelab.drives.tools import find_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import find_tool
 
 NO_TRIM = "The drive does not accept TRIM over this link. A direct SATA or NVMe port may allow it."
 _BLKDISCARD = 0x1277

@@ -11,14 +11,14 @@ from pathlib import Path
 
 from drivelab.drives.base import Ability, Drive, Erasure, Facts, Health
 from drivelab.drives.counters import Counters
-from drivelab.drives.filesystems import is_locked
 from drivelab.drives.health import read_health, why_no_health
 from drivelab.drives.layers import inspect_folder
+from drivelab.drives.mount_table import is_locked
 from drivelab.drives.settings import DriveSettings
 from drivelab.drives.subfolder import Subfolder
-from drivelab.drives.tools import run_tool
 from drivelab.drives.volume import Volume, fingerprint
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 from drivelab.units import GIB, MIB, format_size
 
 _PLAIN, _ENCRYPTED = "folder", "encrypted_folder"

@@ -8,8 +8,7 @@ from itertools import permutations
 from pathlib import Path
 
 from drivelab.drives import encryption, ownership
-from drivelab.drives.claims import RunLock, exclusively, is_administrator
-from drivelab.drives.filesystem import Filesystem
+from drivelab.drives.holding import RunLock, exclusively, is_administrator
 from drivelab.drives.inventory import (
     BlockDevice,
     inspect_device,
@@ -19,6 +18,7 @@ from drivelab.drives.inventory import (
     partition_extents,
     partitions,
 )
+from drivelab.drives.own_filesystem import Filesystem
 from drivelab.drives.settings import DriveSettings
 from drivelab.drives.signatures import find_signatures, signature_within, starts_with_noise
 from drivelab.drives.usage import Use, disks_beneath, disks_holding, uses

@@ -10,8 +10,8 @@ from pathlib import Path
 from drivelab.drives import macos
 from drivelab.drives.base import Health
 from drivelab.drives.smart import Report, parse_diskutil, parse_nvme_log, parse_smartctl
-from drivelab.drives.tools import find_tool, run_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import find_tool, run_tool
 
 _WITHOUT_SMART = re.compile(r"(loop|zram|ram|nbd|rbd|md|dm-|bcache)\d+|x?vd[a-z]+")
 # The status is a bit mask, and a failing drive's report is the one that matters most.

@@ -6,14 +6,14 @@ import re
 from dataclasses import fields, replace
 from pathlib import Path
 
-from drivelab.drives import blocktree, filesystems, macos
+from drivelab.drives import blocktree, macos, mount_table
 from drivelab.drives.blocktree import attribute, beneath, descend, device_of, disks_beneath, whole
-from drivelab.drives.filesystems import Mount
 from drivelab.drives.inventory import inspect_device
+from drivelab.drives.mount_table import Mount
 from drivelab.drives.tiers import joined_by
-from drivelab.drives.tools import run_tool
 from drivelab.drives.volume import Hardware, Volume, fingerprint
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 
 _FILESYSTEM_LAYERS = {
     "memory": r"tmpfs|ramfs|devtmpfs",
@@ -52,7 +52,7 @@ def inspect_folder(folder: Path) -> Volume:
 
 
 def _inspect(folder: Path, nesting: int) -> Volume:
-    mount = filesystems.mount_of(folder)
+    mount = mount_table.mount_of(folder)
     if mount is None:
         return Volume(identity=fingerprint(str(folder)))
     upper = Path(mount.options.get("upperdir", ""))
@@ -114,9 +114,9 @@ def _zfs(*command: str) -> str:
 def _filesystem_layers(folder: Path, mount: Mount) -> tuple[list[str], str | None]:
     """The layers that the filesystem itself adds, and its encryption."""
     layers = _matching(_FILESYSTEM_LAYERS, mount.filesystem)
-    flags = filesystems.inherited_flags(folder)
+    flags = mount_table.inherited_flags(folder)
     compresses = False
-    encryption = "fscrypt" if flags & filesystems.ENCRYPTED else None
+    encryption = "fscrypt" if flags & mount_table.ENCRYPTED else None
     if mount.filesystem in _ENCRYPTING_FILESYSTEMS:
         encryption = mount.filesystem.removeprefix("fuse.")
     elif mount.filesystem == "zfs":
@@ -128,8 +128,8 @@ def _filesystem_layers(folder: Path, mount: Mount) -> tuple[list[str], str | Non
     elif mount.filesystem in ("btrfs", "f2fs", "bcachefs"):
         keys = ("compress", "compress-force", "compression", "compress_extension")
         asked = any(mount.options.get(key, "no") not in ("no", "none") for key in keys)
-        exempt = flags & (filesystems.UNCOMPRESSED | filesystems.NO_COPY_ON_WRITE)
-        compresses = bool(asked or flags & filesystems.COMPRESSED) and not exempt
+        exempt = flags & (mount_table.UNCOMPRESSED | mount_table.NO_COPY_ON_WRITE)
+        compresses = bool(asked or flags & mount_table.COMPRESSED) and not exempt
     return layers + ["compression"] * compresses + ([encryption] if encryption else []), encryption
 
 
@@ -197,7 +197,7 @@ def _identity(folder: Path, mount: Mount, tops: list[Path]) -> str:
     if mount.filesystem in _LASTING_FSID:
         volume = status.f_fsid
     elif tops:
-        volume = filesystems.filesystem_uuid(folder, device_of(tops[0])) or status.f_blocks
+        volume = mount_table.filesystem_uuid(folder, device_of(tops[0])) or status.f_blocks
     # A cloned filesystem keeps its UUID, so the disks count too.
     names = ("wwid", "device/wwid", "device/serial", "serial")
     serials = sorted(

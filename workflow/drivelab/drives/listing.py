@@ -3,8 +3,8 @@
 from contextlib import closing
 from pathlib import Path
 
-from drivelab.drives.claims import RunLock
 from drivelab.drives.guards import contents
+from drivelab.drives.holding import RunLock
 from drivelab.drives.inventory import BlockDevice, list_devices, name_of_node, partitions
 from drivelab.drives.usage import uses
 from drivelab.errors import DrivelabError

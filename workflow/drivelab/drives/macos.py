@@ -6,9 +6,9 @@ from pathlib import Path
 from drivelab.drives import macos_output as output
 from drivelab.drives.macos_output import CoreStorageVolume, Info
 from drivelab.drives.tiers import Hybrid
-from drivelab.drives.tools import run_tool
 from drivelab.drives.volume import Hardware, Volume, fingerprint
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 
 _STARTUP_VOLUMES = ("/", "/System/Volumes/Data")
 

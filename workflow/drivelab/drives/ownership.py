@@ -11,9 +11,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from drivelab.drives.signatures import Signature
-from drivelab.drives.tools import find_tool
 from drivelab.errors import DrivelabError
 from drivelab.schema import Record
+from drivelab.tools import find_tool
 
 LABEL = "drivelab"
 FILES = "files"

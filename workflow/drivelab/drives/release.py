@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from drivelab.drives.claims import is_administrator
 from drivelab.drives.guards import gate
+from drivelab.drives.holding import is_administrator
 from drivelab.drives.inventory import (
     SECTOR_BYTES,
     BlockDevice,
@@ -12,8 +12,8 @@ from drivelab.drives.inventory import (
     partitions,
 )
 from drivelab.drives.signatures import find_signatures, signature_within
-from drivelab.drives.tools import find_tool, run_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import find_tool, run_tool
 from drivelab.units import format_size
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from drivelab.drives.inventory import SECTOR_BYTES
-from drivelab.drives.tools import run_tool
+from drivelab.tools import run_tool
 from drivelab.units import KIB
 
 _EDGE_BYTES = 128 * KIB

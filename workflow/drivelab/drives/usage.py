@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from drivelab.drives.filesystems import Mount, parse_mountinfo
 from drivelab.drives.inventory import (
     SYS_BLOCK,
     attribute,
@@ -16,6 +15,7 @@ from drivelab.drives.inventory import (
     related,
     whole_disk,
 )
+from drivelab.drives.mount_table import Mount, parse_mountinfo
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ import sys
 import threading
 from pathlib import Path
 
-from drivelab.drives.tools import find_tool, run_tool
 from drivelab.emulator.flash import PAGE_BYTES
 from drivelab.emulator.models import Parameters
 from drivelab.emulator.site import SERVER_MODULE, Site, claim_site
 from drivelab.errors import DrivelabError
+from drivelab.tools import find_tool, run_tool
 
 _START_TIMEOUT_S = 60
 

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from drivelab.drives.tools import run_tool
 from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
 
 SITES = Path("/run/drivelab-emulator")
 SERVER_MODULE = "drivelab.emulator.server"

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import psutil
 
-from drivelab.drives.tools import run_tool
 from drivelab.fio.engines import generating_bytes_per_s
 from drivelab.programs import version_of
 from drivelab.store.records import Host
+from drivelab.tools import run_tool
 
 
 def is_this_machine(host: str | None) -> bool:

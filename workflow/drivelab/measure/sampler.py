@@ -6,9 +6,9 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-SAMPLES_FILE = "samples.csv.gz"
+from drivelab.store.records import SAMPLES_FILE
 
 
 class Sampler:
@@ -45,10 +45,10 @@ class Sampler:
     def save(self, folder: Path) -> None:
         """Add to the condition's samples, which a restart may have begun."""
         path = folder / SAMPLES_FILE
-        rows: list[dict[str, float]] | list[dict[str, str]] = self._rows
+        rows: list[dict[str, Any]] = self._rows
         if path.exists():
             with gzip.open(path, "rt", newline="") as file:
-                rows = [*csv.DictReader(file), *self._rows]  # type: ignore[list-item]
+                rows = [*csv.DictReader(file), *self._rows]
         if rows:
             with gzip.open(path, "wt", newline="") as file:
                 writer = csv.DictWriter(file, list({key: 0 for row in rows for key in row}))

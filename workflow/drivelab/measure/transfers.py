@@ -13,11 +13,11 @@ from drivelab import shipped
 from drivelab.drives.base import Drive
 from drivelab.drives.layers import inspect_folder
 from drivelab.errors import DrivelabError
-from drivelab.fio import launch as launches
 from drivelab.fio.acceptance import objection
 from drivelab.fio.results import read_results
 from drivelab.fio.run import run_fio
 from drivelab.measure import copying
+from drivelab.measure import launch as launches
 from drivelab.measure.own_job import as_possible, run_own_job
 from drivelab.measure.page_cache import PROBE_BYTES, PROBE_FILE, direct_io_works, evict
 from drivelab.plans.steps import Copy, Files, Fio, OwnJob

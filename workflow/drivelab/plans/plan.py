@@ -11,6 +11,9 @@ from drivelab.plans.steps import INCOMPRESSIBLE, Fio, Named, Step, Tags
 from drivelab.schema import Record, Scale, Strict
 from drivelab.units import KIB, MIB, align_down, format_duration, format_size
 
+WORKLOADS = {"random": (4 * KIB, 3), "sequential": (128 * KIB, 1)}
+"""Block size and queue depth of the MacBook Air review's tests, which several experiments use."""
+
 
 class Condition(Record):
     """The whole chain from one known state. It is measured, and stored, as one."""

@@ -20,7 +20,7 @@ _MOST_NAMED = 3
 
 def grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     """From (text, drive) to the drives that share each text."""
-    groups = defaultdict(list)
+    groups: dict[str, list[str]] = defaultdict(list)
     for text, title in pairs:
         if title not in groups[text]:
             groups[text].append(title)

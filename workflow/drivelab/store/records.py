@@ -9,6 +9,7 @@ from drivelab.plans.steps import Action, Tags
 from drivelab.schema import Record, Scale
 
 FORMAT_VERSION = 1
+SAMPLES_FILE = "samples.csv.gz"
 
 
 class StoredPlan(Record):

@@ -10,9 +10,8 @@ import pandas as pd
 
 from drivelab.fio.results import read_results
 from drivelab.flags import Flag
-from drivelab.measure.sampler import SAMPLES_FILE
 from drivelab.plans.steps import Copy, Files, Fio, Named, OwnJob
-from drivelab.store.records import Manifest, StepRecord, StoredPlan
+from drivelab.store.records import SAMPLES_FILE, Manifest, StepRecord, StoredPlan
 from drivelab.study.model import stacked
 from drivelab.study.records import Tables
 from drivelab.tidy import doubts, jobs, logs
@@ -99,12 +98,11 @@ def _workload(folder: Path, step: Fio, record: StepRecord, manifest: Manifest) -
         share = _generating_share(step, row, manifest.host.generating_bytes_per_s)
         row["net_mb_s"] = row["throughput_mb_s"] / (1 - share)
         rows.append(row | {"flags": doubts.of_workload(step, job, record, manifest.host, share)})
-    runtime_s = max(row["seconds"] for row in rows)
     tables = {"latencies": jobs.latencies(job)}
     if step.log == "time":
-        tables["series"] = logs.series(folder, step, runtime_s)
+        tables["series"] = logs.series(folder, step, job)
     elif step.log == "progress":
-        tables["progress"] = logs.workload_progress(folder, step, runtime_s)
+        tables["progress"] = logs.workload_progress(folder, step, job)
     return rows, tables
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from drivelab.fio.outcome import Job
 from drivelab.fio.series import Series, coarsen
-from drivelab.fio.workload import Workload, comparable, workload_of
 from drivelab.flags import Flag
+from drivelab.plans.workload import Workload, comparable, workload_of
 from drivelab.study.model import stacked
 from drivelab.tidy import jobs
 

@@ -10,12 +10,12 @@ import pandas as pd
 from drivelab.drives.base import Facts
 from drivelab.errors import DrivelabError
 from drivelab.experiments import catalogue
-from drivelab.experiments.patterns.plan import WORKLOADS
 from drivelab.fio.recognise import FileTimes
 from drivelab.fio.series import Series, merge_logs
-from drivelab.fio.workload import Workload, is_complete
 from drivelab.flags import Flag
+from drivelab.plans.plan import WORKLOADS
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
+from drivelab.plans.workload import Workload, is_complete
 from drivelab.settings.model import OWN_JOB
 from drivelab.study.model import stacked
 from drivelab.study.records import Protocol, RunRecord, TidyRun

@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from drivelab.commands.inputs import say
-from drivelab.errors import DrivelabError
+from drivelab.errors import DrivelabError, say
 from drivelab.fio.recognise import FileTimes, Log, read_any
 from drivelab.tidy.imported_jobs import ImportedJob, imported_jobs
 

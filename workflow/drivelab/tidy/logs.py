@@ -8,6 +8,7 @@ import pandas as pd
 
 from drivelab.errors import DrivelabError
 from drivelab.fio.logs import read_log, read_rows
+from drivelab.fio.results import Job
 from drivelab.plans.steps import Files, Fio
 from drivelab.units import MB
 
@@ -23,9 +24,19 @@ def _without_false_start(time_s: np.ndarray, rates: np.ndarray) -> np.ndarray:
     return np.concatenate([np.full(first, rates[first]), rates[first:]])
 
 
-def series(folder: Path, step: Fio, runtime_s: float) -> pd.DataFrame:
+def _without_false_stalls(rates: pd.Series, mean_rate: float) -> pd.Series:
+    """A late logger skips windows just as a stall does, but its next row covers them.
+
+    The job's own mean tells which happened: filling real stalls would invent bytes.
+    """
+    gap = rates.eq(0).groupby(rates.gt(0).cumsum()).transform("sum")
+    filled = rates.where(rates > 0).bfill().where((rates > 0) | (gap <= 2)).fillna(0)
+    return filled if abs(filled.mean() - mean_rate) < abs(rates.mean() - mean_rate) else rates
+
+
+def series(folder: Path, step: Fio, job: Job) -> pd.DataFrame:
     """Speed in each whole interval, summed over workers. A stalled interval is zero."""
-    parts = []
+    parts, runtime_s = [], max(moved.runtime_s or 0 for moved in job.directions.values())
     for path in sorted(folder.glob(f"{step.name}_bw.*.log.gz")):
         # A step that ends before its first row is due leaves an empty log.
         brief = runtime_s < step.log_interval_s + _FIRST_ROW_BY_S
@@ -34,12 +45,13 @@ def series(folder: Path, step: Fio, runtime_s: float) -> pd.DataFrame:
         log = read_log(
             path, metric="bandwidth", interval_s=step.log_interval_s, duration_s=runtime_s
         )
-        parts += [
-            pd.DataFrame({"direction": one.direction, "time_s": one.time_s}).assign(
-                rate=_without_false_start(one.time_s, one.values)
+        for one in log.series:
+            rates = pd.Series(_without_false_start(one.time_s, one.values))
+            mean_rate = (job.directions[one.direction].bandwidth_bytes_per_s or 0) / step.workers
+            rates = _without_false_stalls(rates, mean_rate)
+            parts.append(
+                pd.DataFrame({"direction": one.direction, "time_s": one.time_s, "rate": rates})
             )
-            for one in log.series
-        ]
     if not parts:
         return pd.DataFrame()
     total = pd.concat(parts).groupby(["direction", "time_s"], as_index=False).sum()
@@ -47,13 +59,13 @@ def series(folder: Path, step: Fio, runtime_s: float) -> pd.DataFrame:
     return total.assign(iops=rate / step.block_bytes, throughput_mb_s=rate / MB)
 
 
-def workload_progress(folder: Path, step: Fio, runtime_s: float) -> pd.DataFrame:
+def workload_progress(folder: Path, step: Fio, job: Job) -> pd.DataFrame:
     per_transfer = folder / f"{step.name}_clat.1.log.gz"
     if per_transfer.exists():
         rows = read_rows(per_transfer)
         ended_ns = rows["issue_ns"] - rows["issue_ns"].min() + rows["value"]
         return progress(np.sort(ended_ns) / 1e9, rows["block_bytes"].cumsum().to_numpy())
-    speeds = series(folder, step, runtime_s)
+    speeds = series(folder, step, job)
     if speeds.empty:
         return speeds
     total = speeds.groupby("time_s")["throughput_mb_s"].sum()

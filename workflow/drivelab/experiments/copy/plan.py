@@ -7,8 +7,7 @@ from pydantic import Field, field_serializer, field_validator
 
 from drivelab.drives.volume import fingerprint
 from drivelab.errors import DrivelabError
-from drivelab.experiments.patterns.plan import WORKLOADS
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, smaller
+from drivelab.plans.plan import WORKLOADS, Condition, Experiment, Plan, Target, smaller
 from drivelab.plans.steps import Copy, Erase, Filesystem, Fio, Step
 from drivelab.schema import Size, Strict
 from drivelab.units import MB, MIB, align_down

@@ -14,7 +14,7 @@ from drivelab.charts.bars import Group, bar_chart
 from drivelab.charts.style import MUTED
 from drivelab.experiments.encryption import findings as found
 from drivelab.experiments.encryption.plan import ENCRYPTED, PLAIN, STAND_IN, Parameters
-from drivelab.experiments.patterns.plan import WORKLOADS
+from drivelab.plans.plan import WORKLOADS
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 from drivelab.plans.wording import describe_data
 from drivelab.study.model import Trial, labelled, stacked

@@ -4,8 +4,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from drivelab.experiments.patterns.plan import WORKLOADS
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.plan import (
+    WORKLOADS,
+    Condition,
+    Experiment,
+    Plan,
+    Target,
+    fill,
+    shorter,
+    smaller,
+)
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Filesystem, Fio, Step, Tags
 from drivelab.schema import Duration, Size, Strict
 from drivelab.units import GIB, MIB, align_down, format_size

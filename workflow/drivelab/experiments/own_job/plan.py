@@ -10,10 +10,10 @@ from pydantic import BeforeValidator, Field, model_validator
 from drivelab.experiments.own_job.sections import is_relative, placed
 from drivelab.fio.job_file import Section, parse
 from drivelab.fio.options import checked
-from drivelab.fio.workload import workload_of
 from drivelab.plans.own_job import Extent
 from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill
 from drivelab.plans.steps import Erase, JobSection, OwnJob
+from drivelab.plans.workload import workload_of
 from drivelab.schema import Size, Strict
 from drivelab.units import GIB, MIB, format_size
 

@@ -11,7 +11,8 @@ from drivelab.analysis.phrases import amount, counted, interval
 from drivelab.charts.axes import legend_below, new_axes
 from drivelab.charts.bars import Group, bar_chart
 from drivelab.experiments.patterns.findings import UNKNOWN_DATA, advantage, data_name, levels, speed
-from drivelab.experiments.patterns.plan import WORKLOADS, Parameters
+from drivelab.experiments.patterns.plan import Parameters
+from drivelab.plans.plan import WORKLOADS
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 from drivelab.study.model import Trial
 from drivelab.units import format_duration, format_number, format_size

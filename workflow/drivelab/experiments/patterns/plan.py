@@ -4,13 +4,19 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.plan import (
+    WORKLOADS,
+    Condition,
+    Experiment,
+    Plan,
+    Target,
+    fill,
+    shorter,
+    smaller,
+)
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Fio, Step
 from drivelab.schema import Duration, Size, Strict
-from drivelab.units import GIB, KIB, format_size
-
-WORKLOADS = {"random": (4 * KIB, 3), "sequential": (128 * KIB, 1)}
-"""Block size and queue depth."""
+from drivelab.units import GIB, format_size
 
 
 class Parameters(Strict):

@@ -9,9 +9,9 @@ from pathlib import Path
 from drivelab.drives import encryption, ownership
 from drivelab.drives.inventory import SECTOR_BYTES, BlockDevice, attribute, node
 from drivelab.drives.ownership import Ledger
-from drivelab.drives.tools import find_tool, run_tool
 from drivelab.drives.usage import mount_points, mounts
 from drivelab.errors import DrivelabError
+from drivelab.tools import find_tool, run_tool
 from drivelab.units import KIB, MIB, format_size
 
 TOOLS = ("mkfs.ext4", "e2fsck", "debugfs", "mount", "umount")
