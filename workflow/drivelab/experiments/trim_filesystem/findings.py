@@ -217,7 +217,7 @@ def _why_untested(trial: Trial, found: States) -> str | None:
         return "TRIM reached the drive while it was switched off. Stop any scheduled `fstrim`."
     filled_bytes = off.measurements(workload="fill")["moved_bytes"].max()
     if filled_bytes < _FULL_SHARE * trial.protocol.facts.capacity_bytes:
-        return "The fills left much of the drive untouched. Set `fill_volume: true`, on an empty volume."
+        return "The fills missed much of the drive. Set `fill_volume: true`, on an empty volume."
     return None
 
 
