@@ -20,7 +20,7 @@ format:
     code-overflow: wrap
   typst:
     papersize: a4
-    margin: {x: 2cm, y: 2.2cm}
+    margin: {x: 2cm, y: 1.9cm}
     mainfont: Open Sans
     fontsize: 9.5pt
     include-before-body: style/print.typ

@@ -1,6 +1,6 @@
 -- Hands our classes to the functions of the same names in print.typ.
 local blocks = { note = true, lead = true, chart = true, article = true, unavailable = true }
-blocks["warning-note"] = true
+blocks["warning-note"], blocks.captioned = true, true
 
 local function wrapped(element, name, raw)
   local content = element.content

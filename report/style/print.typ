@@ -1,7 +1,7 @@
 #let muted = rgb("#56616e")
 #set text(font: ("Open Sans", "Noto Sans CJK JP"), fill: rgb("#1f2933"), hyphenate: false)
 #set smartquote(enabled: false)
-#set par(justify: false)
+#set par(justify: false, leading: 0.6em)
 #show link: set text(fill: rgb("#0a62a0"))
 #show heading: set block(above: 1.7em, below: 0.9em)
 #show heading.where(level: 1): set text(size: 18pt)
@@ -9,7 +9,7 @@
 #show heading.where(level: 2): set text(size: 13pt)
 #show heading.where(level: 3): set text(size: 10.5pt)
 #show raw.where(block: true): set text(size: 7.5pt)
-#set table(inset: (x: 5pt, y: 4.5pt), stroke: (_, y) => (
+#set table(inset: (x: 5pt, y: 3.8pt), stroke: (_, y) => (
   bottom: if y == 0 { 0.7pt + muted } else { 0.4pt + rgb("#e1e5ea") },
 ))
 #show table: set text(size: 8.5pt)
@@ -21,6 +21,7 @@
 #let note(body) = block(text(size: 8.3pt, fill: muted, body))
 #let lead(body) = block(sticky: true, text(weight: "bold", size: 8.8pt, body))
 #let chart(body) = block(below: 0.7em, breakable: false, body)
+#let captioned(body) = block(below: 0.7em, breakable: false, sticky: true, body)
 #let article(body) = boxed(body, inset: (left: 8pt, y: 3pt), stroke: (left: 2pt + rgb("#aab3bd")))
 #let unavailable(body) = boxed(text(size: 8.8pt, fill: muted, body), fill: rgb("#f3f5f7"))
 #let warning-note(body) = boxed(text(size: 8.8pt, body), fill: rgb("#fdf3dc"))

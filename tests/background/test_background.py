@@ -93,9 +93,9 @@ def test_spare_area_comes_out_as_published():
     ],
 )
 def test_spare_area_is_not_guessed(spec, changes, reason):
-    content = EXHIBITS["fusion-spare-area"].draw(study(spec, FACTS.model_copy(update=changes)))
-    assert content.data["basis"].tolist() == ["published"]
-    assert reason in content.remarks[0]
+    exhibit, known = EXHIBITS["fusion-spare-area"], study(spec, FACTS.model_copy(update=changes))
+    assert exhibit.draw(known).data["basis"].tolist() == ["published"]
+    assert reason in exhibit.obstacle(known.subjects[0])
 
 
 def test_ratings_stand_beside_incompressible_sequential_speeds():

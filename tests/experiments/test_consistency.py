@@ -10,7 +10,7 @@ from drivelab.experiments.consistency.findings import EFFECTS, findings, runs
 from drivelab.flags import Flag
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.units import GB, GIB, KIB, MIB, TB
-from made_up_trials import run_of, trials_of
+from made_up import run_of, trials_of
 from rig import exhibits_of, plan_of, study_of
 
 CLAIM = "spare-area-helps"

@@ -18,7 +18,7 @@ from drivelab.settings.reading import read_settings
 from drivelab.tools import run_tool
 from drivelab.units import GB, KIB, MB, MIB, TB
 from loop_devices import Loops, write
-from planned_study import planned_study
+from made_up import planned_study
 from rig import exhibits_of, plan_of, study_of
 
 CLAIM = "copy-matches-synthetic"

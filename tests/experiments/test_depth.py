@@ -14,7 +14,7 @@ from drivelab.stats.histogram import exceedance, merge
 from drivelab.store.records import Launch, StepRecord
 from drivelab.tidy import doubts, jobs
 from drivelab.units import GB, GIB, KIB, MIB, TB
-from made_up_studies import study_with, trial_with
+from made_up import study_with, trial_with
 from rig import exhibits_of, plan_of
 
 

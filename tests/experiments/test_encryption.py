@@ -8,7 +8,7 @@ from drivelab.flags import Flag
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Erase, Filesystem, Fio
 from drivelab.units import GB, GIB, KIB, MIB, TB
-from planned_study import planned_study
+from made_up import planned_study
 from rig import plan_of, study_of
 
 LUKS = {"encryption": "LUKS"}

@@ -6,7 +6,7 @@ from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Erase
 from drivelab.stats.snia import first_steady_window
 from drivelab.units import GB, GIB, KIB, MIB, TB
-from made_up_studies import study_with, trial_with
+from made_up import study_with, trial_with
 from rig import exhibits_of, plan_of, study_of
 
 

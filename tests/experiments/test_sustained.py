@@ -4,7 +4,7 @@ import pytest
 from drivelab.experiments.sustained import findings
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.units import GB, GIB, MB, MIB, TB
-from made_up_studies import study_with, trial_with
+from made_up import study_with, trial_with
 from rig import exhibits_of, plan_of, study_of
 
 PARAMETERS = {"log_interval": 1}
@@ -124,3 +124,9 @@ def test_an_emulated_cache_is_measured_and_not_called_throttling(tmp_path):
     drive = {"name": "drive", "emulated": "slc-cache", "experiments": chosen}
     (found,) = study_of(tmp_path, scale="quick", drives=[drive]).trials()
     assert values(found)["whole write", "cache-size"] * GB == pytest.approx(24 * MIB, rel=0.1)
+
+
+def test_the_end_of_a_passing_surge_is_no_fall():
+    found = trial([650] * 25 + [875] * 20 + [670] * 40)
+    assert len(findings.stages(found)) == 3
+    assert findings.falls(found) == []

@@ -6,7 +6,7 @@ from drivelab.analysis.verdicts import judge
 from drivelab.experiments.trim_filesystem.findings import EFFECTS
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.units import GB, KIB, MIB, TB
-from made_up_trials import run_of, trials_of
+from made_up import run_of, trials_of
 from rig import exhibits_of, plan_of
 
 NAME, CLAIM = "trim-filesystem", "trim-helps-when-used"

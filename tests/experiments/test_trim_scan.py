@@ -7,7 +7,7 @@ from drivelab.experiments.trim_scan.findings import EFFECTS, share_of_fresh
 from drivelab.plans.cost import cost
 from drivelab.stats.aligned import aligned_ratio
 from drivelab.units import GB, KIB, MIB, TB
-from made_up_trials import run_of, trials_of
+from made_up import run_of, trials_of
 from rig import exhibits_of, plan_of
 
 CLAIM = "trim-restores"

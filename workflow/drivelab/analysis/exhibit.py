@@ -19,6 +19,8 @@ class View:
     tab: str = ""
     subject: Subject | None = None
     """Whose it is, where it shows only one."""
+    also: Sequence[Basis] | None = None
+    """In place of its content's, where the views differ."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Content:
     """Bases shown besides the drives' own."""
 
 
-def _no_obstacle(_: Trial) -> None:
+def _no_obstacle(_: object) -> None:
     return None
 
 
@@ -60,6 +62,7 @@ class Background:
     caption: str
     draw: Callable[[Study], Content]
     of_drives: bool = False
+    obstacle: Callable[[Subject], str | None] = _no_obstacle
 
 
 def colour_of(subject: Subject) -> str:

@@ -156,11 +156,11 @@ def _spare(flash_bytes: float, exposed_bytes: float) -> Row:
 def _why_no_spare(subject: Subject) -> str | None:
     flash_bytes, capacity_bytes = _flash_bytes(subject), fact(subject, "capacity_bytes")
     if fact(subject, "tiering"):
-        return "a hybrid's capacity includes its slow member. List the fast one as a drive."
+        return "A hybrid's capacity includes its slow member. List the fast one as a drive."
     if fact(subject, "kind") not in ("device", "emulated"):
-        return "the whole drive's capacity is known only for a drive listed with `device`."
+        return "The whole drive's capacity is known only for a drive listed with `device`."
     if not flash_bytes:
-        return "the drive does not report its flash. If it is an SSD, set `flash` in its `spec`."
+        return "The drive does not report its flash. If it is an SSD, set `flash` in its `spec`."
     if flash_bytes < capacity_bytes:
         return "`flash` is less than the capacity. Chips come in binary sizes, such as 256 GiB."
     return None
@@ -190,7 +190,7 @@ def _spare_area(study: Study) -> Content:
     return Content(
         [View(text_table(rows, columns))],
         data_table(rows),
-        remarks(study, _why_no_spare),
+        [],
         f"The SSD reported {exposed_gb} GB, which leaves more spare area than most drives of its "
         "day had.",
         ["published"],
@@ -222,5 +222,6 @@ DRIVES = [
         "The flash that a drive keeps from its host, as a share of all its flash.",
         _spare_area,
         of_drives=True,
+        obstacle=_why_no_spare,
     ),
 ]

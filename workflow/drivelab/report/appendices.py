@@ -8,7 +8,7 @@ import pandas as pd
 
 from drivelab.analysis.phrases import counted, listed
 from drivelab.report.gallery import Drawn
-from drivelab.report.markdown import Marked, block, blocks, bullets, escape, table
+from drivelab.report.markdown import block, blocks, bullets, escape, link, table
 from drivelab.report.sections import grouped, who
 from drivelab.study.model import Study, Subject
 from drivelab.units import format_size
@@ -108,14 +108,14 @@ def jobs_section(study: Study) -> str:
     return blocks(*parts) or "No job file was run."
 
 
-def index_section(drawn: Sequence[Drawn]) -> str:
-    rows = []
-    for each in drawn:
+def index_section(drawn: Sequence[Drawn], anchors: Sequence[str]) -> str:
+    rows, places = [], {name: place for place, name in enumerate(anchors)}
+    for each in sorted(drawn, key=lambda each: places.get(each.id, len(places))):
         shown = [outcome for outcome in each.outcomes if outcome.file]
         status = "shown" if shown else "unavailable"
-        if 0 < len(shown) < len(each.outcomes):
-            status = f"shown for {len(shown)} of {len(each.outcomes)}"
-        link = Marked(f"[{escape(each.title)}](#{each.id})")
+        drives = [outcome.file for outcome in each.outcomes if outcome.drive]
+        if shown and not all(drives):
+            status = f"shown for {sum(map(bool, drives))} of {len(drives)}"
         bases = ", ".join(dict.fromkeys(outcome.basis for outcome in shown))
-        rows.append((each.id, link, status, bases or "–"))
+        rows.append((each.id, link(each.title, each.id, anchors), status, bases or "–"))
     return table(pd.DataFrame(rows, columns=["Exhibit", "Title", "Status", "Basis"]))

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -30,30 +30,45 @@ def _titled(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     )
 
 
-def assemble(study: Study, drawn: Sequence[Drawn], results: Path, folder: Path) -> None:
+def _copy_sources(folder: Path) -> None:
     """A file in the working folder's report/ replaces the shipped file of that name."""
     for sources in (shipped.ROOT / "report", Path("report")):
         for path in sources.rglob("[!.]*"):
             if path.is_file():
                 (folder / path.relative_to(sources)).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, folder / path.relative_to(sources))
-    chapters = sorted((folder / "chapters").glob("*.qmd"))
-    texts = {path: path.read_text("utf-8") for path in [folder / "report.qmd", *chapters]}
-    # A user may drop an exhibit from a chapter; the index must then not link to it.
-    included = {name for text in texts.values() for name in _INCLUDE.findall(text)}
+
+
+def _read(path: Path, known: Collection[str]) -> str:
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise DrivelabError(f"{path.name} in report/ is not UTF-8. Save it as UTF-8.") from None
+    if unknown := [name for name in _INCLUDE.findall(text) if name not in known]:
+        raise DrivelabError(
+            f"{path.name} in report/ includes generated/{unknown[0]}.qmd, which drivelab does "
+            "not make. Correct the name, or remove the line."
+        )
+    return text
+
+
+def _chapter(text: str, exhibits: Mapping[str, Drawn]) -> str:
+    own = [exhibits[name] for name in _INCLUDE.findall(text) if name in exhibits]
+    is_empty = own and not any(each.views for each in own)
+    return sections.chapter_in_brief(text, own) if is_empty else text
+
+
+def assemble(study: Study, drawn: Sequence[Drawn], results: Path, folder: Path) -> None:
+    _copy_sources(folder)
     findings = _titled(findings_table(study), study)
     verdicts = _titled(verdicts_table(study), study)
-    printed = verdicts[
-        verdicts["claim"].map(lambda name: f"claims/{name}" in included).astype(bool)
-    ]
+    exhibits = {f"exhibits/{each.id}": each for each in drawn}
     pieces = {
-        "summary": summary.summary_section(study, findings, printed),
         "machines": appendices.machines_section(study),
         "health": appendices.health_section(study),
         "settings": appendices.settings_section(study),
         "jobs": appendices.jobs_section(study),
-        "index": appendices.index_section([e for e in drawn if f"exhibits/{e.id}" in included]),
-        **{f"exhibits/{each.id}": sections.exhibit_section(each, results) for each in drawn},
+        **{name: sections.exhibit_section(each, results) for name, each in exhibits.items()},
         **{f"methods/{name}": sections.method_section(study, name) for name in catalogue()},
         **{f"claims/{name}": sections.claim_section(name, verdicts) for name in CLAIMS},
         **{
@@ -61,17 +76,21 @@ def assemble(study: Study, drawn: Sequence[Drawn], results: Path, folder: Path) 
             for _, review in published.table("reviews").iterrows()
         },
     }
-    for path, text in texts.items():
-        if unknown := [name for name in _INCLUDE.findall(text) if name not in pieces]:
-            raise DrivelabError(
-                f"report/{path.relative_to(folder)} includes generated/{unknown[0]}.qmd, which "
-                "drivelab does not make. Correct the name, or remove the line."
-            )
+    known = {*pieces, "summary", "index"}
+    paths = sorted((folder / "chapters").glob("*.qmd"))
+    chapters = blocks(*(_chapter(_read(path, known), exhibits) for path in paths))
+    (folder / "chapters.qmd").write_text(chapters + "\n", "utf-8")
+    # Only what is printed can be linked to.
+    printed = _INCLUDE.findall(_read(folder / "report.qmd", known) + chapters)
+    anchors = [
+        name.partition("/")[2] for name in printed if name.startswith(("exhibits", "claims"))
+    ]
+    pieces["summary"] = summary.summary_section(study, findings, verdicts, anchors)
+    pieces["index"] = appendices.index_section(drawn, anchors)
     for name, text in pieces.items():
         path = folder / "generated" / f"{name}.qmd"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text + "\n", encoding="utf-8")
-    (folder / "chapters.qmd").write_text(blocks(*(texts[path] for path in chapters)), "utf-8")
     # Quarto expands shortcodes in a title however it is escaped; a word joiner prevents that.
     title = escape(study.settings.report.title.replace("{{", "{\u2060{"))
     (folder / "generated" / "title.json").write_text(json.dumps({"title": title}))

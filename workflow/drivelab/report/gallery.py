@@ -55,7 +55,8 @@ def all_exhibits() -> list[tuple[str, Exhibit | Background]]:
 def draw(study: Study, experiment: str, exhibit: Exhibit | Background, results: Path) -> Drawn:
     content: Content | None
     if isinstance(exhibit, Background):
-        shown, missing = study.subjects if exhibit.of_drives else [], {}
+        missing = {each: why for each in study.subjects if (why := exhibit.obstacle(each))}
+        shown = [each for each in study.subjects if exhibit.of_drives and each not in missing]
         content = exhibit.draw(study)
     else:
         missing = {subject: subject.why_missing(experiment) for subject in study.subjects}
@@ -94,7 +95,8 @@ def _save(name: str, content: Content, shown: Sequence[Subject], results: Path) 
             yield f"{stem}.md"
         else:
             subjects = [view.subject] if view.subject else shown
-            stamp(view.body, [*(subject.basis for subject in subjects), *content.also])
+            also = content.also if view.also is None else view.also
+            stamp(view.body, [*(subject.basis for subject in subjects), *also])
             save(view.body, results / f"{stem}.svg")
             yield f"{stem}.svg"
 

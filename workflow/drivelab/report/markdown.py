@@ -1,17 +1,18 @@
 """Quarto's Markdown, in which text stays text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
+_PAGE_CHARACTERS = 100
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Typst reads runs of these as dashes and an ellipsis; an empty comment keeps them apart.
 _LIGATURE = re.compile(r"(\\[-.])(?=\1|\\\?)")
 _SETTING = re.compile(r"(?<![^\s(])`([\w.-][\w =:./-]*)`(?![^\s.,;:)])")
 _NUMBER = re.compile(
-    r"(over |under |about )?[-+−$]?[\d,.]+ ?(%|×|[A-Za-zµ/]{1,5})?"
+    r"(over |under |about |†)?[-+−$]?[\d,.]+ ?(%|×|[A-Za-zµ/]{1,5})?"
     r"( \(.*\)| to [\d,.]+| or more)?|–|"
 )
 
@@ -44,6 +45,10 @@ def _padded(text: str) -> str:
     return " " * text[:1].isspace() + escape(text) + " " * text[-1:].isspace()
 
 
+def link(text: str, anchor: str, anchors: Collection[str]) -> str | Marked:
+    return Marked(f"[{escape(text)}](#{anchor})") if anchor in anchors else text
+
+
 def bullets(items: Iterable[str | Marked]) -> str:
     return "\n".join(f"- {prose(item)}" for item in items)
 
@@ -58,18 +63,30 @@ def blocks(*parts: str) -> str:
 
 def table(frame: pd.DataFrame) -> str:
     """A pipe table. Columns of numbers are set right, and widths follow the content."""
+    columns = [[_visible(cell) for cell in cells] for _, cells in frame.items()]
     rules = []
-    for position, name in enumerate(frame.columns):
-        cells = [_visible(cell) for cell in frame.iloc[:, position]]
-        longest_word = max(map(len, " ".join([str(name), *cells]).split()), default=1)
-        width = max(min(longest_word, 22), min(max(map(len, cells), default=0), 24)) + 3
-        width += max(0, min(max(map(len, cells), default=0), 120) - 24) // 4
-        numeric = position > 0 and all(_NUMBER.fullmatch(cell) for cell in cells)
+    for position, width in enumerate(_widths(list(map(str, frame.columns)), columns)):
+        numeric = position > 0 and all(_NUMBER.fullmatch(cell) for cell in columns[position])
         # Long rules make Pandoc keep to these proportions.
-        rules.append("-" * width * 4 + ":" if numeric else ":" + "-" * width * 4)
+        rule = "-" * round(4 * width)
+        rules.append(f"{rule}:" if numeric else f":{rule}")
     rows = [frame.columns, *frame.itertuples(index=False)]
     lines = ["| " + " | ".join(map(prose, row)) + " |" for row in rows]
     return block("wide", "\n".join([lines[0], "|" + "|".join(rules) + "|", *lines[1:]]))
+
+
+def _widths(names: list[str], columns: list[list[str]]) -> list[float]:
+    """Each column holds its longest word; the rest of the page goes to those that would wrap."""
+    least, wants = [], []
+    for name, cells in zip(names, columns, strict=True):
+        words = [word for cell in cells for word in cell.split()]
+        lengths = [len(word) for word in words] + [1.1 * len(word) for word in name.split()]
+        least.append(min(max(lengths, default=1), 28) + 3)
+        whole = max([len(name) * 0.7, *map(len, cells)]) + 3
+        # The root favours short texts, which then need not wrap at all.
+        wants.append(max(whole - least[-1], 0.5) ** 0.7)
+    spare = max(_PAGE_CHARACTERS - sum(least), 0)
+    return [own + spare * want / sum(wants) for own, want in zip(least, wants, strict=True)]
 
 
 def _visible(cell: object) -> str:

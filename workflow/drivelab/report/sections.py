@@ -1,5 +1,6 @@
 """The pieces from which chapters are made: exhibits, methods, verdicts and citations."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,7 +20,7 @@ _MOST_NAMED = 3
 
 
 def grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    """From (text, drive) to the drives that share each text."""
+    """Each first item once, with the second items that go with it."""
     groups: dict[str, list[str]] = defaultdict(list)
     for text, title in pairs:
         if title not in groups[text]:
@@ -43,9 +44,9 @@ def _attributed(pairs: Iterable[tuple[str, str]], everyone: int) -> list[str]:
 
 def exhibit_section(drawn: Drawn, results: Path) -> str:
     reasons = grouped((each.reason, each.title) for each in drawn.outcomes if each.reason)
-    everyone = len(drawn.outcomes)
+    named = drawn.views or len(reasons) > 1
     absences = [
-        f"Not shown{f' for {who(titles, everyone)}' if len(titles) < everyone else ''}. {reason}"
+        f"Not shown{f' for {who(titles, 0)}' if named else ''}. {reason}"
         for reason, titles in reasons.items()
     ]
     heading = f"### {escape(drawn.title)} {{#{drawn.id}}}"
@@ -63,6 +64,13 @@ def exhibit_section(drawn: Drawn, results: Path) -> str:
     )
 
 
+def chapter_in_brief(text: str, drawn: list[Drawn]) -> str:
+    """A chapter with nothing to show keeps its opening, and says why once."""
+    opening = re.split(r"^(?:##|\{\{<)", text, maxsplit=1, flags=re.MULTILINE)[0]
+    reasons = grouped((o.reason, o.title) for each in drawn for o in each.outcomes)
+    return blocks(opening.strip(), block("unavailable", blocks(*map(prose, reasons))))
+
+
 def _views(drawn: Drawn, results: Path) -> str:
     # Quarto expands shortcodes in alt text, so only our own words go there.
     alt = f"{drawn.title}. {drawn.caption}".replace('"', "'").replace("`", "")
@@ -72,6 +80,8 @@ def _views(drawn: Drawn, results: Path) -> str:
         else (results / file).read_text(encoding="utf-8")
         for _, file in drawn.views
     ]
+    if drawn.views[-1][1].endswith(".svg"):
+        bodies[-1] = block("captioned", bodies[-1])
     if len(bodies) == 1:
         return bodies[0]
     names = [escape(tab) for tab, _ in drawn.views]
@@ -101,18 +111,21 @@ def method_section(study: Study, experiment: str) -> str:
         ),
         everyone,
     )
-    caveats = _attributed(
-        (
-            (text, trial.subject.title)
-            for trial in trials
-            for text in [*trial.protocol.departures, *trial.protocol.notes]
-        ),
-        everyone,
+    caveats = grouped(
+        (text, trial.subject.title)
+        for trial in trials
+        for text in [*trial.protocol.departures, *trial.protocol.notes]
     )
+    # One paragraph for each set of drives, beginning with what holds for all.
+    shared = grouped(
+        ("" if len(titles) == everyone else f"{listed(titles)}: ", text)
+        for text, titles in sorted(caveats.items(), key=lambda entry: -len(entry[1]))
+    )
+    limits = blocks(*(prose(whose + " ".join(texts)) for whose, texts in shared.items()))
     return blocks(
         *map(prose, methods),
         _protocol_warning(trials),
-        block("note", blocks("Departures and limits:", bullets(caveats))) if caveats else "",
+        limits and block("note", f"**Departures and limits.** {limits}"),
     )
 
 

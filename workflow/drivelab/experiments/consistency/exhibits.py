@@ -28,9 +28,11 @@ from drivelab.units import format_duration, format_number, format_size
 def method(trial: Trial) -> str:
     p = Parameters.model_validate(trial.protocol.parameters)
     span = format_size(trial.measurements()["span_bytes"].max())
+    lasted = trial.measurements(workload="steady-random")["seconds"].max()
+    capped = ", when they reach their limit of bytes" * bool(lasted < 0.95 * p.time)
     text = (
         f"A span of {span} is filled in order, then takes incompressible 4 KiB random writes at "
-        f"depth 32 for {format_duration(p.time)}."
+        f"depth 32 for {format_duration(lasted if capped else p.time)}{capped}."
     )
     if others := [run.name.removesuffix(" spare") for run in sweep(trial)[1:]]:
         basis = "raw flash" if knows_flash(trial) else "capacity (the raw flash's size is unknown)"

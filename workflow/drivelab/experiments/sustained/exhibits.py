@@ -176,7 +176,7 @@ def _recovery(trials: list[Trial]) -> Content:
             f"{'at least ' if longest['at_least'] else ''}{_size(longest['fast_bytes'])} went "
             f"fast, or {percent(longest['share'])} of the first write's fast stretch."
         )
-    axes.set(xlim=(0, None), ylim=(-3, max(108, axes.get_ylim()[1])))
+    axes.set(xlim=(0, None), ylim=(-3, 1.08 * max(100, axes.get_ylim()[1])))
     legend_below(figure)
     data = stacked(labelled(found.recovery(trial), trial.subject) for trial in trials)
     return Content([View(figure)], data, remarks)

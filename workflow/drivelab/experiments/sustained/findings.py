@@ -126,7 +126,9 @@ def falls(trial: Trial) -> list[Fall]:
     rows, lasting = log(trial), []
     for stage, following in pairwise(stages(trial)):
         after = float(rows.loc[rows["time_s"] > stage.end, "throughput_mb_s"].mean())
-        if max(after, following.level.value) <= _LASTING_SHARE * stage.level.value:
+        # Against all that came before too, or the end of a passing surge would count.
+        before = float(rows.loc[rows["time_s"] <= stage.end, "throughput_mb_s"].mean())
+        if max(after, following.level.value) <= _LASTING_SHARE * min(stage.level.value, before):
             lasting.append((stage, after))
     found = []
     for stage, after in lasting:

@@ -101,7 +101,8 @@ def _large_file(trials: list[Trial]) -> Content:
         ]
         groups += [Group("Samsung 840 Pro 256 GB", None, theirs)] * (test.direction == "read")
         figure = bar_chart(groups, f"{test.name.capitalize()} (MB/s)")
-        views.append(View(figure, test.direction.capitalize()))
+        also = None if test.direction == "read" else ()
+        views.append(View(figure, test.direction.capitalize(), also=also))
     off, on = (f"{bar.value:g}" for bar in theirs.values())
     return Content(
         views,
