@@ -11,6 +11,7 @@ min_version("9.27")
 
 settings = hooks.prepare(workflow.configfiles, config, is_main=workflow.is_main_process)
 DRIVES = [drive.name for drive in settings.drives]
+RECEIPTS = expand("results/receipts/{drive}.json", drive=DRIVES)
 LIBRARY = hooks.library_digest()
 PYTHON = sys.executable
 
@@ -24,7 +25,7 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        expand("results/receipts/{drive}.json", drive=DRIVES),
+        RECEIPTS,
         rules.findings.output,
         rules.exhibits.output,
         "results/report.html",

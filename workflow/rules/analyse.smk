@@ -4,11 +4,13 @@
 rule findings:
     input:
         rules.settings.output,
-        expand(rules.tidy.output, drive=DRIVES),
+        rules.tidy.output,
     output:
         "results/measurements.csv",
         "results/findings.csv",
         "results/verdicts.csv",
+        "results/work/findings.parquet",
+        "results/work/verdicts.parquet",
     params:
         library=LIBRARY,
     message:
@@ -24,10 +26,11 @@ rule exhibits:
         directory("results/exhibits"),
         "results/exhibits.csv",
         "results/work/exhibits.json",
-    threads: 4
+    # One worker more than it claims, so that the findings can be drawn beside it.
+    threads: max(1, min(workflow.cores, 4) - 1)
     params:
         library=LIBRARY,
     message:
         "Drawing the exhibits"
     shell:
-        "{PYTHON:q} -m drivelab.pipeline exhibits {threads}"
+        "{PYTHON:q} -m drivelab.pipeline exhibits $(({threads} + 1))"

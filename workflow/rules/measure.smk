@@ -1,7 +1,8 @@
 # Needs the settings and the drives. Fills data/raw, and leaves a receipt for each drive.
 # data/raw is no rule's output: Snakemake deletes outputs, and these cost hours and drive wear.
 
-ON_BENCHES = benches.waiting_on_benches(settings)
+WAITING = benches.drives_with_work(settings)
+ON_BENCHES = [name for name in WAITING if settings.drive(name).host]
 
 
 localrules:
@@ -29,7 +30,7 @@ rule measure:
         drive=benches.one_of(set(DRIVES) - set(ON_BENCHES)),
     priority: 1
     # Every core, so that nothing else of ours runs meanwhile.
-    threads: workflow.cores
+    threads: lambda wildcards: workflow.cores if wildcards.drive in WAITING else 1
     resources:
         # Not a parameter, or leaving it out next time would count as a change.
         confirm=f"confirm={settings.confirm or ''}",

@@ -4,6 +4,7 @@
 rule assemble:
     input:
         rules.findings.input,
+        rules.findings.output,
         rules.exhibits.output,
     output:
         directory("results/work/report"),

@@ -1,15 +1,16 @@
-# Needs a drive's raw data or imported files. Makes its tidy tables.
+# Needs each drive's raw data or imported files. Makes the tidy tables.
 
 
 rule tidy:
     input:
         rules.settings.output,
-        "results/receipts/{drive}.json",
+        RECEIPTS,
     output:
-        directory("results/tidy/{drive}"),
+        directory("results/tidy"),
+    threads: 4
     params:
         library=LIBRARY,
     message:
-        "Tidying {wildcards.drive}"
+        "Tidying"
     shell:
-        "{PYTHON:q} -m drivelab.pipeline tidy {wildcards.drive:q}"
+        "{PYTHON:q} -m drivelab.pipeline tidy {threads}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from drivelab.errors import DrivelabError
 from drivelab.locks import hold_machine
-from drivelab.pipeline.layout import DRAWN_FILE, RESULTS, SOURCES, TIDY, job_settings
+from drivelab.pipeline.layout import DRAWN_FILE, RESULTS, SOURCES, TIDY, WORK, job_settings
 
 
 def measure(drive: str, confirm: str) -> None:
@@ -17,12 +17,10 @@ def measure(drive: str, confirm: str) -> None:
     )
 
 
-def tidy(drive: str) -> None:
-    from drivelab.study.files import save_runs
-    from drivelab.tidy.runs import tidy_drive
+def tidy(workers: str) -> None:
+    from drivelab.pipeline.tidying import tidy_all
 
-    settings = job_settings()
-    save_runs(tidy_drive(settings, settings.drive(drive)), TIDY / drive)
+    tidy_all(int(workers))
 
 
 def findings() -> None:
@@ -33,8 +31,10 @@ def findings() -> None:
 
     study = Study.from_folder(job_settings(), TIDY)
     write_csv(study.table("measurements"), RESULTS / "measurements.csv")
-    write_csv(findings_table(study), RESULTS / "findings.csv")
-    write_csv(verdicts_table(study), RESULTS / "verdicts.csv")
+    for name, table in (("findings", findings_table(study)), ("verdicts", verdicts_table(study))):
+        write_csv(table, RESULTS / f"{name}.csv")
+        # For the report, which must not see the CSV's guards against formulas.
+        table.to_parquet(WORK / f"{name}.parquet")
 
 
 def exhibits(workers: str) -> None:
@@ -44,11 +44,15 @@ def exhibits(workers: str) -> None:
 
 
 def assemble() -> None:
+    import pandas as pd
+
     from drivelab.report import assembly, gallery
     from drivelab.study.model import Study
 
     drawn = gallery.DRAWN.validate_json(DRAWN_FILE.read_bytes())
-    assembly.assemble(Study.from_folder(job_settings(), TIDY), drawn, RESULTS, SOURCES)
+    found, judged = (pd.read_parquet(WORK / f"{name}.parquet") for name in ("findings", "verdicts"))
+    study = Study.from_folder(job_settings(), TIDY)
+    assembly.assemble(study, found, judged, drawn, RESULTS, SOURCES)
 
 
 def render(target: str) -> None:

@@ -1,4 +1,4 @@
-"""Which drives must be measured on a bench, and what their jobs ask of Slurm."""
+"""Which drives are still to be measured, and what a job on a bench asks of Slurm."""
 
 import math
 import re
@@ -12,8 +12,8 @@ from drivelab.settings.model import Settings
 _SLOWNESS, _SPARE_MIN = 5, 10
 
 
-def waiting_on_benches(settings: Settings) -> list[str]:
-    return [each.name for each in settings.drives if each.host and Agenda(settings, each).has_work]
+def drives_with_work(settings: Settings) -> list[str]:
+    return [each.name for each in settings.drives if Agenda(settings, each).has_work]
 
 
 def one_of(names: Iterable[str]) -> str:

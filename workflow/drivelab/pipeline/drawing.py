@@ -1,13 +1,11 @@
-"""The drawing rule's command: one job, since importing costs more than a figure does."""
+"""The drawing rule's command."""
 
-import sys
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
-from multiprocessing import get_context
 from pathlib import Path
 
 from drivelab.csv_output import write_csv
 from drivelab.pipeline.layout import DRAWN_FILE, RESULTS, TIDY, job_settings
+from drivelab.pipeline.workers import in_parallel
 from drivelab.report import gallery
 from drivelab.study.model import Study
 
@@ -24,9 +22,6 @@ def _draw(position: int) -> gallery.Drawn:
 def draw_all(workers: int) -> None:
     Path(RESULTS, gallery.FOLDER).mkdir(exist_ok=True)
     positions = range(len(gallery.all_exhibits()))
-    # Forked workers need not import everything again; macOS cannot fork safely.
-    context = get_context("fork" if sys.platform == "linux" else "spawn")
-    with ProcessPoolExecutor(workers, context) as pool:
-        drawn = list(pool.map(_draw, positions))
+    drawn = in_parallel(_draw, positions, workers)
     DRAWN_FILE.write_bytes(gallery.DRAWN.dump_json(drawn))
     write_csv(gallery.exhibits_table(drawn), RESULTS / "exhibits.csv")

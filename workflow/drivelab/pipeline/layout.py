@@ -6,9 +6,10 @@ from drivelab.settings.model import Settings
 
 RESULTS = Path("results")
 TIDY = RESULTS / "tidy"
-SETTINGS_FILE = RESULTS / "work" / "settings.json"
-DRAWN_FILE = RESULTS / "work" / "exhibits.json"
-SOURCES = RESULTS / "work" / "report"
+WORK = RESULTS / "work"
+SETTINGS_FILE = WORK / "settings.json"
+DRAWN_FILE = WORK / "exhibits.json"
+SOURCES = WORK / "report"
 
 
 def job_settings() -> Settings:

@@ -11,8 +11,6 @@ import pandas as pd
 from drivelab import shipped
 from drivelab.analysis import published
 from drivelab.analysis.claims import CLAIMS
-from drivelab.analysis.findings import findings_table
-from drivelab.analysis.verdicts import verdicts_table
 from drivelab.errors import DrivelabError
 from drivelab.experiments import catalogue
 from drivelab.report import appendices, sections, summary
@@ -58,10 +56,16 @@ def _chapter(text: str, exhibits: Mapping[str, Drawn]) -> str:
     return sections.chapter_in_brief(text, own) if is_empty else text
 
 
-def assemble(study: Study, drawn: Sequence[Drawn], results: Path, folder: Path) -> None:
+def assemble(
+    study: Study,
+    findings: pd.DataFrame,
+    verdicts: pd.DataFrame,
+    drawn: Sequence[Drawn],
+    results: Path,
+    folder: Path,
+) -> None:
     _copy_sources(folder)
-    findings = _titled(findings_table(study), study)
-    verdicts = _titled(verdicts_table(study), study)
+    findings, verdicts = _titled(findings, study), _titled(verdicts, study)
     exhibits = {f"exhibits/{each.id}": each for each in drawn}
     pieces = {
         "machines": appendices.machines_section(study),

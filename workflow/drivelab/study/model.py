@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from drivelab.experiments import catalogue
@@ -24,13 +25,20 @@ class Trial:
     name: str
     protocol: Protocol = field(repr=False)
     tables: Tables = field(repr=False)
+    _selections: dict[object, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     def table(self, name: str, **equal: object) -> pd.DataFrame:
         """A tidy table's rows that have these values; empty if it lacks such a column."""
-        table = self.tables.get(name, pd.DataFrame())
-        for column, value in equal.items():
-            table = table[table[column] == value] if column in table else table.iloc[:0]
-        return table
+        key = name, *equal.items()
+        if key not in self._selections:
+            table = self.tables.get(name, pd.DataFrame())
+            chosen = np.ones(len(table), dtype=bool)
+            for column, value in equal.items():
+                chosen &= column in table and (table[column] == value).to_numpy(
+                    bool, na_value=False
+                )
+            self._selections[key] = table[chosen]
+        return self._selections[key].copy(deep=False)
 
     def measurements(self, **equal: object) -> pd.DataFrame:
         return self.table("measurements", **equal)

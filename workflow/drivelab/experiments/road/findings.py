@@ -15,6 +15,8 @@ from drivelab.study.model import Trial
 from drivelab.tidy.doubts import ceiling_bytes_per_s
 from drivelab.units import MB
 
+_SLOWEST_CACHE_MB_S = 200
+
 DIRECTIONS = ("read", "write", "unknown")
 """Only an imported table leaves it unknown."""
 NO_WRITE_TIMES = "It needs to know when each file was written. Measure the drive with `road`."
@@ -37,6 +39,8 @@ def files(trial: Trial, direction: str) -> pd.DataFrame:
     sizes, times = rows["size_bytes"], rows["seconds"]
     residuals = transfers.robust_residuals(sizes, times)
     cached = transfers.too_fast(sizes, times, ceiling_bytes_per_s(trial.protocol.facts))
+    # A slow drive that changes pace can triple its speed with no help from a cache.
+    cached &= rows["throughput_mb_s"].to_numpy() > _SLOWEST_CACHE_MB_S
     threshold = trial.subject.study.settings.analysis.outlier_threshold
     return rows.assign(robust_residual=residuals, outlier=abs(residuals) > threshold, cached=cached)
 
