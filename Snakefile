@@ -5,7 +5,7 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from drivelab.pipeline import benches, hooks
+from drivelab.pipeline import benches, hooks, receipts
 
 min_version("9.27")
 

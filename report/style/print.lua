@@ -1,6 +1,6 @@
 -- Hands our classes to the functions of the same names in print.typ.
 local blocks = { note = true, lead = true, chart = true, article = true, unavailable = true }
-blocks["warning-note"], blocks.captioned = true, true
+blocks["warning-note"], blocks.captioned, blocks.short, blocks.series = true, true, true, true
 
 local function wrapped(element, name, raw)
   local content = element.content
@@ -10,8 +10,9 @@ local function wrapped(element, name, raw)
 end
 
 function Div(div)
-  if blocks[div.classes[1]] then
-    return wrapped(div, div.classes[1], pandoc.RawBlock)
+  local class = div.classes[#div.classes]
+  if blocks[class] then
+    return wrapped(div, class, pandoc.RawBlock)
   end
 end
 

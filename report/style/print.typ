@@ -16,12 +16,14 @@
 #show table.cell.where(y: 0): set text(weight: "bold")
 #set table.cell(breakable: false)
 
-// One function for each class that style/screen.scss styles.
+// One function for each of the report's classes.
 #let boxed(body, ..look) = block(width: 100%, inset: 7pt, breakable: false, ..look, body)
 #let note(body) = block(text(size: 8.3pt, fill: muted, body))
 #let lead(body) = block(sticky: true, text(weight: "bold", size: 8.8pt, body))
 #let chart(body) = block(below: 0.7em, breakable: false, body)
 #let captioned(body) = block(below: 0.7em, breakable: false, sticky: true, body)
+#let short(body) = block(breakable: false, body)
+#let series(body) = pad(x: 7%, body)
 #let article(body) = boxed(body, inset: (left: 8pt, y: 3pt), stroke: (left: 2pt + rgb("#aab3bd")))
 #let unavailable(body) = boxed(text(size: 8.8pt, fill: muted, body), fill: rgb("#f3f5f7"))
 #let warning-note(body) = boxed(text(size: 8.8pt, body), fill: rgb("#fdf3dc"))

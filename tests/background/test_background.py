@@ -50,8 +50,8 @@ def rows(exhibit, subjects, view=0):
 def test_each_is_shown_with_data_and_names_no_identifier(name, tmp_path):
     (tmp_path / gallery.FOLDER).mkdir()
     drawn = gallery.draw(study(), "", EXHIBITS[name], tmp_path)
-    assert drawn.outcomes
-    assert all((tmp_path / outcome.file).is_file() for outcome in drawn.outcomes)
+    assert any(outcome.file for outcome in drawn.outcomes)
+    assert all(outcome.reason or (tmp_path / outcome.file).is_file() for outcome in drawn.outcomes)
     texts = {path.suffix: path.read_text() for path in (tmp_path / gallery.FOLDER).iterdir()}
     assert len(texts[".csv"].splitlines()) > 1
     assert not any(word in text for word in ("SERIAL", "private") for text in texts.values())

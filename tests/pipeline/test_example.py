@@ -104,7 +104,7 @@ def test_the_page_works_offline_and_on_a_phone(results):
         page.set_viewport_size({"width": 390, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert faults == []
-    assert not re.findall(r"\bnan\b|\binf\b|\bNone\b|\?@|:::|\{\{<", text)
+    assert not re.findall(r"\bnan\b|\binf\b|\bNone\b(?! of the)|\?@|:::|\{\{<", text)
 
 
 @pytest.mark.poppler
@@ -113,8 +113,8 @@ def test_no_word_leaves_the_printed_page(results):
     boxes = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     words = re.findall(r'xMax="([\d.]+)" yMax="([\d.]+)">([^<]*)', boxes)
     assert len(words) > 5000
-    # A4 less the margins, in points; the page number lies in the bottom one.
-    assert [w for x, y, w in words if float(x) > 542 or (float(y) > 784 and not w.isdigit())] == []
+    # A4 less the margins, in points, plus a descender. The page number lies in the bottom margin.
+    assert [w for x, y, w in words if float(x) > 542 or (float(y) > 792 and not w.isdigit())] == []
 
 
 def test_the_api_gives_the_reports_own_numbers(project):

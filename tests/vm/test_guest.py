@@ -30,7 +30,7 @@ def test_cases_on_a_real_kernel(tmp_path):
     }
     command = ["env", *(f"{key}={value}" for key, value in environment.items()), sys.executable]
     command += ["-m", "pytest", str(CASES), f"--confcutdir={CASES}", "-opython_files=case_*.py"]
-    command += ["-pno:cacheprovider", "--tb=short", "--color=no", "--durations=10"]
+    command += ["-oaddopts=", "-pno:cacheprovider", "--tb=short", "--color=no", "--durations=10"]
     command += ["--junitxml=/run/shared/cases.xml", "-k", os.getenv("DRIVELAB_GUEST_CASES", "")]
     console = run_in_guest(f"cd /run/tmp && {shlex.join(command)}", tmp_path)
     print(console)

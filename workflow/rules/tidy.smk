@@ -10,6 +10,7 @@ rule tidy:
     threads: 4
     params:
         library=LIBRARY,
+        withdrawn=receipts.last_withdrawal(),
     message:
         "Tidying"
     shell:

@@ -1,13 +1,15 @@
 """What an exhibit is. All its text is plain: the report escapes it, and sets `code` as code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from drivelab.charts.bars import Group
 from drivelab.charts.style import PALETTE
 from drivelab.schema import Basis
+from drivelab.stats.intervals import Estimate
 from drivelab.study.model import Study, Subject, Trial
 
 
@@ -67,3 +69,8 @@ class Background:
 
 def colour_of(subject: Subject) -> str:
     return PALETTE[subject.study.subjects.index(subject) % len(PALETTE)]
+
+
+def bars_of(trial: Trial, bars: Mapping[str, Estimate]) -> Group:
+    subject = trial.subject
+    return Group(subject.title, colour_of(subject), bars, subject.basis == "emulated")

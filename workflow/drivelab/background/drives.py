@@ -133,8 +133,9 @@ def _specifications(study: Study) -> Content:
             speeds[f"{way.capitalize()}, {kind} (MB/s)"] = (f"{kind}_{way}_mb_s", format_number)
     for way in _DIRECTIONS:
         speeds[f"Random {way}, rated (IOPS)"] = (f"rated_{way}_iops", format_number)
+    timed = [row for row in rows if any(row.get(key) for key, _ in list(speeds.values())[1:])]
     return Content(
-        [View(text_table(rows, parts), "Specification"), View(text_table(rows, speeds), "Speed")],
+        [View(text_table(rows, parts), "Parts"), View(text_table(timed, speeds), "Speed")],
         data_table(rows),
         remarks(study, _against_rating),
         f"Its drive had {spec['over-provisioning']}% over-provisioning, {spec['cache']} MB of "

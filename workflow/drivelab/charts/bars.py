@@ -13,6 +13,7 @@ from drivelab.stats.intervals import Estimate
 from drivelab.units import format_number
 
 _BAR_IN, _GAP, _LINE = 0.21, 0.55, 0.72
+_DWARFED = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,15 @@ class Group:
     title: str
     colour: str | None
     bars: Mapping[str, Estimate]
+    emulated: bool = False
+
+    @property
+    def label(self) -> str:
+        return wrap(self.title + " (published)" * (not self.colour), 30)
+
+    @property
+    def height(self) -> float:
+        return max(len(self.bars), _LINE * (self.label.count("\n") + 1)) + _GAP
 
 
 def bar_chart(groups: Sequence[Group], axis_label: str, *, lower_is_better: bool = False) -> Figure:
@@ -29,16 +39,33 @@ def bar_chart(groups: Sequence[Group], axis_label: str, *, lower_is_better: bool
         values = [bar.value for bar in group.bars.values()]
         return group.colour is None, min(values) if lower_is_better else -max(values)
 
-    groups = sorted((group for group in groups if group.bars), key=rank)
-    labels = [wrap(each.title + " (published)" * (not each.colour), 30) for each in groups]
-    heights = [
-        max(len(group.bars), _LINE * (label.count("\n") + 1)) + _GAP
-        for group, label in zip(groups, labels, strict=True)
-    ]
-    figure = new_figure(height_in=0.6 + _BAR_IN * sum(heights))
-    axes = figure.subplots()
+    panels = _panels(sorted((group for group in groups if group.bars), key=rank))
+    heights = [sum(group.height for group in panel) or 1 for panel in panels]
+    figure = new_figure(height_in=0.6 * len(panels) + _BAR_IN * sum(heights))
+    column = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, panel in zip(column, panels, strict=True):
+        _draw_panel(axes, panel)
+    column[-1].set_xlabel(axis_label)
+    if len(panels) > 1:
+        column[-1].set_title("Emulated drives, on a scale of their own", size=8.5, color=MUTED)
+    return figure
+
+
+def _longest(groups: Sequence[Group]) -> float:
+    return max((bar.value for group in groups for bar in group.bars.values()), default=1) or 1
+
+
+def _panels(groups: list[Group]) -> list[list[Group]]:
+    """Emulated drives are slow by design, so beside a real one they would be slivers."""
+    real, emulated = ([each for each in groups if each.emulated is kind] for kind in (False, True))
+    if real and emulated and not 1 / _DWARFED < _longest(real) / _longest(emulated) < _DWARFED:
+        return [real, emulated]
+    return [groups]
+
+
+def _draw_panel(axes: Axes, groups: list[Group]) -> None:
     bars = [(name, bar) for group in groups for name, bar in group.bars.items()]
-    longest = max((bar.value for _, bar in bars), default=1) or 1
+    longest, heights = _longest(groups), [group.height for group in groups]
     # A very wide interval is cut at the edge, so that it does not squash every bar.
     edge = max([longest, *(min(bar.high, 1.5 * longest) for _, bar in bars if bar.has_interval)])
     variants = list(dict.fromkeys(name for name, _ in bars))
@@ -50,13 +77,12 @@ def bar_chart(groups: Sequence[Group], axis_label: str, *, lower_is_better: bool
             y = centre + index - (len(group.bars) - 1) / 2
             _draw_bar(axes, y, name, bar, group.colour and tint(group.colour, strength), edge)
     text_share = min(0.5, 0.1 + 0.016 * max(map(len, variants), default=0))
-    axes.set(xlabel=axis_label, xlim=(0, edge / (1 - text_share)), ylim=(sum(heights), 0))
-    axes.set_yticks(centres, labels)
+    axes.set(xlim=(0, edge / (1 - text_share)), ylim=(sum(heights), 0))
+    axes.set_yticks(centres, [group.label for group in groups])
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", visible=False)
     axes.locator_params(axis="x", nbins=6)
     plain_numbers(axes.xaxis)
-    return figure
 
 
 def _draw_bar(

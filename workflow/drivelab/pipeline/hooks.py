@@ -11,7 +11,7 @@ from drivelab.errors import DrivelabError
 from drivelab.locks import hold_project
 from drivelab.measure.agenda import Agenda
 from drivelab.pipeline.preflight import check_stored, preflight
-from drivelab.pipeline.receipts import Receipt, digest, holdings, read_receipt, receipt_path
+from drivelab.pipeline.receipts import Receipt, digest, holdings, read_receipt, withdraw
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
 
@@ -34,7 +34,7 @@ def prepare(files: Sequence[Path], config: Mapping[str, Any], *, is_main: bool) 
             for drive in settings.drives:
                 current = Receipt(outcome="complete", holdings=holdings(settings, drive))
                 if read_receipt(drive.name) != current or Agenda(settings, drive).has_work:
-                    receipt_path(drive.name).unlink(missing_ok=True)
+                    withdraw(drive.name)
     return settings
 
 

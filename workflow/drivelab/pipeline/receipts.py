@@ -1,5 +1,6 @@
 """The measuring rule's only output: a disposable note of how measuring ended."""
 
+import contextlib
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Literal
 
 from drivelab.schema import Record
 from drivelab.settings.model import ListedDrive, Settings
+
+_WITHDRAWN = Path("results/receipts/.withdrawn")
 
 
 class Receipt(Record):
@@ -25,6 +28,16 @@ def read_receipt(drive: str) -> Receipt | None:
         return Receipt.model_validate_json(receipt_path(drive).read_bytes())
     except (OSError, ValueError):
         return None
+
+
+def withdraw(drive: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        receipt_path(drive).replace(_WITHDRAWN)
+
+
+def last_withdrawal() -> int:
+    """Changes whenever a receipt is withdrawn, which Snakemake would overlook by itself."""
+    return _WITHDRAWN.stat().st_mtime_ns if _WITHDRAWN.exists() else 0
 
 
 def digest(parts: Iterable[object]) -> str:

@@ -15,7 +15,7 @@ from drivelab.errors import DrivelabError
 from drivelab.experiments import catalogue
 from drivelab.report import appendices, sections, summary
 from drivelab.report.gallery import Drawn
-from drivelab.report.markdown import blocks, escape
+from drivelab.report.markdown import blocks, escape_title
 from drivelab.study.model import Study
 
 _INCLUDE = re.compile(r"\{\{< include generated/(\S+)\.qmd >\}\}")
@@ -67,14 +67,15 @@ def assemble(
     _copy_sources(folder)
     findings, verdicts = _titled(findings, study), _titled(verdicts, study)
     exhibits = {f"exhibits/{each.id}": each for each in drawn}
+    told = {reason for name in catalogue() for reason in sections.not_run(study, name)}
     pieces = {
         "machines": appendices.machines_section(study),
         "health": appendices.health_section(study),
         "settings": appendices.settings_section(study),
         "jobs": appendices.jobs_section(study),
-        **{name: sections.exhibit_section(each, results) for name, each in exhibits.items()},
+        **{name: sections.exhibit_section(each, results, told) for name, each in exhibits.items()},
         **{f"methods/{name}": sections.method_section(study, name) for name in catalogue()},
-        **{f"claims/{name}": sections.claim_section(name, verdicts) for name in CLAIMS},
+        **{f"claims/{name}": sections.claim_section(name, verdicts, told) for name in CLAIMS},
         **{
             f"reviews/{review['review']}": sections.citation(review)
             for _, review in published.table("reviews").iterrows()
@@ -95,7 +96,6 @@ def assemble(
         path = folder / "generated" / f"{name}.qmd"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text + "\n", encoding="utf-8")
-    # Quarto expands shortcodes in a title however it is escaped; a word joiner prevents that.
-    title = escape(study.settings.report.title.replace("{{", "{\u2060{"))
+    title = escape_title(study.settings.report.title)
     (folder / "generated" / "title.json").write_text(json.dumps({"title": title}))
     (folder / "headlines.txt").write_text("\n".join(summary.headline_lines(findings)), "utf-8")

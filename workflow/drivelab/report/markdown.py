@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 _PAGE_CHARACTERS = 100
+_UNBROKEN_ROWS = 10
+_JOINER = "&#8288;"
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Typst reads runs of these as dashes and an ellipsis; an empty comment keeps them apart.
 _LIGATURE = re.compile(r"(\\[-.])(?=\1|\\\?)")
 _SETTING = re.compile(r"(?<![^\s(])`([\w.-][\w =:./-]*)`(?![^\s.,;:)])")
 _NUMBER = re.compile(
-    r"(over |under |about |†)?[-+−$]?[\d,.]+ ?(%|×|[A-Za-zµ/]{1,5})?"
+    r"(over |under |about |\* )?[-+−$]?[\d,.]+ ?(%|×|[A-Za-zµ/]{1,5})?"
     r"( \(.*\)| to [\d,.]+| or more)?|–|"
 )
 
@@ -31,6 +33,11 @@ def escape(text: object) -> str:
     printable = "".join(char if char.isprintable() else " " for char in str(text))
     escaped = _PUNCTUATION.sub(r"\\\g<0>", " ".join(printable.split()))
     return _LIGATURE.sub(r"\1`/**/`{=typst}", escaped)
+
+
+def escape_title(text: str) -> str:
+    """Quarto expands a title's shortcodes however they are escaped; word joiners break them."""
+    return re.sub(r"(\\[{>}])(?=\\[{<}])", rf"\1{_JOINER}", escape(text))
 
 
 def prose(text: object) -> str:
@@ -70,9 +77,15 @@ def table(frame: pd.DataFrame) -> str:
         # Long rules make Pandoc keep to these proportions.
         rule = "-" * round(4 * width)
         rules.append(f"{rule}:" if numeric else f":{rule}")
-    rows = [frame.columns, *frame.itertuples(index=False)]
-    lines = ["| " + " | ".join(map(prose, row)) + " |" for row in rows]
-    return block("wide", "\n".join([lines[0], "|" + "|".join(rules) + "|", *lines[1:]]))
+    # A word joiner keeps a unit such as MB/s on one line.
+    rows = [[escape(name).replace("/s", f"/{_JOINER}s") for name in frame.columns]]
+    rows += [
+        [cell.text if isinstance(cell, Marked) else escape(cell) for cell in row]
+        for row in frame.itertuples(index=False)
+    ]
+    lines = ["| " + " | ".join(row) + " |" for row in rows]
+    kind = "wide .short" if len(frame) <= _UNBROKEN_ROWS else "wide"
+    return block(kind, "\n".join([lines[0], "|" + "|".join(rules) + "|", *lines[1:]]))
 
 
 def _widths(names: list[str], columns: list[list[str]]) -> list[float]:

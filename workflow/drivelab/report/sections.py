@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -42,8 +42,19 @@ def _attributed(pairs: Iterable[tuple[str, str]], everyone: int) -> list[str]:
     ]
 
 
-def exhibit_section(drawn: Drawn, results: Path) -> str:
-    reasons = grouped((each.reason, each.title) for each in drawn.outcomes if each.reason)
+def not_run(study: Study, experiment: str) -> dict[str, list[str]]:
+    """Why drives lack an experiment. Its method says so, and its exhibits need not again."""
+    tried = {trial.subject for trial in study.trials(experiment)}
+    lacking = (subject for subject in study.subjects if subject not in tried)
+    return grouped((subject.why_missing(experiment), subject.title) for subject in lacking)
+
+
+def exhibit_section(drawn: Drawn, results: Path, told: Collection[str]) -> str:
+    reasons = grouped(
+        (each.reason, each.title)
+        for each in drawn.outcomes
+        if each.reason and not (drawn.views and each.reason in told)
+    )
     named = drawn.views or len(reasons) > 1
     absences = [
         f"Not shown{f' for {who(titles, 0)}' if named else ''}. {reason}"
@@ -82,8 +93,6 @@ def _views(drawn: Drawn, results: Path) -> str:
     ]
     if drawn.views[-1][1].endswith(".svg"):
         bodies[-1] = block("captioned", bodies[-1])
-    if len(bodies) == 1:
-        return bodies[0]
     names = [escape(tab) for tab, _ in drawn.views]
     tabs = [f"#### {name}\n\n{body}" for name, body in zip(names, bodies, strict=True)]
     # On paper the views follow one another; a figure carries its own title.
@@ -91,9 +100,14 @@ def _views(drawn: Drawn, results: Path) -> str:
         body if file.endswith(".svg") else blocks(block("lead", name), body)
         for name, body, (_, file) in zip(names, bodies, drawn.views, strict=True)
     ]
+    if len(bodies) == 1:
+        return printed[0] if names[0] else bodies[0]
+    paper = blocks(*printed)
+    if len(bodies) > 2 and all(file.endswith(".svg") for _, file in drawn.views):
+        paper = block("series", paper)
     return blocks(
         block('content-visible when-format="html"', block("panel-tabset", blocks(*tabs))),
-        block('content-visible when-format="typst"', blocks(*printed)),
+        block('content-visible when-format="typst"', paper),
     )
 
 
@@ -126,6 +140,10 @@ def method_section(study: Study, experiment: str) -> str:
         *map(prose, methods),
         _protocol_warning(trials),
         limits and block("note", f"**Departures and limits.** {limits}"),
+        *(
+            block("note", prose(f"Not shown for {who(titles, 0)}. {reason}"))
+            for reason, titles in not_run(study, experiment).items()
+        ),
     )
 
 
@@ -155,7 +173,7 @@ def verdict_badge(verdict: str) -> Marked:
     return Marked(f"[{verdict}]{{.verdict .{verdict.replace(' ', '-')}}}")
 
 
-def claim_section(name: str, verdicts: pd.DataFrame) -> str:
+def claim_section(name: str, verdicts: pd.DataFrame, told: Collection[str]) -> str:
     """`verdicts` has a `title` column besides those of verdicts.csv."""
     claim, own = CLAIMS[name], verdicts[verdicts["claim"] == name]
     tested = own[own["verdict"] != "not testable"]
@@ -164,7 +182,7 @@ def claim_section(name: str, verdicts: pd.DataFrame) -> str:
             "Drive": row.title,
             "Verdict": verdict_badge(row.verdict),
             "Effect (95% interval)": amount(Estimate(row.effect, row.low, row.high, 0)),
-            "Reading": row.reason,
+            "Reading": Marked(prose(row.reason)),
         }
         for row in tested.itertuples()
     )
@@ -174,6 +192,7 @@ def claim_section(name: str, verdicts: pd.DataFrame) -> str:
         for reason, titles in grouped(
             zip(untested["reason"], untested["title"], strict=True)
         ).items()
+        if rows.empty or reason not in told
     ]
     heading = f"### Claim: {escape(claim.statement)} {{#{name}}}"
     if rows.empty:

@@ -77,7 +77,8 @@ def headline_lines(findings: pd.DataFrame) -> list[str]:
 def _cell(figure: _Figure, drive: str) -> str:
     if drive not in figure.values:
         return "–"
-    return "†" * bool(figure.cautions[drive]) + format_number(figure.values[drive].value)
+    # The space keeps the mark from reading as a digit.
+    return "* " * bool(figure.cautions[drive]) + format_number(figure.values[drive].value)
 
 
 def _headline_tables(study: Study, findings: pd.DataFrame) -> str:
@@ -102,7 +103,7 @@ def _headline_tables(study: Study, findings: pd.DataFrame) -> str:
         drives = [title for title in titles if any(title in each.values for each in some)]
         columns = {f"{e.title} ({e.unit})": [_cell(e, drive) for drive in drives] for e in some}
         tables.append(table(pd.DataFrame({"Drive": drives, **columns})))
-    key = "A dash was not measured, and † carries a flag of its own. The chapters give intervals."
+    key = "A dash was not measured; a star marks a flag of its own. The chapters give intervals."
     return blocks(*tables, block("note", key))
 
 

@@ -69,7 +69,7 @@ def _scatters(trials: list[Trial], *, zoomed: bool, log: bool) -> Content:
     for run in every:
         subject, kept = run.trial.subject, charts.shown(run, zoomed=zoomed)
         peers = [each for each in every if each.trial.subject.basis == subject.basis]
-        limits = charts.iops_limits(every if log else peers, zoomed=zoomed, log=log)
+        limits = charts.iops_limits(peers, zoomed=zoomed, log=log)
         views.append(View(charts.scatter(run, limits, zoomed=zoomed), charts.title(run), subject))
         points = pd.DataFrame({"time_s": run.time_s[kept], "iops": run.iops[kept]})
         data.append(labelled(points, subject, condition=run.name))
@@ -198,8 +198,8 @@ EXHIBITS = [
     Exhibit(
         "neutron-full-log",
         "The whole run",
-        "Each dot is one interval, on a logarithmic axis that all tabs share. Higher and tighter "
-        "is better. An interval in which no write finished is a tick on the floor.",
+        "Each dot is one interval, on a logarithmic axis that drives of one basis share. Higher "
+        "and tighter is better. An interval in which no write finished is a tick on the floor.",
         partial(_scatters, zoomed=False, log=True),
         _lacks_log,
     ),
@@ -214,8 +214,7 @@ EXHIBITS = [
     Exhibit(
         "neutron-steady-linear",
         "The end of the run, on a linear axis",
-        "The same dots, where differences among the fast ones are easier to see. Emulated, "
-        "imported and measured drives each share an axis of their own.",
+        "The same dots, where differences among the fast ones are easier to see.",
         partial(_scatters, zoomed=True, log=False),
         _lacks_log,
     ),

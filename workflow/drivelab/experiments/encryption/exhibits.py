@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, View, colour_of
+from drivelab.analysis.exhibit import Content, Exhibit, View, bars_of, colour_of
 from drivelab.analysis.phrases import amount, counted
 from drivelab.charts.axes import legend_below, logarithmic, new_axes
 from drivelab.charts.bars import Group, bar_chart
@@ -52,7 +52,7 @@ def _group(trial: Trial, pattern: str) -> Group:
         f"{describe_data(share)}, {names[layer]}": speed
         for layer, share, speed, _ in found.comparison(trial, pattern)
     }
-    return Group(trial.subject.title, colour_of(trial.subject), bars)
+    return bars_of(trial, bars)
 
 
 def _bars_remark(trial: Trial, pattern: str) -> str:

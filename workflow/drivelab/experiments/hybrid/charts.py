@@ -41,11 +41,10 @@ def course(
     return figure
 
 
-def activity(trial: Trial, condition: str) -> Figure:
+def activity(trial: Trial, condition: str, title: str) -> Figure:
     rows, colour = members.activity(trial, condition), colour_of(trial.subject)
     longest_s = rows["time_s"].max()
     unit, unit_s = ("min", 60) if longest_s > 600 else ("s", 1)
-    title = trial.subject.title
     figure, axes = new_axes(f"Time ({unit})", "Traffic (MB/s)", title, _HEIGHT_IN)
     time = rows["time_s"] / unit_s
     axes.step(time, rows["fast_mb_s"], color=colour, linewidth=1.3, label="Fast member")

@@ -6,14 +6,14 @@ from functools import partial
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, View
+from drivelab.analysis.exhibit import Content, Exhibit, View, bars_of
 from drivelab.analysis.phrases import amount, listed, percent
 from drivelab.charts.bars import bar_chart
 from drivelab.experiments.hybrid import charts, members, speeds
 from drivelab.experiments.hybrid.findings import larger_run, left_out, mean_speed
 from drivelab.experiments.hybrid.hand_over import FEWEST_STRETCHES, format_mb
 from drivelab.experiments.hybrid.plan import VIDEOS
-from drivelab.experiments.hybrid.synthetic import bars_of, columns, progress_data, quoted
+from drivelab.experiments.hybrid.synthetic import columns, progress_data, quoted
 from drivelab.stats.intervals import Estimate
 from drivelab.study.model import Trial, stacked
 from drivelab.units import format_size
@@ -71,7 +71,7 @@ def _copy_remark(trial: Trial) -> str:
         said.append(
             text if math.isnan(share) else f"{text} ({percent(share)} from the fast member)"
         )
-    return f"{trial.subject.title}: it copied {listed(said)}."
+    return f"{trial.subject.title}: with the final flush, it copied {listed(said)}."
 
 
 def _copy(trials: list[Trial]) -> Content:

@@ -1,11 +1,9 @@
 """Exhibits of the fill, the random writes and the members' activity."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, View, colour_of
+from drivelab.analysis.exhibit import Content, Exhibit, View, bars_of
 from drivelab.analysis.findings import exact
 from drivelab.analysis.phrases import amount, counted, listed
 from drivelab.charts.bars import Group, bar_chart
@@ -35,10 +33,6 @@ def progress_data(trials: list[Trial], *measurements: str) -> pd.DataFrame:
         for trial in trials
         for name in measurements
     )
-
-
-def bars_of(trial: Trial, bars: Mapping[str, Estimate]) -> Group:
-    return Group(trial.subject.title, colour_of(trial.subject), bars)
 
 
 def _fill_remark(trial: Trial) -> str:
@@ -101,10 +95,14 @@ def _access_remark(trial: Trial) -> str:
 
 
 def _members(trials: list[Trial]) -> Content:
-    watched = [(trial, *each) for trial in trials for each in _watched(trial).items()]
+    watched = [
+        (trial, f"{trial.subject.title}: {state}", name)
+        for trial in trials
+        for state, name in _watched(trial).items()
+    ]
     return Content(
         [
-            View(charts.activity(trial, name), f"{trial.subject.title}: {tab}", trial.subject)
+            View(charts.activity(trial, name, tab), tab, trial.subject)
             for trial, tab, name in watched
         ],
         stacked(

@@ -5,7 +5,7 @@ from collections import Counter
 import pandas as pd
 
 from drivelab.analysis.exhibit import Content, Exhibit, View
-from drivelab.analysis.phrases import amount, counted, listed
+from drivelab.analysis.phrases import amount, counted, listed, times
 from drivelab.charts.log_plot import draw_panel
 from drivelab.charts.style import new_figure, wrap
 from drivelab.experiments import catalogue
@@ -39,8 +39,7 @@ def method(trial: Trial) -> str:
     p, span = trial.protocol.parameters, format_size(trial.measurements()["span_bytes"].max())
     swept = [f"`{name}` ({', '.join(values)})" for name, values in p["sweep"].items()]
     return (
-        f"`{trial.name}` runs {p['job'].rsplit('/', 1)[-1]} "
-        + ("once" if p["rounds"] == 1 else f"{p['rounds']} times")
+        f"`{trial.name}` runs {p['job'].rsplit('/', 1)[-1]} {times(p['rounds'])}"
         + (f" for each {'combination' if len(swept) > 1 else 'value'} of " if swept else "")
         + f"{listed(swept)}. Before each run, a span of {span} is filled with incompressible data."
     )
@@ -182,7 +181,7 @@ def _logs(trials: list[Trial]) -> Content:
         longest = format_duration(max(log.series.time_s[-1] for log in every))
         remarks.append(
             f"{_title(trial)}: {counted(len(every), 'series', 'series')} of up to {longest}; "
-            f"steady state in {settled:,}, and steps in {stepped:,}."
+            f"{settled or 'none'} reached steady state, and {stepped or 'none'} had steps."
             + f" {len(every) - most:,} are left to the CSV file."
             * (len(every) > most)
         )

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, View, colour_of
+from drivelab.analysis.exhibit import Content, Exhibit, View, bars_of, colour_of
 from drivelab.analysis.phrases import amount, counted, interval
 from drivelab.charts.axes import legend_below, new_axes
-from drivelab.charts.bars import Group, bar_chart
+from drivelab.charts.bars import bar_chart
 from drivelab.experiments.patterns.findings import UNKNOWN_DATA, advantage, data_name, levels, speed
 from drivelab.experiments.patterns.plan import Parameters
 from drivelab.plans.plan import WORKLOADS
@@ -78,9 +78,8 @@ def _article(workload: str) -> str:
 def _bars(workload: str, trials: list[Trial]) -> Content:
     pattern, direction = workload.split("-")
     groups = [
-        Group(
-            trial.subject.title,
-            colour_of(trial.subject),
+        bars_of(
+            trial,
             {
                 data_name(percent) + " data" * (percent == UNKNOWN_DATA): speed(
                     trial, workload, percent

@@ -6,11 +6,11 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure
 
-from drivelab.analysis.exhibit import Content, Exhibit, View, colour_of
+from drivelab.analysis.exhibit import Content, Exhibit, View, bars_of, colour_of
 from drivelab.analysis.findings import exact
 from drivelab.analysis.phrases import listed
 from drivelab.charts.axes import legend_below, logarithmic, new_axes
-from drivelab.charts.bars import Group, bar_chart
+from drivelab.charts.bars import bar_chart
 from drivelab.experiments.pts import charts
 from drivelab.experiments.pts.findings import METRICS, Loop, loops, saturation, saturation_ends
 from drivelab.experiments.pts.plan import PROFILES, Parameters
@@ -118,7 +118,7 @@ def _throughput(trials: list[Trial]) -> Content:
             speeds = loop.results.set_index("read_percent")["throughput_mb_s"]
             for mix, verb in ((100, "read"), (0, "write")):
                 bars[f"{format_size(loop.tracked_bytes)} {verb}"] = exact(speeds[mix])
-        groups.append(Group(trial.subject.title, colour_of(trial.subject), bars))
+        groups.append(bars_of(trial, bars))
     return _results("throughput", trials, [View(bar_chart(groups, "Sequential speed (MB/s)"))])
 
 

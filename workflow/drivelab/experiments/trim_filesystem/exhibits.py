@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, View, colour_of
+from drivelab.analysis.exhibit import Content, Exhibit, View, bars_of, colour_of
 from drivelab.analysis.findings import exact
-from drivelab.analysis.phrases import amount, counted, listed
+from drivelab.analysis.phrases import amount, listed, times
 from drivelab.charts.axes import legend_below, plain_numbers
 from drivelab.charts.bars import Group, bar_chart
 from drivelab.charts.style import INK, MUTED, new_figure, tint, wrap
@@ -45,7 +45,7 @@ def method(trial: Trial) -> str:
     if len(trial.measurements(state="new")):
         rest = f" and left for {format_duration(p.rest)}," * (p.rest > 0)
         text += (
-            f" The filesystem is filled and emptied {counted(p.fills, 'time')},{rest} and the "
+            f" The filesystem is filled and emptied {times(p.fills)},{rest} and the "
             "tests are repeated."
         )
     if len(settings(trial)) > 1:
@@ -92,11 +92,7 @@ def _large_file(trials: list[Trial]) -> Content:
     theirs = {f"TRIM {trim}, used": exact(published.value(key)) for trim, key in _LARGE.items()}
     for test in tests:
         groups = [
-            Group(
-                trial.subject.title,
-                colour_of(trial.subject),
-                {state.name: state.speed(test) for state in states(trial).values()},
-            )
+            bars_of(trial, {state.name: state.speed(test) for state in states(trial).values()})
             for trial in trials
         ]
         groups += [Group("Samsung 840 Pro 256 GB", None, theirs)] * (test.direction == "read")
