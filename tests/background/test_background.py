@@ -102,7 +102,7 @@ def test_ratings_stand_beside_incompressible_sequential_speeds():
     speeds = {"workload": "sequential-write", "compressible_percent": [100, 0, 0]}
     measured = pd.DataFrame(speeds | {"net_mb_s": [500, 240, 260]})
     subjects = study({"rated_write_mb_s": 500}, tables={"patterns": {"measurements": measured}})
-    ours, _, theirs = rows("trim-drive-specs", subjects, view=1)
+    ours, theirs = rows("trim-drive-specs", subjects, view=1)
     assert ours == ["ssd", "–", "–", "500", "250", "–", "–"]
     assert theirs[1:] == ["540", "–", "520", "–", "100,000", "90,000"]
     assert "writes reached 50%" in EXHIBITS["trim-drive-specs"].draw(subjects).remarks[0]

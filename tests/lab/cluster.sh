@@ -4,8 +4,12 @@
 set -euo pipefail
 
 host=$(hostname -s)
-if [[ $(getent ahostsv4 "$host" | head -1) != 127.* ]]; then
-    echo "Slurm would listen beyond loopback: make $host resolve to 127.0.0.1 in /etc/hosts." >&2
+if [[ $(getent -s files ahostsv4 "$host" | head -1) != 127.* ]]; then
+    # Slurm listens on the host name's address, so take a private name that means loopback.
+    if [[ $host != localhost ]]; then
+        exec unshare --uts bash -c 'hostname localhost && exec "$@"' - "$0" "$@"
+    fi
+    echo "Slurm would listen beyond loopback: give localhost as 127.0.0.1 in /etc/hosts." >&2
     exit 1
 fi
 

@@ -89,10 +89,10 @@ def table(frame: pd.DataFrame) -> str:
 
 
 def _widths(names: list[str], columns: list[list[str]]) -> list[float]:
-    """Each column holds its longest word; the rest of the page goes to those that would wrap."""
+    """A column holds its longest word or figure; the rest goes to those that would wrap."""
     least, wants = [], []
     for name, cells in zip(names, columns, strict=True):
-        words = [word for cell in cells for word in cell.split()]
+        words = [w for cell in cells for w in ([cell] if _NUMBER.fullmatch(cell) else cell.split())]
         lengths = [len(word) for word in words] + [1.1 * len(word) for word in name.split()]
         least.append(min(max(lengths, default=1), 28) + 3)
         whole = max([len(name) * 0.7, *map(len, cells)]) + 3
