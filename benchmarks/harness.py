@@ -1,31 +1,39 @@
 """Sets results through the pipeline beside bare fio, and measures the pipeline's own load.
 
-    sudo ./run python benchmarks/harness.py [--pairs N]
+    sudo ./run python benchmarks/harness.py [--rounds N]
 
 Needs root: it makes a loop device in memory. Exits 1 if a target is missed, or cannot be told.
 """
 
 import argparse
+import ctypes
 import json
 import os
+import re
+import select
+import shlex
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
 
-from drivelab import shipped
 from drivelab.drives.inventory import inspect_device
 from drivelab.fio.results import read_results
 from drivelab.stats.intervals import mean_of_runs
 
-MARGIN = 0.02
+MARGIN, ROUNDS = 0.02, 12
+PIDFD_OPEN = 434
+FIO = shutil.which("fio") or "fio"
+TIMED = re.compile(r"/((?:random|sequential)-\w+-\d+)\.json")
 
 
 @contextmanager
@@ -40,15 +48,24 @@ def loop_device() -> Iterator[str]:
             subprocess.run(["losetup", "--detach", device], check=True)
 
 
-def start_pipeline(folder: Path, device: str, run: str, step: str) -> subprocess.Popen[bytes]:
+@contextmanager
+def pipeline_on(
+    folder: Path, device: str, run: str, step: str, rounds: int
+) -> Iterator[subprocess.Popen[bytes]]:
     drive = {"name": "loop", "device": device, "destroy": inspect_device(Path(device)).identity}
     times = {"random_time": step, "sequential_time": step}
-    parameters = {"rounds": 1, "span": "64MiB", "sweep": [], "write_limit": None, **times}
+    parameters = {"rounds": rounds, "span": "64MiB", "sweep": [], "write_limit": None, **times}
     settings = {"run": run, "drives": [drive], "experiments": {"patterns": parameters}}
     (folder / "settings.json").write_text(json.dumps(settings))
     options = ["--configfile", "settings.json", "--config", f"confirm={run}"]
     command = [sys.executable, "-m", "drivelab", "run", "results/receipts/loop.json", *options]
-    return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, cwd=folder, stderr=quiet, start_new_session=True) as pipeline:
+        try:
+            yield pipeline
+        finally:
+            if pipeline.poll() is None:
+                os.killpg(pipeline.pid, signal.SIGKILL)
 
 
 def speed(report: Path) -> float:
@@ -56,28 +73,63 @@ def speed(report: Path) -> float:
     return moved.bandwidth_bytes_per_s or 0
 
 
-def log_ratios(folder: Path, device: str, run: str) -> dict[str, float]:
-    """One round through the pipeline, then the same fio commands by themselves."""
-    if start_pipeline(folder, device, run, "500ms").wait():
-        sys.exit("The pipeline failed.")
-    stored = folder / "data/raw/loop" / run / "patterns/round-1"
-    records: list[dict[str, Any]] = json.loads((stored / "manifest.json").read_text())["steps"]
-    subprocess.run(["blkdiscard", device], check=True)
-    ratios = {}
-    for record in records:
-        if launch := record["launch"]:
-            bare = [*launch["options"], f"--output={folder / 'bare'}", shipped.JOBS / launch["job"]]
-            variables = os.environ | launch["variables"]
-            subprocess.run(["fio", *bare], cwd=Path(device).parent, env=variables, check=True)
-            if record["step"]["tags"]:
-                name = record["step"]["name"]
-                ratios[name] = np.log(speed(stored / f"{name}.json.gz") / speed(folder / "bare"))
-    return ratios
+def hold_timed_tests(folder: Path) -> None:
+    """Put a `fio` on the path that stops itself before a timed test, until it is continued."""
+    stop = "case $* in */random-*|*/sequential-*) kill -STOP $$; esac"
+    (folder / "fio").write_text(f'#!/bin/sh\n{stop}\nexec {shlex.quote(FIO)} "$@"\n')
+    (folder / "fio").chmod(0o755)
+    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
 
 
-def load_while_fio_runs(folder: Path, device: str) -> float:
+def next_held(pipeline: subprocess.Popen[bytes]) -> psutil.Process | None:
+    while pipeline.poll() is None:
+        with suppress(psutil.Error):
+            for child in psutil.Process(pipeline.pid).children(recursive=True):
+                if child.name() == "fio" and child.status() == psutil.STATUS_STOPPED:
+                    return child
+        time.sleep(0.05)
+    return None
+
+
+def run_pair(held: psutil.Process, group: int, output: Path, *, bare_first: bool) -> None:
+    """Speed wanders within seconds, so the bare run comes right beside the pipeline's."""
+    options = [word for word in held.cmdline()[2:] if not word.startswith("--output=")]
+    folder, variables = held.cwd(), held.environ()
+    if not bare_first:
+        # conda's Python lacks os.pidfd_open, and polling would be both late and a load.
+        with os.fdopen(ctypes.CDLL(None).syscall(PIDFD_OPEN, held.pid, 0)) as ending:
+            held.resume()
+            select.select([ending], [], [])
+    os.killpg(group, signal.SIGSTOP)
+    try:
+        subprocess.run([FIO, f"--output={output}", *options], cwd=folder, env=variables, check=True)
+    finally:
+        os.killpg(group, signal.SIGCONT)
+
+
+def log_ratios(folder: Path, device: str, run: str) -> list[float]:
+    """For each round of `patterns`, the mean over its tests of log(pipeline / bare)."""
+    bare = defaultdict(list)
+    with pipeline_on(folder, device, run, "300ms", ROUNDS) as pipeline:
+        while held := next_held(pipeline):
+            (name,) = TIMED.findall(" ".join(held.cmdline()))
+            # Each test has each order in turn, and each round has half of its tests either way.
+            bare_first = (len(bare[name]) // 2 + name.endswith("-0")) % 2 == 0
+            run_pair(held, pipeline.pid, folder / "bare", bare_first=bare_first)
+            bare[name].append(speed(folder / "bare"))
+    if pipeline.returncode or {len(speeds) for speeds in bare.values()} != {ROUNDS}:
+        sys.exit("The pipeline failed, or one of its tests went unseen.")
+    stored = folder / "data/raw/loop" / run / "patterns"
+    ratios = [
+        [speed(stored / f"round-{n}/{name}.json.gz") / own for n, own in enumerate(speeds, 1)]
+        for name, speeds in bare.items()
+    ]
+    return list(np.log(ratios).mean(axis=0))
+
+
+def load_while_fio_runs(process: subprocess.Popen[bytes]) -> float:
     """In cores, for Snakemake and the measuring process together."""
-    pipeline = psutil.Process((process := start_pipeline(folder, device, "load", "4s")).pid)
+    pipeline = psutil.Process(process.pid)
     busy_s = watched_s = 0.0
     last = None
     while process.poll() is None:
@@ -97,21 +149,23 @@ def load_while_fio_runs(folder: Path, device: str) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=60, help="at most; 20 s each")
-    most = parser.parse_args().pairs
+    parser.add_argument("--rounds", type=int, default=120, help="at most; 13 s each")
+    most = parser.parse_args().rounds
     rounds: list[float] = []
     with tempfile.TemporaryDirectory() as name, loop_device() as device:
-        load = load_while_fio_runs(Path(name), device)
+        with pipeline_on(Path(name), device, "load", "4s", 1) as pipeline:
+            load = load_while_fio_runs(pipeline)
         print(f"The harness uses {load:.2%} of a core while fio runs", flush=True)
-        within = False
-        while len(rounds) < most and not (within and len(rounds) >= 10):
-            ratios = log_ratios(Path(name), device, f"pair-{len(rounds)}")
-            rounds.append(float(np.mean(list(ratios.values()))))
+        hold_timed_tests(Path(name))
+        while True:
+            rounds += log_ratios(Path(name), device, f"from-{len(rounds)}")
             ratio = mean_of_runs(rounds).exp()
-            within = ratio.low > 1 - MARGIN and ratio.high < 1 + MARGIN
             interval = f"{ratio.low:.3f} to {ratio.high:.3f}"
-            print(f"{ratio.n} pairs: pipeline / bare = {ratio.value:.3f} ({interval})", flush=True)
-    return 0 if within and load < MARGIN else 1
+            print(f"{ratio.n} rounds: pipeline / bare = {ratio.value:.3f} ({interval})", flush=True)
+            # Stopping by the interval's width, not its place, does not favour a pass.
+            if ratio.high - ratio.low < MARGIN or len(rounds) >= most:
+                break
+    return 0 if ratio.low > 1 - MARGIN and ratio.high < 1 + MARGIN and load < MARGIN else 1
 
 
 if __name__ == "__main__":
