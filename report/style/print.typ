@@ -22,7 +22,7 @@
 #let lead(body) = block(sticky: true, text(weight: "bold", size: 8.8pt, body))
 #let chart(body) = block(below: 0.7em, breakable: false, body)
 #let captioned(body) = block(below: 0.7em, breakable: false, sticky: true, body)
-#let short(body) = block(breakable: false, body)
+#let short(body) = block(breakable: false, sticky: true, body)
 #let series(body) = pad(x: 7%, body)
 #let article(body) = boxed(body, inset: (left: 8pt, y: 3pt), stroke: (left: 2pt + rgb("#aab3bd")))
 #let unavailable(body) = boxed(text(size: 8.8pt, fill: muted, body), fill: rgb("#f3f5f7"))

@@ -108,12 +108,12 @@ def _headline_tables(study: Study, findings: pd.DataFrame) -> str:
 
 
 def _verdict_table(study: Study, verdicts: pd.DataFrame, anchors: Collection[str]) -> str:
-    rows = []
+    rows, everyone = [], len(study.subjects)
     for name, own in verdicts.groupby("claim", sort=False):
         tested = own[own["verdict"] != "not testable"]
         groups = grouped(zip(tested["verdict"], tested["title"], strict=True))
         parts = [
-            f"{verdict_badge(verdict)} {escape(listed(titles)) * (len(study.subjects) > 1)}"
+            f"{verdict_badge(verdict)} {escape(who(titles, everyone)) * (everyone > 1)}"
             for verdict, titles in sorted(groups.items(), key=lambda group: group[0] != "holds")
         ]
         here = "`<br>`{=html}`#linebreak()`{=typst}".join(parts) or verdict_badge("not testable")

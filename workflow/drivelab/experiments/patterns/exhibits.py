@@ -108,7 +108,7 @@ def _lacks(workload: str, trial: Trial) -> str | None:
 
 def _sweep(trials: list[Trial]) -> Content:
     figure, axes = new_axes("Compressible share of the data (%)", "Relative speed (ratio)")
-    remarks = []
+    remarks, faintness = [], min(0.13, 0.4 / len(trials))
     for trial in trials:
         percents = sorted(set(levels(trial, "sequential-write")) - {UNKNOWN_DATA})
         base = speed(trial, "sequential-write", percents[0]).value
@@ -117,7 +117,7 @@ def _sweep(trials: list[Trial]) -> Content:
         values = [gain.value for gain in gains]
         axes.plot(percents, values, "o-", color=colour, label=trial.subject.title)
         lows, highs = [gain.low for gain in gains], [gain.high for gain in gains]
-        axes.fill_between(percents, lows, highs, color=colour, alpha=0.13, linewidth=0)
+        axes.fill_between(percents, lows, highs, color=colour, alpha=faintness, linewidth=0)
         remarks.append(
             f"{trial.subject.title}: from {format_number(base)} MB/s with incompressible data to "
             f"{format_number(base * values[-1])} MB/s with repeating data."
