@@ -11,6 +11,7 @@ from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib import font_manager
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
@@ -97,5 +98,10 @@ def stamp(figure: Figure, bases: Iterable[str]) -> None:
 
 
 def save(figure: Figure, path: Path) -> None:
+    if path.suffix == ".svg" and (engine := figure.get_layout_engine()):
+        # Left to itself, savefig would draw everything once more just to lay it out.
+        FigureCanvasSVG(figure).figure.set_dpi(72)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
     figure.savefig(path, metadata=undated.get(path.suffix.lower()))

@@ -28,7 +28,7 @@ _WORKLOAD |= {"offset_bytes", "compressible_percent"}
 
 def condition_tables(folder: Path, manifest: Manifest, stored: StoredPlan) -> Tables:
     rows: list[Row] = []
-    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    parts: dict[str, list[tuple[Row, pd.DataFrame]]] = defaultdict(list)
     restarted = None
     for record in manifest.steps:
         step = record.step
@@ -46,9 +46,20 @@ def condition_tables(folder: Path, manifest: Manifest, stored: StoredPlan) -> Ta
                 | {"restarted": restarted, "flags": ";".join(sorted(flags))}
             )
         for name, table in tables.items():
-            parts[name].append(table.assign(**keys)[[*keys, *table]])
-    parts["samples"] = list(_samples(folder, manifest))
-    return {"measurements": pd.DataFrame(rows), **{name: stacked(parts[name]) for name in parts}}
+            if len(table):
+                parts[name].append((keys, table))
+    return {
+        "measurements": pd.DataFrame(rows),
+        "samples": stacked(_samples(folder, manifest)),
+        **{name: _keyed(own) for name, own in parts.items()},
+    }
+
+
+def _keyed(parts: list[tuple[Row, pd.DataFrame]]) -> pd.DataFrame:
+    """The tables as one, each row led by its keys. Labelling each by itself is far slower."""
+    keys = pd.DataFrame([own for own, _ in parts])
+    repeated = keys.loc[keys.index.repeat([len(table) for _, table in parts])]
+    return repeated.reset_index(drop=True).join(stacked(table for _, table in parts))
 
 
 def _flags(row: Row, record: StepRecord, manifest: Manifest, stored: StoredPlan) -> set[Flag]:
