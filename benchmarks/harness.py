@@ -91,20 +91,24 @@ def next_held(pipeline: subprocess.Popen[bytes]) -> psutil.Process | None:
     return None
 
 
+def let_finish(held: psutil.Process) -> None:
+    # Polling would be a load of its own, and conda's Python lacks os.pidfd_open.
+    with os.fdopen(ctypes.CDLL(None).syscall(PIDFD_OPEN, held.pid, 0)) as ending:
+        held.resume()
+        select.select([ending], [], [])
+
+
 def run_pair(held: psutil.Process, group: int, output: Path, *, bare_first: bool) -> None:
     """Speed wanders within seconds, so the bare run comes right beside the pipeline's."""
     options = [word for word in held.cmdline()[2:] if not word.startswith("--output=")]
     folder, variables = held.cwd(), held.environ()
     if not bare_first:
-        # conda's Python lacks os.pidfd_open, and polling would be both late and a load.
-        with os.fdopen(ctypes.CDLL(None).syscall(PIDFD_OPEN, held.pid, 0)) as ending:
-            held.resume()
-            select.select([ending], [], [])
+        let_finish(held)
     os.killpg(group, signal.SIGSTOP)
-    try:
-        subprocess.run([FIO, f"--output={output}", *options], cwd=folder, env=variables, check=True)
-    finally:
-        os.killpg(group, signal.SIGCONT)
+    subprocess.run([FIO, f"--output={output}", *options], cwd=folder, env=variables, check=True)
+    os.killpg(group, signal.SIGCONT)
+    if bare_first:
+        let_finish(held)
 
 
 def log_ratios(folder: Path, device: str, run: str) -> list[float]:
@@ -149,7 +153,7 @@ def load_while_fio_runs(process: subprocess.Popen[bytes]) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=120, help="at most; 13 s each")
+    parser.add_argument("--rounds", type=int, default=240, help="at most; 14 s each")
     most = parser.parse_args().rounds
     rounds: list[float] = []
     with tempfile.TemporaryDirectory() as name, loop_device() as device:
