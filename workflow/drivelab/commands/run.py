@@ -1,9 +1,9 @@
 """`drivelab run`."""
 
 import argparse
-import os
+import atexit
+import gc
 import sys
-from typing import NoReturn
 
 from drivelab import shipped
 
@@ -11,10 +11,15 @@ from drivelab import shipped
 def configure(parser: argparse.ArgumentParser) -> None:
     # With no option characters of our own, all of Snakemake's pass through.
     parser.prefix_chars = "\0"
-    parser.add_argument("options", nargs="*")
+    parser.add_argument("options", nargs=argparse.REMAINDER)
 
 
-def main(arguments: argparse.Namespace) -> NoReturn:
-    snakefile = str(shipped.ROOT / "Snakefile")
-    command = [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *arguments.options]
-    os.execv(sys.executable, command)
+def main(arguments: argparse.Namespace) -> int:
+    # Collecting garbage among Snakemake's imports takes a quarter of a run with nothing to do.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    from snakemake.cli import main as snakemake
+
+    sys.argv = ["snakemake", "--snakefile", str(shipped.ROOT / "Snakefile"), *arguments.options]
+    snakemake()
+    return 0
