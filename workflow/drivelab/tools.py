@@ -4,10 +4,11 @@ import os
 import shutil
 import subprocess
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from drivelab.errors import DrivelabError
+from drivelab.stopping import postponed
 
 # An ordinary user's PATH often lacks these.
 _SBIN = ("/usr/local/sbin", "/usr/sbin", "/sbin", "/opt/homebrew/sbin")
@@ -33,31 +34,36 @@ def run_tool(
     program = find_tool(str(command[0]))
     if program is None:
         raise DrivelabError(f"`{name}` is not installed. Install it, then run again.")
-    try:
-        process = subprocess.Popen(
-            [program, *command[1:]],
-            stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=os.environ | {"LC_ALL": "C", "PATH": _search_path()},
-        )
-    except OSError as error:
-        raise DrivelabError(f"`{name}` could not start: {error.strerror}.") from None
-    try:
-        output, errors = process.communicate(stdin, timeout_s)
-    except BaseException as error:
-        process.kill()
-        # A program stuck on a dead drive cannot be killed, so the wait has a limit too.
-        with suppress(subprocess.TimeoutExpired):
-            process.communicate(timeout=_KILL_WAIT_S)
-        if isinstance(error, subprocess.TimeoutExpired):
+    with ExitStack() as ending:
+        try:
+            with postponed():
+                process = subprocess.Popen(
+                    [program, *command[1:]],
+                    stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    env=os.environ | {"LC_ALL": "C", "PATH": _search_path()},
+                )
+                ending.callback(_kill, process)
+        except OSError as error:
+            raise DrivelabError(f"`{name}` could not start: {error.strerror}.") from None
+        try:
+            output, errors = process.communicate(stdin, timeout_s)
+        except subprocess.TimeoutExpired:
             raise DrivelabError(
                 f"`{name}` did not finish within {timeout_s:g} s. Check that the drive responds."
             ) from None
-        raise
+        ending.pop_all()
     if process.returncode not in ok:
         said = (errors.strip() or output.strip()).decode(errors="replace")[-1000:]
         raise DrivelabError(
             f"`{name}` failed with status {process.returncode}: {said or 'it gave no reason'}"
         )
     return output.decode(errors="replace")
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    # A program stuck on a dead drive cannot be killed, so the wait has a limit too.
+    with suppress(subprocess.TimeoutExpired):
+        process.communicate(timeout=_KILL_WAIT_S)

@@ -15,6 +15,7 @@ from drivelab.emulator.flash import PAGE_BYTES
 from drivelab.emulator.models import Parameters
 from drivelab.emulator.site import SERVER_MODULE, Site, claim_site
 from drivelab.errors import DrivelabError
+from drivelab.stopping import postponed
 from drivelab.tools import find_tool, run_tool
 
 _START_TIMEOUT_S = 60
@@ -54,7 +55,7 @@ class Emulator:
     def start(self) -> Path:
         """Return the loop device. `stop` undoes even a start that failed."""
         site, _ = self._claim = claim_site()
-        with site.log.open("wb") as log:
+        with site.log.open("wb") as log, postponed():
             self._server = subprocess.Popen(
                 [sys.executable, "-P", "-m", SERVER_MODULE, str(site.folder), *self._arguments],
                 stdin=subprocess.PIPE,

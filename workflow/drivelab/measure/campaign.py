@@ -1,9 +1,6 @@
 """Measures all that remains on one drive, and leaves it clean whatever happens."""
 
 import os
-import signal
-import threading
-import time
 
 from drivelab.errors import DrivelabError
 from drivelab.locks import hold_machine
@@ -11,27 +8,7 @@ from drivelab.measure.agenda import Agenda
 from drivelab.measure.executor import Execution
 from drivelab.measure.progress import Progress
 from drivelab.plans.cost import cost
-
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-def end_with_pipeline() -> None:
-    """Turn every way of being stopped, the pipeline's death too, into one KeyboardInterrupt."""
-
-    def interrupt(*_: object) -> None:
-        # Snakemake follows Ctrl-C with a signal of its own, which must not cut the clean-up short.
-        for number in _STOPPING:
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    def watch(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(0.25)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    for number in _STOPPING:
-        signal.signal(number, interrupt)
-    threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()
+from drivelab.stopping import postponed
 
 
 def measure(agenda: Agenda) -> bool:
@@ -73,4 +50,5 @@ def _run_conditions(agenda: Agenda, lock: int) -> bool:
                     raise DrivelabError(f"{where}: {error}") from None
         return True
     finally:
-        drive.detach(keep_files=is_paused())
+        with postponed():
+            drive.detach(keep_files=is_paused())

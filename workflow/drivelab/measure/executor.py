@@ -16,6 +16,7 @@ from drivelab.plans import steps as s
 from drivelab.plans.cost import cost, step_cost
 from drivelab.plans.plan import Condition
 from drivelab.plans.wording import describe
+from drivelab.stopping import stop_if_asked
 from drivelab.store.attempt import Attempt
 from drivelab.store.records import Manifest, StepRecord
 
@@ -102,6 +103,7 @@ class Execution:
             tracked.append((moved.iops if rounds.metric == "iops" else moved.lat_mean_ns) or 0)
 
     def _record(self, step: s.Action, sampler: Sampler) -> None:
+        stop_if_asked()
         self._progress.begin_step(describe(step), step_cost(step).seconds)
         before, others_s = self._totals(sampler), other_processor_seconds()
         started_s = sampler.now_s()

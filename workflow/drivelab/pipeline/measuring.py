@@ -4,10 +4,11 @@ import sys
 
 from drivelab.errors import DrivelabError
 from drivelab.measure.agenda import Agenda
-from drivelab.measure.campaign import end_with_pipeline, measure
+from drivelab.measure.campaign import measure
 from drivelab.measure.host import is_this_machine
 from drivelab.pipeline.receipts import Receipt, holdings, receipt_path
 from drivelab.settings.model import Settings
+from drivelab.stopping import end_with_pipeline
 
 _PAUSED = "paused. Restart the machine now, then run the same command again to read the files."
 _ELSEWHERE = (

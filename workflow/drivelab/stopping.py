@@ -1,0 +1,87 @@
+"""Turns every way of being stopped into one KeyboardInterrupt, which cannot get lost."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@dataclass
+class _State:
+    asked: bool = False
+    due: bool = False
+    postponements: int = 0
+
+
+_state = _State()
+
+
+def end_with_pipeline() -> None:
+    """From now on, stop at any signal to do so, and when the parent process dies."""
+    sys.unraisablehook = _on_dropped
+    _listen()
+    threading.Thread(target=_watch, args=[os.getppid()], daemon=True).start()
+
+
+def stop_if_asked() -> None:
+    """For the start of new work, in case the interrupt was caught on its way up."""
+    if _state.asked:
+        _interrupt()
+
+
+@contextmanager
+def postponed() -> Iterator[None]:
+    """Keep a stop until the block ends: a program half started could not be ended."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    _state.postponements += 1
+    try:
+        yield
+    finally:
+        _state.postponements -= 1
+        if _state.due and not _state.postponements:
+            _interrupt()
+
+
+def _listen() -> None:
+    for number in _SIGNALS:
+        signal.signal(number, _on_signal)
+
+
+def _on_signal(*_: object) -> None:
+    _state.asked = _state.due = True
+    if not _state.postponements:
+        _interrupt()
+
+
+def _interrupt() -> None:
+    # Snakemake follows Ctrl-C with a signal of its own, which must not cut the clean-up short.
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    _state.due = False
+    raise KeyboardInterrupt
+
+
+def _on_dropped(dropped: "sys.UnraisableHookArgs") -> None:
+    """Python drops what is raised in a finaliser or a fork hook, so hear the next signal."""
+    if not isinstance(dropped.exc_value, KeyboardInterrupt):
+        sys.__unraisablehook__(dropped)
+        return
+    # Not `postponed`, which would raise here, only to be dropped again.
+    _state.postponements += 1
+    _listen()
+    _state.postponements -= 1
+
+
+def _watch(parent: int) -> None:
+    while True:
+        time.sleep(0.25)
+        if _state.asked or os.getppid() != parent:
+            os.kill(os.getpid(), signal.SIGTERM)
