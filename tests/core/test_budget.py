@@ -1,10 +1,13 @@
-"""The default run's promise, from its plans: however fast the drive, and whatever its size."""
+"""What plans are expected to take, and the default run's promise on any drive."""
 
 import pytest
 
-from drivelab.plans.cost import cost, space_bytes
+from drivelab.drives.settings import DriveSettings
+from drivelab.plans.cost import assumed_speed, cost, space_bytes
+from drivelab.plans.plan import Condition
+from drivelab.plans.steps import Fio
 from drivelab.settings.model import default_experiments
-from drivelab.units import GB, GIB, TB
+from drivelab.units import GB, GIB, MB, MIB, TB
 from rig import plan_of
 
 FOLDER = {"cannot": dict.fromkeys(["erase", "trim", "switch-discard", "encrypt"], "No.")}
@@ -20,3 +23,23 @@ def test_the_default_run_needs_2_gib_and_writes_30_gb_at_most(capacity, facts):
     assert total.bounded
     assert 10 * GB < total.written_bytes <= 30 * GB
     assert space_bytes(conditions) <= 2 * GIB
+
+
+@pytest.mark.parametrize(
+    ("drive", "mb_s"),
+    [
+        ({"folder": "a"}, 400),
+        ({"folder": "a", "spec": {"rated_write_mb_s": 5000}}, 5000),
+        ({"emulated": "hybrid-slow"}, 6),
+        ({"emulated": "plain", "parameters": {"write_speed": "9 MB"}}, 9),
+    ],
+)
+def test_time_and_wear_follow_the_speed_that_the_settings_give(drive, mb_s):
+    def spent(**limit):
+        shape = {"pattern": "sequential", "block_bytes": MIB, "span_bytes": 8000 * MIB}
+        steps = [Fio(name="w", read_percent=0, **shape, **limit)]
+        speed = assumed_speed(DriveSettings(name="a", **drive))
+        return cost([Condition(name="c", steps=steps)], speed)
+
+    assert spent(seconds=10).written_bytes == 10 * mb_s * MB
+    assert spent().seconds == pytest.approx(8000 * MIB / (mb_s * MB), abs=0.5)

@@ -3,6 +3,7 @@
 from drivelab.drives.base import Drive
 from drivelab.drives.settings import DriveSettings
 from drivelab.schema import Strict
+from drivelab.units import MB
 
 
 def open_drive(settings: DriveSettings) -> Drive:
@@ -25,3 +26,10 @@ def emulator_settings(settings: DriveSettings) -> Strict:
     from drivelab.emulator.models import resolve
 
     return resolve(settings.emulated or "", settings.parameters)
+
+
+def rated_speed(settings: DriveSettings) -> float | None:
+    """Of sequential writes, in bytes a second, where the settings tell it."""
+    if settings.spec.rated_write_mb_s:
+        return settings.spec.rated_write_mb_s * MB
+    return emulator_settings(settings).model_dump()["write_speed"] if settings.emulated else None

@@ -7,7 +7,7 @@ from drivelab.locks import hold_machine
 from drivelab.measure.agenda import Agenda
 from drivelab.measure.executor import Execution
 from drivelab.measure.progress import Progress
-from drivelab.plans.cost import cost
+from drivelab.plans.cost import assumed_speed, cost
 from drivelab.stopping import postponed
 
 
@@ -37,9 +37,10 @@ def _run_conditions(agenda: Agenda, lock: int) -> bool:
     if not queue:
         return True
     drive = agenda.drive
+    expected_s = cost(agenda.conditions, assumed_speed(agenda.listed)).seconds
     try:
         drive.attach(keep_files=is_paused())
-        with Progress(agenda.listed.name, cost(agenda.conditions).seconds) as progress:
+        with Progress(agenda.listed.name, expected_s) as progress:
             for attempt, condition in queue:
                 where = f"{attempt.name}/{condition.name}"
                 progress.begin_condition(where)

@@ -13,7 +13,7 @@ from drivelab.measure.progress import Progress
 from drivelab.measure.sampler import Sampler
 from drivelab.measure.transfers import Transfers
 from drivelab.plans import steps as s
-from drivelab.plans.cost import cost, step_cost
+from drivelab.plans.cost import assumed_speed, cost, step_cost
 from drivelab.plans.plan import Condition
 from drivelab.plans.wording import describe
 from drivelab.stopping import stop_if_asked
@@ -104,7 +104,8 @@ class Execution:
 
     def _record(self, step: s.Action, sampler: Sampler) -> None:
         stop_if_asked()
-        self._progress.begin_step(describe(step), step_cost(step).seconds)
+        expected_s = step_cost(step, assumed_speed(self._drive.settings)).seconds
+        self._progress.begin_step(describe(step), expected_s)
         before, others_s = self._totals(sampler), other_processor_seconds()
         started_s = sampler.now_s()
         try:

@@ -1,15 +1,15 @@
 """What would run, for how long, writing how much and destroying what."""
 
 from drivelab.measure.agenda import Agenda, Task
-from drivelab.plans.cost import ASSUMED_BYTES_PER_S, cost, space_bytes
+from drivelab.plans.cost import assumed_speed, cost, space_bytes
 from drivelab.plans.plan import Condition
 from drivelab.plans.steps import UntilSteady
 from drivelab.plans.wording import describe
 from drivelab.units import MB, format_duration, format_size
 
 
-def _totals(conditions: list[Condition]) -> str:
-    total = cost(conditions)
+def _totals(conditions: list[Condition], speed: float) -> str:
+    total = cost(conditions, speed)
     return (
         f"about {format_duration(round(total.seconds))}, "
         f"needs {format_size(space_bytes(conditions))}, "
@@ -43,14 +43,15 @@ def preview(agenda: Agenda, *, detailed: bool = False) -> str:
     if not agenda.has_work:
         return f"{agenda.listed.name}: nothing to measure"
     lines = [f"{agenda.listed.name}: {_consequence(agenda)}"]
+    speed = assumed_speed(agenda.listed)
     for task in agenda.tasks:
         reason = task.stored.plan.unavailable
-        summary = f"skipped. {reason}" if reason else _totals(task.conditions)
+        summary = f"skipped. {reason}" if reason else _totals(task.conditions, speed)
         lines.append(f"  {task.attempt.name:<16} {summary}")
         if detailed:
             lines += _details(task)
     lines.append(
-        f"  {'In all':<16} {_totals(agenda.conditions)} "
-        f"(taking the drive to do {ASSUMED_BYTES_PER_S // MB} MB/s)"
+        f"  {'In all':<16} {_totals(agenda.conditions, speed)} "
+        f"(taking the drive to do {speed / MB:,g} MB/s)"
     )
     return "\n".join(lines)

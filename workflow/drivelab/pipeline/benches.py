@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from drivelab.measure.agenda import Agenda
-from drivelab.plans.cost import cost
+from drivelab.plans.cost import FAIR_SPEED, assumed_speed, cost
 from drivelab.settings.model import Settings
 
 # The plan takes a drive to be a fair SSD; a worn one or a hard disk is several times slower.
@@ -22,7 +22,10 @@ def one_of(names: Iterable[str]) -> str:
 
 
 def time_limit_min(settings: Settings, drive: str) -> int:
-    planned = cost(Agenda(settings, settings.drive(drive)).conditions_from_afar())
+    listed = settings.drive(drive)
+    # A high rating holds only until the drive's cache is full.
+    speed = min(assumed_speed(listed), FAIR_SPEED)
+    planned = cost(Agenda(settings, listed).conditions_from_afar(), speed)
     return math.ceil(_SLOWNESS * planned.seconds / 60) + _SPARE_MIN
 
 

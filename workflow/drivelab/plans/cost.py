@@ -1,8 +1,10 @@
-"""What a plan will take: time, space and wear. A drive's speed is unknown, so this assumes one."""
+"""What a plan will take: time, space and wear. Speeds are assumed, in bytes a second."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from drivelab.drives.opening import rated_speed
+from drivelab.drives.settings import DriveSettings
 from drivelab.plans.own_job import Extent, stages
 from drivelab.plans.plan import Condition
 from drivelab.plans.steps import (
@@ -19,8 +21,9 @@ from drivelab.plans.steps import (
 )
 from drivelab.units import MB
 
-ASSUMED_BYTES_PER_S = 400 * MB
-_ASSUMED_IOPS = 40_000
+FAIR_SPEED = 400 * MB
+# A smaller transfer is taken to last as long as one of this size.
+_SMALLEST_BYTES = 10_000
 _LAUNCH_S = 0.4
 
 
@@ -39,8 +42,16 @@ class Cost:
         )
 
 
-def _fio_cost(step: Fio) -> Cost:
-    speed = min(ASSUMED_BYTES_PER_S, _ASSUMED_IOPS * step.block_bytes)
+def assumed_speed(drive: DriveSettings) -> float:
+    return rated_speed(drive) or FAIR_SPEED
+
+
+def _in_blocks(speed: float, block_bytes: int) -> float:
+    return speed * min(1, block_bytes / _SMALLEST_BYTES)
+
+
+def _fio_cost(step: Fio, top_speed: float) -> Cost:
+    speed = _in_blocks(top_speed, step.block_bytes)
     moved = step.most_bytes or speed * (step.seconds or 0)
     seconds = min(step.seconds or moved / speed, moved / speed)
     writes = step.read_percent < 100
@@ -48,12 +59,12 @@ def _fio_cost(step: Fio) -> Cost:
     return Cost(seconds + _LAUNCH_S, written, step.most_bytes is not None or not writes)
 
 
-def _own_job_cost(step: OwnJob) -> Cost:
+def _own_job_cost(step: OwnJob, top_speed: float) -> Cost:
     total = Cost(_LAUNCH_S)
     for stage in stages(step):
         longest_s = 0.0
         for extent in (Extent(section.options) for section in stage):
-            speed = min(ASSUMED_BYTES_PER_S, _ASSUMED_IOPS * extent.blocks_bytes[0]) / len(stage)
+            speed = _in_blocks(top_speed, extent.blocks_bytes[0]) / len(stage)
             speed = min(speed, extent.paced_bytes_per_s)
             moved = extent.most_bytes or speed * ((extent.runtime_s or 0) + extent.lead_in_s)
             seconds = min(extent.runtime_s or moved / speed, moved / speed)
@@ -64,27 +75,27 @@ def _own_job_cost(step: OwnJob) -> Cost:
     return total
 
 
-def step_cost(step: Step) -> Cost:
+def step_cost(step: Step, speed: float) -> Cost:
     match step:
         case Fio():
-            return _fio_cost(step)
+            return _fio_cost(step, speed)
         case OwnJob():
-            return _own_job_cost(step)
+            return _own_job_cost(step, speed)
         case Files():
             size = sum(step.sizes_bytes.values())
-            return Cost(size / ASSUMED_BYTES_PER_S + _LAUNCH_S, size * (step.direction == "write"))
+            return Cost(size / speed + _LAUNCH_S, size * (step.direction == "write"))
         case Copy():
-            return Cost(step.size_bytes / ASSUMED_BYTES_PER_S, step.size_bytes * bool(step.target))
+            return Cost(step.size_bytes / speed, step.size_bytes * bool(step.target))
         case Idle():
             return Cost(step.seconds)
         case UntilSteady():
-            return sum(map(step_cost, step.steps * step.most_rounds), Cost())
+            return sum((step_cost(each, speed) for each in step.steps * step.most_rounds), Cost())
         case _:
             return Cost(0.05)
 
 
-def cost(conditions: Iterable[Condition]) -> Cost:
-    return sum((step_cost(step) for each in conditions for step in each.steps), Cost())
+def cost(conditions: Iterable[Condition], speed: float = FAIR_SPEED) -> Cost:
+    return sum((step_cost(step, speed) for each in conditions for step in each.steps), Cost())
 
 
 def space_bytes(conditions: Iterable[Condition]) -> int:

@@ -10,7 +10,7 @@ from drivelab.experiments.consistency.plan import (
     wear_departures,
     worn_span,
 )
-from drivelab.plans.cost import ASSUMED_BYTES_PER_S
+from drivelab.plans.cost import FAIR_SPEED
 from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter
 from drivelab.plans.steps import Erase, Fio, Step, Trim
 from drivelab.schema import Duration, Size, Strict
@@ -37,7 +37,7 @@ def _scan(state: str, direction: Literal["read", "write"], span: int) -> Fio:
         block_bytes=128 * KIB,
         span_bytes=span,
         log="progress",
-        log_interval_s=round(min(max(span / ASSUMED_BYTES_PER_S / 2000, 0.01), 1), 2),
+        log_interval_s=round(min(max(span / FAIR_SPEED / 2000, 0.01), 1), 2),
     )
 
 
