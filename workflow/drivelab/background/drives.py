@@ -127,13 +127,14 @@ def _specifications(study: Study) -> Content:
         "TRIM": ("supports_trim", lambda supported: "yes" if supported else "no"),
         "Price": ("price", str),
     }
-    speeds: dict[str, Column] = {"Drive": ("title", str)}
+    speeds: dict[str, Column] = {}
     for way in _DIRECTIONS:
         for kind in ("rated", "measured"):
             speeds[f"{way.capitalize()}, {kind} (MB/s)"] = (f"{kind}_{way}_mb_s", format_number)
     for way in _DIRECTIONS:
         speeds[f"Random {way}, rated (IOPS)"] = (f"rated_{way}_iops", format_number)
-    timed = [row for row in rows if any(row.get(key) for key, _ in list(speeds.values())[1:])]
+    timed = [row for row in rows if any(row.get(key) for key, _ in speeds.values())]
+    speeds = {"Drive": _IDENTITY["Drive"], **speeds}
     return Content(
         [View(text_table(rows, parts), "Parts"), View(text_table(timed, speeds), "Speed")],
         data_table(rows),

@@ -25,6 +25,10 @@ def node_numbered(number: str) -> Path | None:
     return link.resolve() if link.exists() else None
 
 
+def node_of_number(number: int) -> Path | None:
+    return node_numbered(f"{os.major(number)}:{os.minor(number)}")
+
+
 def node_of(device: Path) -> Path | None:
     """By number, else by name: a container may see a device in sysfs but not under /dev."""
     try:
@@ -32,7 +36,7 @@ def node_of(device: Path) -> Path | None:
     except OSError:
         status = None
     if status and stat.S_ISBLK(status.st_mode):
-        return node_numbered(f"{os.major(status.st_rdev)}:{os.minor(status.st_rdev)}")
+        return node_of_number(status.st_rdev)
     if status or device.parent not in (Path("/dev"), Path()):
         return None
     link = SYSFS / "class/block" / device.name

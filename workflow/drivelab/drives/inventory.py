@@ -1,7 +1,6 @@
 """What Linux says a block device is. All from sysfs, so every user gets the same answer."""
 
 import hashlib
-import os
 import re
 import stat
 import sys
@@ -9,9 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from drivelab.drives import blocktree
 from drivelab.errors import DrivelabError
 
-SYS_BLOCK = Path("/sys/class/block")
+SYS_BLOCK = blocktree.SYSFS / "class/block"
 SECTOR_BYTES = 512
 """sysfs counts in these, whatever the device's own block size."""
 
@@ -45,16 +45,13 @@ class BlockDevice:
 
 
 def node(name: str) -> Path:
-    return Path("/dev", name.replace("!", "/"))
+    return blocktree.device_of(SYS_BLOCK / name)
 
 
 def attribute(name: str, *candidates: str) -> str | None:
     """The first of a device's sysfs files that has something to say."""
-    for candidate in candidates:
-        with suppress(OSError):
-            if text := (SYS_BLOCK / name / candidate).read_text(errors="replace").strip():
-                return text
-    return None
+    texts = (blocktree.attribute(SYS_BLOCK / name, candidate) for candidate in candidates)
+    return next(filter(None, texts), None)
 
 
 def related(name: str, relation: str) -> list[str]:
@@ -75,12 +72,12 @@ def partition_extents(name: str) -> set[tuple[int, int]]:
 
 
 def whole_disk(name: str) -> str:
-    return (SYS_BLOCK / name).resolve().parent.name if attribute(name, "partition") else name
+    return blocktree.whole((SYS_BLOCK / name).resolve()).name
 
 
 def name_of_number(number: int) -> str | None:
-    entry = Path(f"/sys/dev/block/{os.major(number)}:{os.minor(number)}")
-    return entry.resolve().name if entry.exists() else None
+    entry = blocktree.node_of_number(number)
+    return entry.name if entry else None
 
 
 def name_of_node(path: Path) -> str | None:

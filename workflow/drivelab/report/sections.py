@@ -94,7 +94,6 @@ def _views(drawn: Drawn, results: Path) -> str:
     if drawn.views[-1][1].endswith(".svg"):
         bodies[-1] = block("captioned", bodies[-1])
     names = [escape(tab) for tab, _ in drawn.views]
-    tabs = [f"#### {name}\n\n{body}" for name, body in zip(names, bodies, strict=True)]
     # On paper the views follow one another; a figure carries its own title.
     printed = [
         body if file.endswith(".svg") else blocks(block("lead", name), body)
@@ -102,6 +101,7 @@ def _views(drawn: Drawn, results: Path) -> str:
     ]
     if len(bodies) == 1:
         return printed[0] if names[0] else bodies[0]
+    tabs = [f"#### {name}\n\n{body}" for name, body in zip(names, bodies, strict=True)]
     paper = blocks(*printed)
     if len(bodies) > 2 and all(file.endswith(".svg") for _, file in drawn.views):
         paper = block("series", paper)
