@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from drivelab.drives.inventory import inspect_device
-from project import RECEIPT, Project, wait_for
+from project import RECEIPT, ROOT, Project, wait_for
 
 PATTERNS = [{"patterns": {"rounds": 2, "span": "2MiB", "write_limit": "2MiB"}}]
 
@@ -50,6 +50,19 @@ def test_bad_settings_stop_everything_with_one_message(tmp_path, settings, words
     project = Project(tmp_path, **settings)
     assert project.run(status=1).count(words) == 1
     assert not (project.folder / "data").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [(None, "Check the path"), ("a: b: c", "line 1"), ("- a", "`key: value`")]
+)
+def test_a_bad_settings_file_gets_one_message(tmp_path, text, words):
+    path = tmp_path / "mine.yaml"
+    if text:
+        path.write_text(text)
+    command = ["./run", "snakemake", "-n", "--configfile", path, "--directory", tmp_path]
+    ran = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    (message,) = ran.stderr.splitlines()
+    assert (ran.returncode, words in message) == (1, True)
 
 
 def test_a_drive_of_another_host_is_never_measured_here(tmp_path):

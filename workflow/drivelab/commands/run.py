@@ -4,8 +4,10 @@ import argparse
 import atexit
 import gc
 import sys
+from pathlib import Path
 
 from drivelab import shipped
+from drivelab.settings.yaml_file import read_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +16,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("options", nargs=argparse.REMAINDER)
 
 
+def _check_files(options: list[str]) -> None:
+    """Snakemake opens settings files before we see them, and fails with a traceback."""
+    parser = argparse.ArgumentParser(prog="drivelab run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
+    for path in parser.parse_known_args(options)[0].configfile:
+        read_file(path)
+
+
 def main(arguments: argparse.Namespace) -> int:
+    _check_files(arguments.options)
     # Collecting garbage among Snakemake's imports takes a quarter of a run with nothing to do.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
