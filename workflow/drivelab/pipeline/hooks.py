@@ -1,5 +1,6 @@
 """What happens around Snakemake's own work: before it plans, as it starts and when it ends."""
 
+import atexit
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from drivelab import shipped
 from drivelab.errors import DrivelabError
 from drivelab.locks import hold_project
 from drivelab.measure.agenda import Agenda
+from drivelab.pipeline.hand_back import hand_back
 from drivelab.pipeline.preflight import check_stored, preflight
 from drivelab.pipeline.receipts import Receipt, digest, holdings, read_receipt, withdraw
 from drivelab.settings.model import Settings
@@ -27,6 +29,8 @@ def _plainly() -> Iterator[None]:
 
 def prepare(files: Sequence[Path], config: Mapping[str, Any], *, is_main: bool) -> Settings:
     """Read the settings, and withdraw any receipt that no longer tells the whole story."""
+    if is_main:
+        atexit.register(hand_back, Path.cwd())
     with _plainly():
         settings = read_settings([Path(file) for file in files], config)
         if is_main:
