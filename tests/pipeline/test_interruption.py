@@ -15,8 +15,13 @@ PATTERNS = [{"patterns": {"rounds": 2, "span": "2MiB", "write_limit": "2MiB"}}]
 
 @pytest.mark.parametrize(
     ("send", "number"),
-    [(os.killpg, signal.SIGINT), (os.killpg, signal.SIGKILL), (os.kill, signal.SIGKILL)],
-    ids=["ctrl-c", "group-killed", "snakemake-killed"],
+    [
+        pytest.param(os.killpg, signal.SIGINT, id="ctrl-c"),
+        pytest.param(os.killpg, signal.SIGKILL, id="group-killed"),
+        pytest.param(os.kill, signal.SIGINT, id="snakemake-interrupted"),
+        pytest.param(os.kill, signal.SIGTERM, id="snakemake-terminated"),
+        pytest.param(os.kill, signal.SIGKILL, id="snakemake-killed"),
+    ],
 )
 def test_the_next_run_repeats_only_the_unfinished_condition(tmp_path, send, number):
     project = Project(tmp_path, experiments=PATTERNS)
@@ -24,7 +29,7 @@ def test_the_next_run_repeats_only_the_unfinished_condition(tmp_path, send, numb
     wait_for(lambda: project.manifests() and project.running_fio())
     send(pipeline.pid, number)
     output, _ = pipeline.communicate()
-    assert "Traceback" not in output
+    assert (pipeline.returncode != 0, "Traceback" in output) == (True, False), output
     wait_for(lambda: not project.running_fio(), 5)
     assert len(project.manifests()) == 1
     if (send, number) != (os.killpg, signal.SIGKILL):

@@ -14,6 +14,7 @@ from drivelab.measure.agenda import Agenda
 from drivelab.pipeline.hand_back import hand_back
 from drivelab.pipeline.preflight import check_stored, preflight
 from drivelab.pipeline.receipts import Receipt, digest, holdings, read_receipt, withdraw
+from drivelab.pipeline.relay import relay_stops
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
 
@@ -57,6 +58,7 @@ def on_start(settings: Settings, *, is_local: bool) -> None:
         hold_project()
         for text in preflight(settings, is_local=is_local):
             print(text, file=sys.stderr)
+    relay_stops()
 
 
 def on_success(settings: Settings) -> None:
