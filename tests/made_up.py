@@ -66,7 +66,7 @@ def planned_study(experiment, figures, scale="review", drives=1, facts=None, **o
     """The real plan, with `figures(row)` giving each transfer's `net_mb_s` and other columns."""
     facts = {"capacity_bytes": 128 * GB} | (facts or {})
     parameters = Settings(scale=scale).request(experiment, overrides).parameters
-    plan = catalogue()[experiment].plan(parameters, Target(_facts(facts)))
+    plan = catalogue()[experiment].plan_for(parameters, Target(_facts(facts)))
     rows = [
         _row(condition, step, figures)
         for condition in plan.conditions

@@ -30,7 +30,7 @@ def plan_of(experiment, scale, capacity_bytes, kind="device", facts=None, **over
     request = Settings(scale=scale).request(experiment, overrides)
     known = {"kind": kind, "basis": "measured", "identity": "x", "capacity_bytes": capacity_bytes}
     target = Target(Facts(**known | (facts or {})))
-    return catalogue()[experiment].plan(request.parameters, target)
+    return catalogue()[experiment].plan_for(request.parameters, target)
 
 
 def exhibits_of(study, experiment, folder):

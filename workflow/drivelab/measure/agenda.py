@@ -161,7 +161,7 @@ class Agenda:
             overridden=sorted(request.overrides),
             location=_location(self.listed),
             facts=facts,
-            plan=request.experiment.plan(request.parameters, Target(facts)),
+            plan=request.experiment.plan_for(request.parameters, Target(facts)),
         )
 
     def require_confirmation(self, *, is_new: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from drivelab.drives.base import Facts
-from drivelab.plans.steps import INCOMPRESSIBLE, Fio, Named, Step, Tags
+from drivelab.plans.steps import INCOMPRESSIBLE, Filesystem, Fio, Named, Step, Tags
 from drivelab.schema import Record, Scale, Strict
 from drivelab.units import KIB, MIB, align_down, format_duration, format_size
 
@@ -75,6 +75,15 @@ class Experiment[P: Strict]:
     scales: Mapping[Scale, Mapping[str, Any]]
     plan: Callable[[P, Target], Plan]
     by_default: bool = True
+
+    def plan_for(self, parameters: P, target: Target) -> Plan:
+        """The plan, unless it needs a filesystem that the drive cannot give."""
+        plan = self.plan(parameters, target)
+        steps = (step for condition in plan.conditions for step in condition.steps)
+        reason = target.facts.cannot.get("filesystem")
+        if reason and any(isinstance(step, Filesystem) for step in steps):
+            return Plan(unavailable=reason)
+        return plan
 
 
 def fill(

@@ -126,8 +126,6 @@ def _departures(p: Parameters, size: int, fill_bytes: int | None, capacity: int)
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    if reason := target.facts.cannot.get("filesystem"):
-        return Plan(unavailable=reason)
     capacity = align_down(target.facts.capacity_bytes, MIB)
     size = target.file_room(min(p.file_size, capacity // 2))
     fill_bytes = None
