@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from drivelab.drives import ata
 from drivelab.drives import nvme as nvme_commands
 from drivelab.drives.health import read_health
 from drivelab.drives.inventory import inspect_device
@@ -61,6 +62,11 @@ def test_ata_erase_is_refused_over_usb_and_where_not_offered(usb, sata):
     for device, reason in ((usb, "connected by USB"), (sata, "does not offer it")):
         with pytest.raises(DrivelabError, match=reason):
             device_drive(device, erase="ata-secure-erase").check(MIB)
+
+
+def test_an_ata_erase_that_the_drive_rejects_is_not_taken_as_done(sata):
+    with pytest.raises(DrivelabError, match="not erased"):
+        ata.secure_erase(inspect_device(sata))
 
 
 def test_smart(nvme, sata):

@@ -70,7 +70,12 @@ def secure_erase(device: BlockDevice) -> None:
     rescue = f"The temporary password is {PASSWORD!r}: if it stays set, run {_unlocking(device)}."
     print(f"Erasing {device.path}; keep it powered. {rescue}", file=sys.stderr, flush=True)
     try:
+        # hdparm can exit with 0 when the drive rejects a command, so ask the drive after each.
         security("set-pass")
+        if "enabled" not in _states(device):
+            raise DrivelabError(
+                "The drive did not take the password, so it was not erased. Set `erase: discard`."
+            )
         security("erase")
         if "enabled" in _states(device):
             raise DrivelabError("The drive kept its password, so the erase did not finish.")
