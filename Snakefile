@@ -1,19 +1,20 @@
-# settings → measure → data/raw → tidy → findings and exhibits → report
+# settings → measure → data/raw → tidy → analyse → collect → assemble → render
 
 import sys
 from pathlib import Path
 
 from snakemake.utils import min_version
 
-from drivelab.pipeline import benches, hooks, receipts
+from drivelab import shipped
+from drivelab.experiments import catalogue
+from drivelab.pipeline import benches, dependencies, hooks, receipts
 
 min_version("9.27")
 
 settings = hooks.prepare(workflow.configfiles, config, is_main=workflow.is_main_process)
 DRIVES = [drive.name for drive in settings.drives]
-RECEIPTS = expand("results/receipts/{drive}.json", drive=DRIVES)
-LIBRARY = hooks.library_digest()
-PYTHON = sys.executable
+EXPERIMENTS = dependencies.experiments_with_data(settings)
+DRIVELAB = [sys.executable, "-m", "drivelab.pipeline"]
 
 
 include: "workflow/rules/measure.smk"
@@ -22,20 +23,26 @@ include: "workflow/rules/analyse.smk"
 include: "workflow/rules/report.smk"
 
 
+# Your own rules, in the working folder: see docs/architecture.md.
+for own in sorted(Path("rules").absolute().glob("*.smk")):
+
+    include: own
+
+
 rule all:
     default_target: True
     input:
-        RECEIPTS,
-        rules.findings.output,
-        rules.exhibits.output,
-        "results/report.html",
-        "results/report.pdf",
+        rules.collect.output,
+        expand(rules.render.output, format=["html", "pdf"]),
+    output:
+        touch("results/work/done"),
+    localrule: True
     message:
         "Done"
 
 
 onstart:
-    hooks.on_start(settings, is_local=not workflow.non_local_exec)
+    hooks.on_start(settings, logger, is_local=not workflow.non_local_exec)
 
 
 onsuccess:

@@ -1,11 +1,14 @@
 # The one environment. ./run creates it, and updates it when this file changes.
+# It also obeys the comments `on SYSTEM:` and `not on SYSTEM MACHINE`, which name what `uname` says.
 name: drivelab
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python=3.13
-  - fio=3.41
+  # conda-forge's first fio for Apple silicon is later than 3.41, and Arm Linux has none.
+  - fio>=3.41,<3.43 # not on Linux aarch64
+  # on Linux: libfuse3=3
   - quarto=1.9
   - numpy=2.5
   - pandas=3.0
@@ -15,6 +18,7 @@ dependencies:
   - matplotlib-base=3.11
   - pydantic=2.13
   - pyyaml=6
+  - chardet=7
   - psutil=7
   - tqdm=4
   - jupyterlab=4

@@ -1,13 +1,14 @@
 # Every key is explained in config/README.md.
 
-scale: quick # smoke | quick (minutes) | review (the articles' own sizes and times: hours)
+scale: quick # smoke | quick (minutes) | thorough (past the cache) | review (the articles' sizes: hours)
 # run: before-update # a new name measures afresh; by default, the scale's name
-# experiments: [patterns, road] # by default, all but pts
+# experiments: [rated, sync] # by default, all but pts
 
 drives:
   - name: this-disk
     label: This disk
     folder: scratch # harmless: only a subfolder of our own is touched
+    # spec: {rated_read_mb_s: 7000, rated_write_mb_s: 5000} # from the box, to be compared with
 
   # - name: spare
   #   device: /dev/disk/by-id/... # ERASES the drive: read docs/whole-drive.md first

@@ -6,13 +6,15 @@ report: {title: Emulated drives}
 
 # Overrides for every drive that runs the experiment. These drives are small and slow.
 experiments:
-  patterns: {span: 8MiB}
-  copy: {size: 8MiB}
-  encryption: {span: 14MiB, write_limit: 14MiB, random_time: 500ms, sequential_time: 3s}
+  rated: {span: 8MiB, pass_time: 400ms, rounds: 3}
+  sync: {etcd_time: 2s, span: 4MiB, workers: [1, 2, 4]}
+  patterns: {span: 8MiB, pairs: 12, random_time: 400ms, sequential_time: 400ms}
+  copy: {size: 8MiB, rounds: 4}
+  encryption:
+    {span: 14MiB, write_limit: 14MiB, random_time: 500ms, sequential_time: 3s, rounds: 3, wear_rounds: 3}
   consistency: {log_interval: 250ms}
   trim-filesystem: {depth: 8, time: 200ms, fills: 1, blocks: [4KiB]}
   hybrid:
-    rounds: 1
     pass_time: 1500ms
     write_limit: null
     rest: 1s
@@ -26,7 +28,10 @@ experiments:
 drives:
   - name: ideal
     emulated: ideal
+    spec: {rated_read_mb_s: 16, rated_write_mb_s: 12}
     experiments:
+      rated:
+      sync:
       patterns:
       copy:
       encryption:
@@ -40,7 +45,10 @@ drives:
 
   - name: plain
     emulated: plain
+    spec: {rated_read_mb_s: 20, rated_write_mb_s: 16}
     experiments:
+      rated:
+      sync:
       patterns:
       consistency: {spare_percents: [25, 50]}
       trim-scan:

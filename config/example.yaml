@@ -4,8 +4,8 @@ report: {title: "Example review: ten emulated drives and a virtual disk"}
 
 drives:
   - {name: this-disk, label: Virtual disk, folder: scratch}
-  - {name: ideal, emulated: ideal}
-  - {name: plain, emulated: plain}
+  - {name: ideal, emulated: ideal, spec: {rated_read_mb_s: 16, rated_write_mb_s: 12}}
+  - {name: plain, emulated: plain, spec: {rated_read_mb_s: 20, rated_write_mb_s: 16}}
   - {name: compressing, emulated: compressing}
   - {name: bursty, emulated: bursty}
   - {name: no-trim, emulated: no-trim}

@@ -1,6 +1,5 @@
 """Markers for tests that need something of the machine. In CI, lacking it is a failure."""
 
-import ctypes.util
 import os
 import shutil
 import sys
@@ -9,25 +8,30 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from drivelab.emulator.process import missing_requirements
+from drivelab.tools import MissingToolError, find_tool
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 def _root():
-    return sys.platform == "linux" and os.geteuid() == 0 and Path("/dev/loop-control").exists()
+    loops = sys.platform == "linux" and os.geteuid() == 0 and Path("/dev/loop-control").exists()
+    return loops and find_tool("mkfs.ext4")
 
 
 NEEDS = {
-    "root": ("root on Linux, with loop devices", _root),
+    "root": ("root on Linux, with loop devices and e2fsprogs", _root),
     "fuse": (
-        "root on Linux, with /dev/fuse and libfuse 3",
-        lambda: _root() and Path("/dev/fuse").exists() and ctypes.util.find_library("fuse3"),
+        "root on Linux, with /dev/fuse, libfuse 3 and e2fsprogs",
+        lambda: _root() and not missing_requirements(),
     ),
     "qemu": (
         "root and QEMU (see .ci/run)",
         lambda: _root() and shutil.which("qemu-system-x86_64"),
     ),
     "browser": ("Chromium on the PATH", lambda: shutil.which("chromium")),
+    "git": ("git on the PATH", lambda: shutil.which("git")),
     "poppler": ("pdftotext on the PATH", lambda: shutil.which("pdftotext")),
 }
 
@@ -37,10 +41,22 @@ def pytest_configure(config):
         config.addinivalue_line("markers", f"{name}: needs {what}")
 
 
+def _lacking(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except MissingToolError as missing:
+        _lacking(missing.name)
+
+
 def pytest_runtest_setup(item):
     for name, (what, present) in NEEDS.items():
         if item.get_closest_marker(name) and not present():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+            _lacking(what)
 
 
 @pytest.fixture(scope="session")

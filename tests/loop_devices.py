@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives.device import DeviceDrive
-from drivelab.drives.inventory import inspect_device
+from drivelab.drives.device.drive import DeviceDrive
+from drivelab.drives.linux.inventory import inspect_device
+from drivelab.drives.linux.usage import mount_points
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.usage import mount_points
 from drivelab.errors import DrivelabError
 from drivelab.tools import run_tool
 from drivelab.units import MIB

@@ -5,14 +5,16 @@ import os
 from unittest import mock
 
 from drivelab.drives.base import Facts
-from drivelab.experiments import catalogue, part
+from drivelab.experiments import catalogue
+from drivelab.experiments.analyses import analysis_of, conclude
 from drivelab.measure.agenda import Agenda
 from drivelab.measure.campaign import measure
 from drivelab.plans.plan import Target
 from drivelab.report import gallery
+from drivelab.results import conclusions
+from drivelab.results.study import Study
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
-from drivelab.study.model import Study
 from drivelab.tidy.runs import tidy_drive
 
 
@@ -35,6 +37,24 @@ def plan_of(experiment, scale, capacity_bytes, kind="device", facts=None, **over
 
 def exhibits_of(study, experiment, folder):
     """Draw an experiment's exhibits into `folder`, and return what became of each, by id."""
-    (folder / gallery.FOLDER).mkdir(exist_ok=True)
-    exhibits = part(experiment, "exhibits").EXHIBITS
-    return {each.id: gallery.draw(study, experiment, each, folder) for each in exhibits}
+    conclusions = gallery.analyse(study, experiment, folder / "exhibits")
+    assert conclusions.faults == []
+    return {each.id: each for each in conclusions.exhibits}
+
+
+def _conclusions(study):
+    found = [conclude(study, name) for name in catalogue()]
+    assert conclusions.faults_in(study, found) == []
+    return found
+
+
+def findings_table(study):
+    return conclusions.findings_table(study, _conclusions(study))
+
+
+def verdicts_table(study):
+    return conclusions.verdicts_table(study, _conclusions(study))
+
+
+CLAIMS = {claim.name: claim for name in catalogue() for claim in analysis_of(name).claims}
+EFFECTS = {name: claim.estimate for name, claim in CLAIMS.items()}

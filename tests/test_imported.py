@@ -3,16 +3,19 @@
 import json
 import shutil
 import subprocess
+from argparse import Namespace
 
 import pandas as pd
 import pytest
 
 import rig
-from drivelab.analysis.findings import findings_table
-from drivelab.analysis.verdicts import verdicts_table
+from drivelab.experiments.own_job.exhibits import EXHIBITS
+from drivelab.importing.placing import tidy_imported
+from drivelab.pipeline.stages import background
 from drivelab.plans.workload import workload_of
-from drivelab.study.files import load_runs, save_runs
-from drivelab.tidy.imported import tidy_imported
+from drivelab.results.conclusions import read_conclusions
+from drivelab.results.files import load_runs, save_runs
+from rig import findings_table, verdicts_table
 
 JOBS = {
     "workers": "--name=w --rw=randread --numjobs=3 --output-format=json+",
@@ -21,6 +24,9 @@ JOBS = {
     "--name=misleading-read --rw=write --bs=128k "
     "--name=also-misleading --stonewall --rw=randwrite --iodepth=16 --numjobs=2",
     "together": "--output-format=json --name=a --rw=randread --name=b --rw=randwrite",
+    "synced": "--name=s --rw=write --ioengine=sync --direct=0 --filename=s --size=1m --bs=2300 "
+    "--fdatasync=1 --output-format=json",
+    "tail": "--name=t --rw=randread --numjobs=2 --write_hist_log=tail --log_hist_msec=100",
     "queued": "--name=q --rw=randread --iodepth=3 --output-format=json",
 }
 
@@ -54,9 +60,14 @@ def study_of(folder):
     return rig.study_of(folder, drives=[{"name": "old", "imported": str(folder / "in")}])
 
 
+def exhibit(study, name):
+    (found,) = (each for each in EXHIBITS if each.id == name)
+    return found.draw(study.results("own-job"))
+
+
 def drawn_ids(study, folder):
     findings_table(study), verdicts_table(study)
-    experiments = {trial.protocol.experiment for trial in study.trials()}
+    experiments = {result.setup.experiment for result in study.results()}
     drawn = [each for name in experiments for each in rig.exhibits_of(study, name, folder).values()]
     return {each.id: each for each in drawn if each.views}
 
@@ -84,12 +95,12 @@ def test_jobs_and_logs_go_where_their_options_say(made, tmp_path):
     for log in made.glob("phases_iops.*.log"):
         shutil.copy(log, tmp_path / "in/deep/er")
     study = study_of(tmp_path)
-    trials = study.subjects[0].trials
-    assert list(trials["patterns"].measurements()["workload"]) == ["sequential-write"]
-    steady = trials["consistency"].table("series", workload="steady-random")
+    results = study.drive_runs[0].results
+    assert list(results["patterns"].measurements()["workload"]) == ["sequential-write"]
+    steady = results["consistency"].table("series", workload="steady-random")
     both = sum(job["write"]["iops"] for job in jobs[1:])
     assert steady["iops"].mean() == pytest.approx(both, rel=0.15)
-    assert set(trials["other-jobs"].table("logs")["log"]) == {"deep/er/phases_iops.1.log"}
+    assert set(results["other-jobs"].table("logs")["log"]) == {"deep/er/phases_iops.1.log"}
     drawn = drawn_ids(study, tmp_path)
     assert "with unknown data" in drawn["air-sequential-write"].remarks[0]
     assert "patterns-sweep" not in drawn
@@ -107,7 +118,7 @@ def test_a_log_that_lacks_a_worker_is_no_consistency_test(made, tmp_path):
     [
         ({}, {"patterns", "depth"}),
         ({"blocksize": "4K"}, {"patterns", "depth"}),
-        ({"ioengine": "psync"}, {"depth", "other-jobs"}),
+        ({"ioengine": "psync"}, {"rated", "depth", "other-jobs"}),
         ({"direct": "0"}, {"other-jobs"}),
         ({"rate": "1m"}, {"other-jobs"}),
         ({"random_distribution": "zipf:1.2"}, {"other-jobs"}),
@@ -131,6 +142,8 @@ def test_jobs_that_ran_together_match_nothing(made, tmp_path):
         ({}, None),
         ({"refill_buffers": ""}, 0),
         ({"zero_buffers": "1"}, 100),
+        ({"buffer_pattern": "0xdeadbeef"}, 100),
+        ({"buffer_pattern": "'random.bin'"}, None),
         ({"buffer_compress_percentage": "50"}, 50),
         ({"buffer_compress_percentage": "0"}, None),
         ({"refill_buffers": "1", "dedupe_percentage": "50"}, None),
@@ -152,13 +165,13 @@ def test_failures_and_bad_files_are_reported_and_sink_nothing(made, tmp_path, ca
     (home / "picture.png").write_bytes(b"\x89PNG\0\0\0")
     before = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in home.iterdir()}
     study = study_of(tmp_path)
-    (subject,) = study.subjects
-    assert (subject.basis, subject.record.run) == ("imported", "imported")
-    assert len(subject.trials["patterns"].measurements()) == 1
-    others = subject.trials["other-jobs"].measurements()
+    (drive_run,) = study.drive_runs
+    assert (drive_run.basis, drive_run.record.run) == ("imported", "imported")
+    assert len(drive_run.results["patterns"].measurements()) == 1
+    others = drive_run.results["other-jobs"].measurements()
     assert list(others["status"]) == ["failed", "interrupted"]
-    assert "iops" not in others
-    for told in (" ".join(subject.record.notes), capsys.readouterr().err):
+    assert others["iops"].isna().all()
+    for told in (" ".join(drive_run.record.notes), capsys.readouterr().err):
         assert all(f"Not imported: {n}, line" in told for n in ("cut.json", "empty.log"))
         assert "picture.png" in told
         assert str(tmp_path) not in told
@@ -168,8 +181,8 @@ def test_failures_and_bad_files_are_reported_and_sink_nothing(made, tmp_path, ca
 
 def test_a_folder_with_nothing_usable_says_so(tmp_path):
     (tmp_path / "in").mkdir()
-    (subject,) = study_of(tmp_path).subjects
-    assert "could be imported" in subject.why_missing("own-job")
+    (drive_run,) = study_of(tmp_path).drive_runs
+    assert "could be imported" in drive_run.why_missing("own-job")
 
 
 @pytest.mark.parametrize(("name", "direction"), [("times", "unknown"), ("write", "write")])
@@ -197,6 +210,79 @@ def test_a_large_sweep_is_charted_within_bounds(made, tmp_path):
     assert [tab for tab, _ in drawn["general-options"].views] == ["rate", "iodepth"]
     assert "20 more rows are left to the CSV" in drawn["general-results"].remarks[0]
     assert len(pd.read_csv(tmp_path / "exhibits/general-results.csv")) == 60
+
+
+def test_a_cap_on_rows_hides_no_direction(made, tmp_path):
+    for number in range(45):
+        path, rate = tmp_path / "in" / f"a{number}.json", {"rate": f"{number + 1}m"}
+        as_from_a_drive(made, "queued", path, lambda job, o=rate: job["job options"].update(o))
+    shutil.copy(made / "synced.out", tmp_path / "in/z.json")
+    study = study_of(tmp_path)
+    (view,) = exhibit(study, "general-results").views
+    assert list(view.body["Result"].str[:4]) == ["read"] * 39 + ["writ"]
+    text = (made / "synced.out").read_text()
+    truth = json.loads(text[text.index("{") :])["jobs"][0]["sync"]["lat_ns"]
+    p99_us = truth["percentile"]["99.000000"] / 1000
+    assert float(view.body["Sync 99% (ms)"].iloc[-1]) == pytest.approx(p99_us / 1000, rel=0.01)
+    assert list(findings_table(study).query("metric == 'sync-p99'")["value"]) == [p99_us]
+
+
+def test_only_the_logs_that_are_drawn_are_analysed(made, tmp_path):
+    (tmp_path / "in").mkdir()
+    for number in range(12):
+        shutil.copy(made / "phases_iops.1.log", tmp_path / f"in/run{number}_iops.1.log")
+    for log in made.glob("tail_clat_hist.*.log"):
+        shutil.copy(log, tmp_path / "in")
+    content = exhibit(study_of(tmp_path), "general-logs")
+    assert (len(content.data), content.data["analysed"].sum(), len(content.views)) == (16, 10, 10)
+    assert content.data.query("metric == 'clat_p99'")["analysed"].all()
+
+
+def test_diskmark_reports_and_like_jobs_become_rated_rows(made, tmp_path):
+    def at_depth_32(job):
+        job["job options"].update(iodepth="32")
+
+    as_from_a_drive(made, "queued", tmp_path / "fio.json", at_depth_32)
+    row = "[Read]\n{} (Q= {}, T= 1): 409.600 MB/s [ 100000.0 IOPS] < 319.00 us>\n"
+    (tmp_path / "crystal.txt").write_text(row.format("RND 4KiB", 32) + row.format("RND 4KiB", 8))
+    (tmp_path / "k.txt").write_text(row.format("Random 4 KiB", 32))
+    (tmp_path / "zeros.txt").write_text(row.format("RND 4KiB", 32) + "Test: 1 GiB (x5) <0Fill>")
+    tables = tidy_imported("old", tmp_path).tables
+    rated = tables["rated"]["measurements"]
+    assert set(rated["test"]) == {"RND4K Q32T1"}
+    passes = dict(zip(rated["condition"], rated["reported_pass"].fillna(""), strict=True))
+    assert passes == {"fio.json": "", "crystal.txt": "best", "k.txt": "mean"}
+    assert list(rated["latency_mean_us"][1:]) == [319, 319]
+    assert list(tables["depth"]["measurements"]["condition"]) == ["fio.json"]
+    others = tables["other-jobs"]["measurements"].query("condition != 'fio.json'")
+    assert list(others["job"]) == ["RND4K Q8T1, best pass", "RND4K Q32T1, best pass"]
+
+
+def test_the_shared_job_analyses_what_was_imported(made, tmp_path, monkeypatch):
+    as_from_a_drive(made, "queued", tmp_path / "in/a.json")
+    save_runs([tidy_imported("old", tmp_path / "in")], tmp_path / "old")
+    monkeypatch.setattr(background, "BACKGROUND", [])
+    settings = json.dumps({"drives": [{"name": "old", "imported": "in"}]})
+    output = [tmp_path / "conclusions.json", tmp_path / "exhibits"]
+    job = Namespace(settings=settings, tidy=[tmp_path / "old"], names=["depth"], output=output)
+    background.main(job)
+    _, depth = read_conclusions(output[:1])
+    assert depth.findings
+    assert not depth.faults
+
+
+def test_a_saturated_drive_has_reached_its_depth(made, tmp_path):
+    def saturate(job):
+        job["job options"].update(iodepth="64", numjobs="64", group_reporting="")
+        job["read"].update(iops=100_000, bw_bytes=4096 * 100_000)
+        # Requests wait to be submitted, since the drive's own queue is full.
+        for name, mean_ns in {"slat": 630_000, "clat": 40_230_000, "lat": 40_860_000}.items():
+            job["read"][f"{name}_ns"]["mean"] = mean_ns
+
+    as_from_a_drive(made, "queued", tmp_path / "a.json", saturate)
+    (row,) = tidy_imported("old", tmp_path).tables["depth"]["measurements"].itertuples()
+    assert (row.workers, row.depth) == (64, 64)
+    assert "depth-not-reached" not in row.flags
 
 
 def test_other_peoples_files(samples, tmp_path):

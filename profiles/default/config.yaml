@@ -1,4 +1,6 @@
 cores: all
+# The jobs are short, and the default scheduler starts a solver for each.
+scheduler: greedy
 # A killed run must resume by itself; drivelab's own lock ends with its holder.
 nolock: true
 rerun-incomplete: true

@@ -12,5 +12,3 @@ default-resources:
   mem_mb: 2000
 set-threads:
   measure_on_bench: 1 # it has its node to itself anyway
-  tidy: 1
-  exhibits: 1

@@ -1,6 +1,6 @@
 -- Hands our classes to the functions of the same names in print.typ.
-local blocks = { note = true, lead = true, chart = true, article = true, unavailable = true }
-blocks["warning-note"], blocks.captioned, blocks.short, blocks.series = true, true, true, true
+local blocks = { note = true, lead = true, chart = true, article = true }
+blocks["warning-note"], blocks.captioned, blocks.short = true, true, true
 
 local function wrapped(element, name, raw)
   local content = element.content

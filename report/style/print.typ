@@ -1,11 +1,13 @@
 #let muted = rgb("#56616e")
-#set text(font: ("Open Sans", "Noto Sans CJK JP"), fill: rgb("#1f2933"), hyphenate: false)
+#set text(font: ("Open Sans", "Noto Sans CJK JP", "DejaVu Sans"), fill: rgb("#1f2933"), hyphenate: false)
 #set smartquote(enabled: false)
 #set par(justify: false, leading: 0.6em)
 #show link: set text(fill: rgb("#0a62a0"))
 #show heading: set block(above: 1.7em, below: 0.9em)
 #show heading.where(level: 1): set text(size: 18pt)
-#show heading.where(level: 1): it => pagebreak(weak: true) + it
+#show heading.where(level: 1): it => block(
+  width: 100%, above: 2.2em, sticky: true, stroke: (top: 1.5pt), inset: (top: 0.7em), it,
+)
 #show heading.where(level: 2): set text(size: 13pt)
 #show heading.where(level: 3): set text(size: 10.5pt)
 #show raw.where(block: true): set text(size: 7.5pt)
@@ -23,9 +25,7 @@
 #let chart(body) = block(below: 0.7em, breakable: false, body)
 #let captioned(body) = block(below: 0.7em, breakable: false, sticky: true, body)
 #let short(body) = block(breakable: false, sticky: true, body)
-#let series(body) = pad(x: 7%, body)
 #let article(body) = boxed(body, inset: (left: 8pt, y: 3pt), stroke: (left: 2pt + rgb("#aab3bd")))
-#let unavailable(body) = boxed(text(size: 8.8pt, fill: muted, body), fill: rgb("#f3f5f7"))
 #let warning-note(body) = boxed(text(size: 8.8pt, body), fill: rgb("#fdf3dc"))
 #let badge(fill, ink) = body => box(
   fill: rgb(fill), inset: (x: 3pt), outset: (y: 2.3pt), radius: 2pt,

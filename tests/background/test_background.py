@@ -1,21 +1,21 @@
-from types import SimpleNamespace
-
 import pandas as pd
 import pytest
 
 from drivelab.analysis import published
 from drivelab.analysis.findings import Finding, exact
-from drivelab.background import BACKGROUND, amplification
-from drivelab.background.drives import apple_controller
+from drivelab.analysis.identity import apple_controller
 from drivelab.drives.base import Facts
+from drivelab.experiments.consistency import amplification
+from drivelab.experiments.rated.specifications import SPECIFICATIONS
 from drivelab.report import gallery
+from drivelab.report.background import BACKGROUND
+from drivelab.results.records import RunRecord, Setup, TidyRun
+from drivelab.results.study import Study
 from drivelab.settings.model import Settings
 from drivelab.store.records import Host
-from drivelab.study.model import Study
-from drivelab.study.records import Protocol, RunRecord, TidyRun
 from drivelab.units import GB, GIB
 
-EXHIBITS = {each.id: each for each in BACKGROUND}
+EXHIBITS = {each.id: each for each in [*BACKGROUND, SPECIFICATIONS, *amplification.AMPLIFICATION]}
 FACTS = Facts(
     kind="device", basis="measured", identity="id", capacity_bytes=240 * GB, serial="SERIAL-1"
 )
@@ -35,24 +35,25 @@ HOST = Host(
 def study(spec=None, facts=FACTS, tables=None, **report):
     """One described drive, and one of which nothing is known."""
     drives = [{"name": "ssd", "device": "x", "spec": spec or {}}, {"name": "old", "imported": "x"}]
-    protocols = {name: Protocol(experiment=name, facts=facts) for name in tables or {}}
-    known = RunRecord(drive="ssd", run="quick", facts=facts, host=HOST, protocols=protocols)
+    setups = {name: Setup(experiment=name, facts=facts) for name in tables or {}}
+    known = RunRecord(drive="ssd", run="quick", facts=facts, host=HOST, setups=setups)
     runs = {"ssd": [TidyRun(known, tables or {})]}
     runs["old"] = [TidyRun(RunRecord(drive="old", run="quick"))]
     return Study(Settings(drives=drives, report=report), runs)
 
 
-def rows(exhibit, subjects, view=0):
-    return EXHIBITS[exhibit].draw(subjects).views[view].body.to_numpy().tolist()
+def rows(exhibit, drive_runs, view=0):
+    return EXHIBITS[exhibit].draw(drive_runs).views[view].body.to_numpy().tolist()
 
 
 @pytest.mark.parametrize("name", EXHIBITS)
 def test_each_is_shown_with_data_and_names_no_identifier(name, tmp_path):
-    (tmp_path / gallery.FOLDER).mkdir()
-    drawn = gallery.draw(study(), "", EXHIBITS[name], tmp_path)
+    folder = tmp_path / "exhibits"
+    folder.mkdir()
+    drawn = gallery.draw(study(), "", EXHIBITS[name], folder)
     assert any(outcome.file for outcome in drawn.outcomes)
     assert all(outcome.reason or (tmp_path / outcome.file).is_file() for outcome in drawn.outcomes)
-    texts = {path.suffix: path.read_text() for path in (tmp_path / gallery.FOLDER).iterdir()}
+    texts = {path.suffix: path.read_text() for path in folder.iterdir()}
     assert len(texts[".csv"].splitlines()) > 1
     assert not any(word in text for word in ("SERIAL", "private") for text in texts.values())
 
@@ -95,17 +96,16 @@ def test_spare_area_comes_out_as_published():
 def test_spare_area_is_not_guessed(spec, changes, reason):
     exhibit, known = EXHIBITS["fusion-spare-area"], study(spec, FACTS.model_copy(update=changes))
     assert exhibit.draw(known).data["basis"].tolist() == ["published"]
-    assert reason in exhibit.obstacle(known.subjects[0])
+    assert reason in exhibit.why_unavailable(known.drive_runs[0])
 
 
-def test_ratings_stand_beside_incompressible_sequential_speeds():
-    speeds = {"workload": "sequential-write", "compressible_percent": [100, 0, 0]}
-    measured = pd.DataFrame(speeds | {"net_mb_s": [500, 240, 260]})
-    subjects = study({"rated_write_mb_s": 500}, tables={"patterns": {"measurements": measured}})
-    ours, theirs = rows("trim-drive-specs", subjects, view=1)
+def test_ratings_stand_beside_speeds_at_a_deep_queue():
+    passes = {"test": ["SEQ1M Q1T1", "SEQ1M Q8T1", "SEQ1M Q8T1"], "direction": "write"}
+    passes |= {"throughput_mb_s": [100, 240, 260], "reported_pass": "mean", "flags": ""}
+    tables = {"rated": {"measurements": pd.DataFrame(passes)}}
+    ours, theirs = rows("trim-drive-specs", study({"rated_write_mb_s": 500}, tables=tables), view=1)
     assert ours == ["ssd", "–", "–", "500", "250", "–", "–"]
     assert theirs[1:] == ["540", "–", "520", "–", "100,000", "90,000"]
-    assert "writes reached 50%" in EXHIBITS["trim-drive-specs"].draw(subjects).remarks[0]
 
 
 def test_the_curve_has_a_point_for_each_condition_that_reports_both(monkeypatch):
@@ -115,7 +115,7 @@ def test_the_curve_has_a_point_for_each_condition_that_reports_both(monkeypatch)
         Finding("roomy", "spare-factor", exact(0.25), "share"),
         Finding("roomy", "write-amplification", exact(float("nan")), "ratio"),
     ]
-    monkeypatch.setattr(amplification, "part", lambda *_: SimpleNamespace(findings=lambda _: found))
+    monkeypatch.setattr(amplification, "findings", lambda _: found)
     data = EXHIBITS["air-amplification-curve"].draw(study(tables={"consistency": {}})).data
     points = data.loc[data["basis"] == "measured", ["spare_factor", "amplification"]]
     assert points.to_numpy().tolist() == [[0.117, 4.3]]

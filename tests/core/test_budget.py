@@ -20,8 +20,7 @@ def test_the_default_run_needs_2_gib_and_writes_30_gb_at_most(capacity, facts):
     plans = [plan_of(name, "quick", capacity, "folder", facts) for name in default_experiments()]
     conditions = [condition for plan in plans for condition in plan.conditions]
     total = cost(conditions)
-    assert total.bounded
-    assert 10 * GB < total.written_bytes <= 30 * GB
+    assert 10 * GB < total.most_bytes <= 30 * GB
     assert space_bytes(conditions) <= 2 * GIB
 
 
@@ -43,3 +42,19 @@ def test_time_and_wear_follow_the_speed_that_the_settings_give(drive, mb_s):
 
     assert spent(seconds=10).written_bytes == 10 * mb_s * MB
     assert spent().seconds == pytest.approx(8000 * MIB / (mb_s * MB), abs=0.5)
+
+
+@pytest.mark.parametrize("scale", ["smoke", "quick", "thorough", "review"])
+def test_in_a_folder_no_speed_can_exceed_the_limit(scale):
+    for name in [*default_experiments("review"), "pts"]:
+        assert cost(plan_of(name, scale, 8 * TB, "folder", FOLDER).conditions).bounded, name
+
+
+def test_thorough_keeps_to_its_bytes_and_the_free_space():
+    facts = FOLDER | {"free_bytes": 4 * TB}
+    plans = [
+        plan_of(n, "thorough", 8 * TB, "folder", facts) for n in default_experiments("thorough")
+    ]
+    assert cost([each for plan in plans for each in plan.conditions]).most_bytes <= 700 * GB
+    small = plan_of("sustained", "thorough", 8 * TB, "folder", FOLDER | {"free_bytes": 50 * GB})
+    assert space_bytes(small.conditions) <= 30 * GB

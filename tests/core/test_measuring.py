@@ -8,16 +8,16 @@ import zlib
 
 import pytest
 
-from drivelab import programs
-from drivelab.drives.folder import FolderDrive
+from drivelab import versions
+from drivelab.drives.folder.drive import FolderDrive
 from drivelab.drives.settings import DriveSettings
 from drivelab.errors import DrivelabError
-from drivelab.fio.acceptance import objection
-from drivelab.fio.results import read_results
+from drivelab.fio.acceptance import why_rejected
+from drivelab.fio.results.reading import read_results
 from drivelab.flags import Flag
 from drivelab.locks import hold_machine
 from drivelab.measure.transfers import Transfers
-from drivelab.plans.steps import Fio
+from drivelab.plans.steps import Files, Fio
 from drivelab.units import KIB, MIB
 from rig import study_of
 
@@ -50,10 +50,57 @@ def test_what_was_written_compresses_as_its_name_says(bench, percent, block):
     shape = {"pattern": "random", "depth": 3, "limit_bytes": 48 * MIB} if block == 4 * KIB else {}
     data = written(bench, compressible_percent=percent, block_bytes=block, **shape)
     pages = [data[start : start + 4096] for start in range(0, len(data), 4096)]
-    expected = pytest.approx(1 - percent / 100, abs=0.03)
-    assert len(zlib.compress(data)) / len(data) == expected
-    assert sum(len(zlib.compress(page)) for page in pages) / len(data) == expected
-    assert len(set(pages)) == (1 if percent == 100 else len(pages))
+    # The stamps in a large block compress a little, and those in zeros do not.
+    left = 1 - percent / 100
+    share = left if block == 4 * KIB and left else 0.04 + 0.88 * left
+    assert len(zlib.compress(data)) / len(data) == pytest.approx(share, abs=0.03)
+    # Compressed alone, each page pays for its own header and code table, some 60 bytes.
+    by_page = sum(len(zlib.compress(page)) for page in pages) / len(data)
+    assert by_page == pytest.approx(min(1, share + 0.015), abs=0.03)
+    assert len(set(pages)) == len(pages)
+
+
+@pytest.mark.parametrize("seed", [1, 38])
+def test_stamped_data_compresses_alike_whatever_the_seed(bench, monkeypatch, seed):
+    # From seed 38, fio 3.41's own buffer compresses to 0.86 or less.
+    monkeypatch.setattr("drivelab.measure.transfers._seed", lambda: seed)
+    drive, transfers = bench
+    transfers.files(Files(name="f", direction="write", sizes_bytes={"a": 32 * MIB}))
+    with drive.files(["a"], 32 * MIB) as folder:
+        end_of_file = (folder / "a").read_bytes()[-4 * MIB :]
+    for data in (written(bench), end_of_file):
+        assert len(zlib.compress(data)) / len(data) == pytest.approx(0.92, abs=0.03)
+        sectors = [data[start : start + 512] for start in range(0, len(data), 512)]
+        assert len(set(sectors)) == len(sectors)
+
+
+def test_rounds_share_a_launch_and_each_keeps_its_own_workload(bench):
+    drive, transfers = bench
+    shape = {
+        "pattern": "sequential",
+        "read_percent": 0,
+        "block_bytes": 128 * KIB,
+        "span_bytes": MIB,
+    }
+    steps = [
+        Fio(name="a", compressible_percent=100, **shape),
+        Fio(name="b", offset_bytes=MIB, workers=2, sync_each=True, **shape),
+    ]
+    assert [each.launched_with for each in transfers.workloads(steps)] == ["a", "a"]
+    assert [job.directions["write"].io_bytes for job in transfers.last_results.jobs] == [MIB, MIB]
+    with drive.span(2 * MIB) as path:
+        data = path.read_bytes()
+    halves = [data[start : start + MIB // 2] for start in range(0, 2 * MIB, MIB // 2)]
+    assert [round(len(zlib.compress(half)) / len(half)) for half in halves] == [0, 0, 1, 1]
+
+
+def test_a_drive_too_slow_to_feel_the_cost_gets_fresh_data(bench, tmp_path):
+    drive, quick = bench
+    bench = drive, Transfers(drive, tmp_path / "raw", quick._lock, generating_bytes_per_s=1e15)
+    written(bench, depth=8, flush=True)
+    data = written(bench)
+    # Fresh data shrinks by up to 1%, depending on the seed; stamped data by 8%.
+    assert len(zlib.compress(data)) / len(data) > 0.97
 
 
 def test_no_two_runs_write_the_same_bytes(bench):
@@ -70,12 +117,12 @@ def test_a_run_counts_only_if_it_agrees_with_the_plan(tmp_path):
     options = ["--name=a", "--ioengine=null", "--size=1m", "--output-format=json", "--output=o"]
     subprocess.run(["fio", *options], cwd=tmp_path, check=True)
     results = read_results(tmp_path / "o")
-    assert objection(results, most_bytes=MIB, seconds=None) is None
-    assert objection(results, most_bytes=MIB, seconds=60) is None
-    assert "of the planned 2,097,152" in objection(results, most_bytes=2 * MIB, seconds=None)
-    assert "of the planned 60" in objection(results, most_bytes=2 * MIB, seconds=60)
-    assert "of the planned 60" in objection(results, most_bytes=None, seconds=60)
-    assert "more than" in objection(results, most_bytes=KIB, seconds=None)
+    assert why_rejected(results, most_bytes=MIB, seconds=None) is None
+    assert why_rejected(results, most_bytes=MIB, seconds=60) is None
+    assert "of the planned 2,097,152" in why_rejected(results, most_bytes=2 * MIB, seconds=None)
+    assert "of the planned 60" in why_rejected(results, most_bytes=2 * MIB, seconds=60)
+    assert "of the planned 60" in why_rejected(results, most_bytes=None, seconds=60)
+    assert "more than" in why_rejected(results, most_bytes=KIB, seconds=None)
 
 
 def test_awkward_paths_work_and_nothing_of_the_users_is_touched(tmp_path):
@@ -105,9 +152,9 @@ def test_ineffective_direct_io_is_measured_and_flagged(tmp_path, memory):
     drives = [{"name": "ram", "folder": str(memory)}]
     experiments = ROAD | {"patterns": {"rounds": 1}}
     study = study_of(tmp_path, scale="smoke", experiments=experiments, drives=drives)
-    for trial in study.trials():
-        assert {Flag.BUFFERED, Flag.MEMORY_BACKED} <= trial.flags()
-    assert Flag.DEPTH_NOT_REACHED in study.trials("patterns")[0].flags(workload="random-read")
+    for result in study.results():
+        assert {Flag.BUFFERED, Flag.MEMORY_BACKED} <= result.flags()
+    assert Flag.DEPTH_NOT_REACHED in study.results("patterns")[0].flags(workload="random-read")
 
 
 @pytest.mark.root
@@ -139,7 +186,7 @@ def test_measuring_waits_for_any_other_pipeline(tmp_path, capsys):
         threading.Timer(1.5, leave).start()
         study = study_of(tmp_path, scale="smoke", experiments=ROAD)
     assert seen == []
-    assert study.trials("road")
+    assert study.results("road")
     assert "Waiting for it" in capsys.readouterr().err
 
 
@@ -153,4 +200,4 @@ def test_a_missing_or_old_fio_is_named(tmp_path, monkeypatch, script, words):
         (tmp_path / "fio").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(DrivelabError, match=words):
-        programs.version_of.__wrapped__("fio")
+        versions.version_of.__wrapped__("fio")

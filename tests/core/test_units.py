@@ -5,7 +5,16 @@ from drivelab.units import format_duration, format_number, format_size, parse_du
 
 @pytest.mark.parametrize(
     ("text", "size"),
-    [("4KiB", 4096), ("16 GB", 16 * 10**9), ("2MB", 2 * 10**6), ("1.5 gib", 3 * 2**29), (512, 512)],
+    [
+        ("4KiB", 4096),
+        ("16 GB", 16 * 10**9),
+        ("2MB", 2 * 10**6),
+        ("1.5 gib", 3 * 2**29),
+        (512, 512),
+        ("8.2 MB", 8_200_000),
+        (".5kb", 500),
+        ("5. GB", 5 * 10**9),
+    ],
 )
 def test_sizes_have_their_usual_meanings(text, size):
     assert parse_size(text) == size

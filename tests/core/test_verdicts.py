@@ -2,16 +2,16 @@ import pandas as pd
 import pytest
 
 from drivelab import cli, shipped
-from drivelab.analysis.claims import CLAIMS, Effect
-from drivelab.analysis.verdicts import estimators, judge
+from drivelab.analysis.claims import Effect, judge
 from drivelab.stats.intervals import Estimate
+from rig import CLAIMS
 
 
 @pytest.mark.parametrize(
     ("claim", "low", "high", "too_small", "verdict"),
     [
         ("spare-area-helps", 1.2, 1.5, None, "holds"),
-        ("spare-area-helps", 1.2, 1.5, "Too small.", "holds"),
+        ("spare-area-helps", 1.2, 1.5, "Too small.", "inconclusive"),
         ("spare-area-helps", 1.0, 1.5, None, "inconclusive"),
         ("spare-area-helps", 0.9, 1.05, None, "does not hold"),
         ("spare-area-helps", 0.9, 1.05, "Too small.", "inconclusive"),
@@ -28,7 +28,7 @@ def test_a_claim_is_judged_by_its_interval(claim, low, high, too_small, verdict)
 
 
 def test_all_thirteen_claims_are_tested():
-    assert set(estimators()) == set(CLAIMS)
+    assert set(CLAIMS) == set(pd.read_csv(shipped.ROOT / "config/emulated-truth.csv")["claim"])
     assert len(CLAIMS) == 13
 
 

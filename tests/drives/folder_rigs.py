@@ -5,12 +5,10 @@ import os
 import struct
 from contextlib import ExitStack, contextmanager
 
-import pytest
-
-from drivelab.drives import health
-from drivelab.drives.folder import FolderDrive
+from drivelab.drives.folder.drive import FolderDrive
+from drivelab.drives.health import query as health
 from drivelab.drives.settings import DriveSettings
-from drivelab.tools import find_tool, run_tool
+from drivelab.tools import run_tool
 from drivelab.units import MIB
 
 ADD_KEY, REMOVE_KEY, SET_POLICY = 0xC0506617, 0xC0406618, 0x800C6613
@@ -42,8 +40,6 @@ def mounted(point, *arguments):
 
 
 def make_image(path, kind="ext4"):
-    if not find_tool(f"mkfs.{kind}"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs mkfs.{kind}")
     with path.open("wb") as file:
         file.truncate({"ext4": 64, "btrfs": 128, "xfs": 320}[kind] * MIB)
     options = ("-b", "4096", "-m", "0", "-O", "encrypt") if kind == "ext4" else ()

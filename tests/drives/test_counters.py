@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives import blocktree, counters, tiers
-from drivelab.drives.counters import Counters, Thermometer, parse_stat
-from drivelab.drives.layers import stack_layers
+from drivelab.drives.folder.layers import stack_layers
+from drivelab.drives.health import counters
+from drivelab.drives.health.counters import Counters, Thermometer, parse_stat
+from drivelab.drives.linux import blocktree, tiers
 from drivelab.drives.settings import Tiers
 from drivelab.errors import DrivelabError
 from drives.folder_rigs import FakeSysfs
@@ -22,7 +23,7 @@ TOP = Path("/dev/test-top")
 @pytest.fixture
 def sysfs(tmp_path, monkeypatch):
     monkeypatch.setattr(blocktree, "SYSFS", tmp_path)
-    monkeypatch.setattr(counters.platform, "system", lambda: "Linux")
+    monkeypatch.setattr(counters.sys, "platform", "linux")
     monkeypatch.setattr(counters, "read_temperature", lambda _: None)
     monkeypatch.setattr(counters, "_PATIENCE_S", 10)
     monkeypatch.setattr(tiers, "mapper_target", lambda _: [])

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives import erase
-from drivelab.drives.inventory import inspect_device
-from drivelab.drives.signatures import find_signatures
-from drivelab.drives.usage import uses
+from drivelab.drives.device import erase
+from drivelab.drives.device.signatures import find_signatures
+from drivelab.drives.linux.inventory import inspect_device
+from drivelab.drives.linux.usage import uses
 from drivelab.errors import DrivelabError
 from drivelab.flags import Flag
 from drivelab.tools import run_tool
@@ -212,7 +212,7 @@ def test_a_killed_runs_mount_is_cleared_next_time(loops):
     device = loops.new()
     script = f"""
 import os
-from drivelab.drives.device import DeviceDrive, DriveSettings
+from drivelab.drives.device.drive import DeviceDrive, DriveSettings
 identity = {inspect_device(device).identity!r}
 drive = DeviceDrive(DriveSettings(name="x", device="{device}", destroy=identity))
 drive.attach()

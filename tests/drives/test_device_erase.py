@@ -2,15 +2,17 @@
 
 import json
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from drivelab.drives import ata, erase, nvme
-from drivelab.drives.inventory import BlockDevice
+from drivelab.drives.device import ata, erase, nvme
+from drivelab.drives.linux.inventory import BlockDevice
 from drivelab.errors import DrivelabError
 from loop_devices import device_drive
+from systems.programs import install
 
 SATA = BlockDevice("absent", "0:0", "x", 2**30, 512, "SSD", "S1", "1", "SATA", True, True, False)
 NVME = replace(SATA, name="absentn1", link="NVMe")
@@ -115,6 +117,16 @@ def test_nvme_format_never_reaches_other_namespaces(monkeypatch, fna, attached, 
     with pytest.raises(DrivelabError, match="other namespaces"):
         erase.choose_erasure(NVME, "auto")
     assert erase.choose_erasure(NVME, "discard") == "discard"
+
+
+@pytest.mark.parametrize("formatted", [True, False])
+def test_old_nvme_cli_fails_after_a_format_that_worked(tmp_path, monkeypatch, formatted):
+    said = "Success formatting namespace:ffffffff" if formatted else ""
+    script = f"""[ $1 = id-ns ] && echo '{{"flbas": 1, "dps": 0}}' && exit; echo {said}; exit 1"""
+    install(tmp_path, "nvme", script)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with nullcontext() if formatted else pytest.raises(DrivelabError, match="did not accept"):
+        nvme.format_namespace(NVME)
 
 
 def test_macos_is_pointed_to_folder_drives(monkeypatch):

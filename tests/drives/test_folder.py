@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from drivelab.drives.folder import reserve_bytes
-from drivelab.drives.subfolder import MARKER
+from drivelab.drives.folder.drive import reserve_bytes
+from drivelab.drives.folder.subfolder import MARKER
 from drivelab.errors import DrivelabError
 from drivelab.tools import run_tool
 from drivelab.units import GB, GIB, KIB, MIB, TB
@@ -150,7 +150,7 @@ def test_a_damaged_record_removes_nothing_else(folder):
 def test_the_next_attach_clears_what_a_kill_left(folder):
     script = (
         "import os, sys\n"
-        "from drivelab.drives.folder import DriveSettings, FolderDrive\n"
+        "from drivelab.drives.folder.drive import DriveSettings, FolderDrive\n"
         "drive = FolderDrive(DriveSettings(name='disk', folder=sys.argv[1]))\n"
         "drive.attach()\n"
         "with drive.span(10) as span:\n"

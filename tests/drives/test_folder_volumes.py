@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from drivelab.drives.folder import reserve_bytes
+from drivelab.drives.folder.drive import reserve_bytes
 from drivelab.errors import DrivelabError
 from drivelab.flags import Flag
 from drivelab.units import KIB, MIB

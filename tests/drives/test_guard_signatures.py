@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from drivelab.drives.signatures import by_chance, find_signatures
+from drivelab.drives.device.signatures import by_chance, find_signatures
 from drivelab.tools import find_tool, run_tool
 from drivelab.units import MIB, TB
 from loop_devices import atari_noise

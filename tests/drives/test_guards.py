@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives import guards
-from drivelab.drives.guards import refuse_shared_disks
-from drivelab.drives.inventory import inspect_device
+from drivelab.drives.device import guards
+from drivelab.drives.device.guards import refuse_shared_disks
+from drivelab.drives.linux.inventory import inspect_device
+from drivelab.drives.linux.usage import disks_beneath
 from drivelab.drives.settings import DriveSettings
 from drivelab.errors import DrivelabError
 from drivelab.tools import run_tool
@@ -143,6 +144,26 @@ def test_loops_over_it_and_beside_it(loops):
     device = loops.new()
     loops.attach(loops.images[device])
     assert_refused(device, "also attached as")
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_file_attached_twice_under_two_names(loops, tmp_path, deleted):
+    device = loops.new()
+    os.link(loops.images[device], tmp_path / "alias")
+    loops.attach(tmp_path / "alias")
+    if deleted:
+        (tmp_path / "alias").unlink()
+    assert_refused(device, "also attached as")
+
+
+def test_two_files_that_had_one_name_are_told_apart(loops):
+    first = loops.new()
+    image = loops.images[first]
+    image.unlink()
+    image.write_bytes(bytes(MIB))
+    second = loops.attach(image)
+    image.unlink()
+    assert not disks_beneath(first.name) & disks_beneath(second.name)
 
 
 def test_read_only(loops):

@@ -4,11 +4,29 @@ from pathlib import Path
 import pytest
 
 from drivelab import tools
-from drivelab.drives import health
-from drivelab.drives.health import read_health, why_no_health
-from drivelab.drives.macos_output import parse_plist
-from drivelab.drives.smart import parse_diskutil, parse_nvme_log, parse_smartctl
+from drivelab.drives.base import Health
+from drivelab.drives.health import query as health
+from drivelab.drives.health.query import read_health, why_no_health
+from drivelab.drives.health.smart import (
+    parse_diskutil,
+    parse_nvme_log,
+    parse_smartctl,
+    with_all_readings,
+)
+from drivelab.drives.macos.output import parse_plist
 from drivelab.units import GIB, MIB
+
+LATER_FIELDS = ("power_on_hours", "spare_percent", "media_errors", "unsafe_shutdowns")
+LATER = {
+    name: {field: n for field, n in zip(LATER_FIELDS, values, strict=True) if n is not None}
+    for name, values in {
+        "smartctl_apple_ap0256q_nvme.json": (2850, 100, 0, 195),
+        "smartctl_samsung_840_sata.json": (19497, None, 0, 3583),
+        "smartctl_kingston_v300_sandforce.json": (35825, 100, 0, 31),
+        "nvme_smart_log_v2.3_strings.json": (4974, 100, 0, 39),
+        "diskutil_info_apple_silicon_ap0512z.plist": (1805, 100, 0, 117),
+    }.items()
+}
 
 
 def readings(found):
@@ -43,11 +61,13 @@ def test_recorded_output(samples, name, temperature_c, worn_percent, host_bytes,
     else:
         found = (parse_nvme_log if name.startswith("nvme") else parse_smartctl)(json.loads(text))
     assert found.passed
-    assert readings(found) == more | {
+    assert readings(found) == more | LATER[name] | {
         "temperature_c": temperature_c,
         "worn_percent": worn_percent,
         "host_written_bytes": host_bytes,
     }
+    as_first_stored = Health(**found.model_dump(exclude=set(LATER_FIELDS)))
+    assert with_all_readings(as_first_stored) == found
 
 
 @pytest.mark.parametrize(
@@ -56,6 +76,8 @@ def test_recorded_output(samples, name, temperature_c, worn_percent, host_bytes,
         ([(249, "NAND_Writes_1GiB", 7)], 7 * GIB, GIB),
         ([(245, "TLC_Writes_32MiB", 3), (246, "SLC_Writes_32MiB", 2)], 160 * MIB, 64 * MIB),
         ([(233, "SandForce_Internal", 128), (234, "SandForce_Internal", 64)], 128 * GIB, 64 * GIB),
+        ([(233, "NAND_GB_Written_TLC", 3), (234, "NAND_GB_Written_SLC", 9)], 12 * GIB, 2 * GIB),
+        ([(233, "NAND_GiB_Written", 3)], 3 * GIB, GIB),
         ([(233, "Media_Wearout_Indicator", 9)], None, 1),
     ],
 )
@@ -97,9 +119,15 @@ def test_nvme_cli_stands_in_and_adds_throttling(install, tmp_path):
     assert readings(read_health(device)) == {"temperature_c": 38, "throttle_events": 1201}
 
 
+def test_flash_writes_from_the_ocp_log(install, tmp_path):
+    written = {"Physical media units written": {"hi": 0, "lo": 5 * GIB + 1}}
+    install("nvme", json.dumps({"temperature": 310, **written}))
+    assert read_health(tmp_path / "nvme0n1").flash_written_bytes == 5 * GIB + 1
+
+
 @pytest.mark.parametrize("output", ["not JSON", "[]", '{"smartctl": {"exit_status": 2}}'])
 def test_each_reason_for_no_health(install, tmp_path, monkeypatch, output):
-    monkeypatch.setattr(health.platform, "system", lambda: "Linux")
+    monkeypatch.setattr(health.sys, "platform", "linux")
     device = tmp_path / "sda"
     assert "virtual device" in why_no_health(Path("loop3"))
     assert "smartctl is missing" in why_no_health(device)

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives import blocktree, layers, mount_table
-from drivelab.drives.layers import inspect_folder, stack_encryption, stack_layers
-from drivelab.drives.mount_table import parse_mountinfo
+from drivelab.drives.folder import layers
+from drivelab.drives.folder.layers import inspect_folder, stack_encryption, stack_layers
+from drivelab.drives.linux import blocktree, mount_table
+from drivelab.drives.linux.mount_table import parse_mountinfo
 from drivelab.flags import Flag
 from drivelab.tools import run_tool
 from drives.folder_rigs import (

@@ -6,9 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from drivelab.drives import counters, macos
-from drivelab.drives.counters import Counters
-from drivelab.drives.macos_output import always_encrypts, parse_hardware, parse_plist
+from drivelab.drives.health import counters
+from drivelab.drives.health.counters import Counters
+from drivelab.drives.link import Link, LinkSpeed
+from drivelab.drives.macos import probes as macos
+from drivelab.drives.macos.output import always_encrypts, parse_hardware, parse_plist
 from drivelab.drives.volume import Hardware
 from drivelab.errors import DrivelabError
 from drivelab.flags import Flag
@@ -71,7 +73,12 @@ def test_recorded_disks(samples):
     assert always_encrypts(silicon)
     assert parse_hardware(silicon, {}) == Hardware("APPLE SSD AP0512Z", link="Apple Fabric")
     assert parse_hardware(SSD, recorded("system_profiler_sata_apple_sd0128f.xml")) == Hardware(
-        "APPLE SSD SD0128F", "DUMMYSERIAL0001", "A222821", "PCI 5.0 GT/s x2", supports_trim=True
+        "APPLE SSD SD0128F",
+        "DUMMYSERIAL0001",
+        "A222821",
+        "PCI 5.0 GT/s x2",
+        supports_trim=True,
+        link_speed=Link(now=LinkSpeed(bus="PCIe", gigabits_per_s=5, lanes=2)),
     )
 
 
@@ -108,7 +115,7 @@ def test_apfs_fusion_members_are_counted(mac, monkeypatch):
         name: SimpleNamespace(read_count=n, write_count=n, read_bytes=n, write_bytes=10 * n)
         for name, n in (("disk0", 1), ("disk1", 2))
     }
-    monkeypatch.setattr(counters.platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(counters.sys, "platform", "darwin")
     monkeypatch.setattr(counters.psutil, "disk_io_counters", lambda perdisk: io)
     monkeypatch.setattr(counters, "read_temperature", lambda _: None)
     found = Counters(Path("/dev/disk2s5"), None)

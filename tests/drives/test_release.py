@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from drivelab.cli import main
-from drivelab.drives import listing
-from drivelab.drives.inventory import inspect_device, partitions
-from drivelab.drives.release import release, survey
+from drivelab.drives.device import listing
+from drivelab.drives.device.release import release, survey
+from drivelab.drives.linux.inventory import inspect_device, partitions
 from drivelab.errors import DrivelabError
 from drivelab.tools import run_tool
 from loop_devices import as_ordinary_user, checksum, device_drive
@@ -77,22 +77,22 @@ def test_release_clears_a_drive_once_its_identity_is_typed(loops, capsys, type_i
 def test_release_clears_both_copies_of_a_gpt(loops):
     device = loops.new()
     run_tool("sfdisk", "--no-tell-kernel", "--label=gpt", device, stdin=b",4M\n")
-    found, holdings = survey(device)
-    assert "a partition of 4 MiB: contents not recognised" in holdings
-    release(found, holdings)
+    found, contents = survey(device)
+    assert "a partition of 4 MiB: contents not recognised" in contents
+    release(found, contents)
     assert run_tool("wipefs", device) == ""
 
 
 def test_release_applies_the_other_guards_before_and_after_asking(loops, capsys, type_in):
     device, partition = used(loops)
-    found, holdings = survey(device)
+    found, contents = survey(device)
     run_tool("e2label", partition, "something else")
     with pytest.raises(DrivelabError, match="have changed"):
-        release(found, holdings)
+        release(found, contents)
     loops.mount(partition, "-o", "ro")
     before = checksum(device)
     with pytest.raises(DrivelabError, match="is mounted"):
-        release(found, holdings)
+        release(found, contents)
     type_in(found.identity + "\n")
     assert main(["release", str(device)]) == 1
     assert "is mounted" in capsys.readouterr().err

@@ -3,15 +3,14 @@ import math
 import numpy as np
 import pytest
 
-from drivelab.analysis.claims import CLAIMS
-from drivelab.analysis.verdicts import judge
+from drivelab.analysis.claims import judge
 from drivelab.drives.base import Health
-from drivelab.experiments.consistency.findings import EFFECTS, findings, runs
+from drivelab.experiments.consistency.findings import findings, runs
 from drivelab.flags import Flag
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.units import GB, GIB, KIB, MIB, TB
-from made_up import run_of, trials_of
-from rig import exhibits_of, plan_of, study_of
+from made_up import results_of, run_of
+from rig import CLAIMS, EFFECTS, exhibits_of, plan_of, study_of
 
 CLAIM = "spare-area-helps"
 NEUTRON = {"capacity_bytes": 240 * GB, "flash_bytes": 256 * GIB}
@@ -21,7 +20,9 @@ def test_review_follows_the_article():
     plan = plan_of("consistency", "review", 240 * GB, facts=NEUTRON)
     assert [each.name for each in plan.conditions] == ["default", "spare-25", "spare-50"]
     assert not plan.scaled_down
-    erase, fill, run, _ = plan.conditions[1].steps
+    erase, fill, worn, _ = plan.conditions[1].steps
+    run = worn.first
+    assert (worn.least_bytes, worn.most_s) == (64 * GIB + 96 * GIB, 24 * 3600)
     assert erase.kind == "erase"
     assert fill.span_bytes == run.span_bytes == 192 * GIB
     assert (run.block_bytes, run.depth, run.compressible_percent) == (4 * KIB, 32, 0)
@@ -33,7 +34,7 @@ def test_review_follows_the_article():
 @pytest.mark.parametrize("capacity", [32 * MIB, 4 * TB])
 def test_spare_area_is_against_capacity_where_flash_is_unknown(capacity):
     plan = plan_of("consistency", "review", capacity)
-    shares = [each.steps[2].span_bytes / capacity for each in plan.conditions]
+    shares = [each.steps[1].span_bytes / capacity for each in plan.conditions]
     assert shares == pytest.approx([1, 0.88, 0.75, 0.5], abs=0.004)
 
 
@@ -53,7 +54,7 @@ def test_quick_on_a_folder_is_bounded():
     assert plan.scaled_down
 
 
-def made_up(logs, flash_bytes=100 * GIB, **protocol):
+def made_up(logs, flash_bytes=100 * GIB, **setup):
     rows, series = [], []
     for (condition, spare), iops in zip(
         [("default", 0.127), ("spare-25", 0.25)], logs, strict=True
@@ -68,16 +69,16 @@ def made_up(logs, flash_bytes=100 * GIB, **protocol):
         )
         series += [keys | {"time_s": n, "iops": value} for n, value in enumerate(iops, 1)]
     tables, health = {"measurements": rows, "series": series}, Health(flash_resolution_bytes=GIB)
-    return trials_of(run_of("consistency", tables, NEUTRON, health=health, **protocol))[0]
+    return results_of(run_of("consistency", tables, NEUTRON, health=health, **setup))[0]
 
 
 def cliff(level, seed=0):
-    noise = np.random.default_rng(seed).normal(1, 0.05, 2000)
-    return np.where(np.arange(2000) < 200, 80_000, level) * noise
+    noise = np.random.default_rng(seed).normal(1, 0.05, 4000)
+    return np.where(np.arange(4000) < 200, 80_000, level) * noise
 
 
-def values(trial):
-    return {(f.condition, f.metric): f.estimate.value for f in findings(trial)}
+def values(result):
+    return {(f.condition, f.metric): f.estimate.value for f in findings(result)}
 
 
 def test_findings_leave_out_the_fresh_start():
@@ -90,24 +91,27 @@ def test_findings_leave_out_the_fresh_start():
     assert found["25% spare", "gain-over-default"] == pytest.approx(2, rel=0.01)
 
 
-@pytest.mark.parametrize(
-    ("level", "small", "verdict"),
-    [(20_000, False, "holds"), (10_000, False, "does not hold"), (10_000, True, "inconclusive")],
-)
-def test_verdicts(level, small, verdict):
-    trial = made_up([cliff(10_000), cliff(level, 1)], scaled_down=small)
-    assert judge(CLAIMS[CLAIM], EFFECTS[CLAIM](trial))[0] == verdict
+@pytest.mark.parametrize(("level", "verdict"), [(20_000, "holds"), (10_000, "does not hold")])
+def test_verdicts(level, verdict):
+    result = made_up([cliff(10_000), cliff(level, 1)])
+    assert judge(CLAIMS[CLAIM], EFFECTS[CLAIM](result))[0] == verdict
 
 
 def test_a_level_run_that_never_used_its_spare_area_is_not_steady():
-    trial = made_up([cliff(10_000), cliff(20_000)[:150]])
-    assert Flag.NOT_STEADY in runs(trial)[1].flags
-    assert "Raise `time`" in EFFECTS[CLAIM](trial)
+    result = made_up([cliff(10_000), cliff(20_000)[:150]])
+    assert Flag.NOT_STEADY in runs(result)[1].flags
+    assert "half a drive more" in EFFECTS[CLAIM](result)
+
+
+def test_a_level_log_is_not_steady_before_half_a_drive_write():
+    (default, _) = runs(made_up([cliff(10_000)[:1000]] * 2))
+    assert default.written_bytes > 2 * (256 * GIB - 240 * GB)
+    assert Flag.NOT_STEADY in default.flags
 
 
 def test_a_coarse_counter_gives_no_amplification():
-    trial = made_up([cliff(10_000)] * 2, flash_bytes=3 * GIB)
-    assert all(math.isnan(run.amplification) for run in runs(trial))
+    result = made_up([cliff(10_000)] * 2, flash_bytes=3 * GIB)
+    assert all(math.isnan(run.amplification) for run in runs(result))
 
 
 @pytest.mark.parametrize(("iops", "stalled"), [([0, 900, 900, 900] * 50, 0.25), ([0] * 20, 1)])
@@ -115,11 +119,11 @@ def test_imported_logs_with_stalls_are_drawn(iops, stalled, tmp_path):
     keys = {"condition": "a", "measurement": "a", "workload": "steady-random", "direction": "write"}
     series = [keys | {"time_s": n, "iops": value} for n, value in enumerate(iops, 1)]
     tables = {"measurements": [keys], "series": series}
-    (trial,) = trials_of(run_of("consistency", tables, {"capacity_bytes": 0}, scale=None))
-    assert values(trial)["a", "stalled-share"] == stalled
-    assert "Imported" in EFFECTS[CLAIM](trial)
-    drawn = exhibits_of(trial.subject.study, "consistency", tmp_path)
-    assert [bool(each.views) for each in drawn.values()] == [True] * 4 + [False] * 2
+    (result,) = results_of(run_of("consistency", tables, {"capacity_bytes": 0}, scale=None))
+    assert values(result)["a", "stalled-share"] == stalled
+    assert "Imported" in EFFECTS[CLAIM](result)
+    drawn = exhibits_of(result.drive_run.study, "consistency", tmp_path)
+    assert [bool(each.views) for each in drawn.values()] == [True] * 4 + [False] * 3 + [True]
     assert "No write finished" in (tmp_path / "exhibits/neutron-full-log.svg").read_text()
 
 
@@ -128,6 +132,6 @@ def test_amplification_on_an_emulated_drive_follows_the_model(tmp_path):
     short = {"time": "2s", "amplification_time": "1s", "spare_percents": [50]}
     drive = {"name": "plain", "emulated": "plain", "parameters": {"capacity": "8MiB"}}
     study = study_of(tmp_path, drives=[drive], experiments={"consistency": short})
-    default, roomy = runs(study.trials()[0])
+    default, roomy = runs(study.results()[0])
     assert default.amplification == pytest.approx(default.modelled_amplification, rel=0.35)
     assert roomy.amplification < default.amplification / 2

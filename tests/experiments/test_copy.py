@@ -3,11 +3,10 @@ import random
 import pandas as pd
 import pytest
 
-from drivelab.analysis.claims import CLAIMS
-from drivelab.analysis.verdicts import judge
+from drivelab.analysis.claims import judge
 from drivelab.errors import DrivelabError
 from drivelab.experiments.copy.exhibits import EXHIBITS, method
-from drivelab.experiments.copy.findings import EFFECTS, findings
+from drivelab.experiments.copy.findings import findings
 from drivelab.flags import Flag
 from drivelab.measure import copying
 from drivelab.measure.transfers import _share_a_drive
@@ -19,7 +18,8 @@ from drivelab.tools import run_tool
 from drivelab.units import GB, KIB, MB, MIB, TB
 from loop_devices import Loops, write
 from made_up import planned_study
-from rig import exhibits_of, plan_of, study_of
+from rehearsal.running import rehearse
+from rig import CLAIMS, EFFECTS, exhibits_of, plan_of, study_of
 
 CLAIM = "copy-matches-synthetic"
 
@@ -30,17 +30,17 @@ def transfers(condition):
 
 def made_up(copy=200, synthetic=200, source=2000, **columns):
     def figures(row):
-        speed = {"copy": copy, "synthetic": synthetic, "source": source}[row["measurement"]]
+        speed = {"copy": copy, "synthetic": synthetic, "source": source}.get(row["measurement"], 1)
         usual = {"same_drive": False, "compressed_share": 1.0}
-        return {"net_mb_s": speed * (1 + row["round"] % 2 / 1000)} | usual | columns
+        return {"throughput_mb_s": speed * (1 + row["round"] % 2 / 1000)} | usual | columns
 
-    return planned_study("copy", figures).trials()[0]
+    return planned_study("copy", figures).results()[0]
 
 
 def test_the_review_copies_the_articles_size_and_alternates():
     first, second, *_ = map(transfers, plan_of("copy", "review", 128 * GB).conditions)
-    assert list(first) == ["source", "copy", "synthetic"]
-    assert list(second) == ["synthetic", "source", "copy"]
+    assert list(first) == ["source", "copy", "first", "synthetic"]
+    assert list(second) == ["first", "synthetic", "source", "copy"]
     assert first["copy"].size_bytes == 13_870 * MB
     assert first["source"].target is None
     assert first["synthetic"].flush
@@ -80,6 +80,19 @@ def test_the_copy_is_judged_against_the_synthetic_write(copy, verdict):
     assert judge(CLAIMS[CLAIM], effect)[0] == verdict
 
 
+def test_a_stall_in_the_synthetic_write_leaves_no_verdict():
+    effect = EFFECTS[CLAIM](made_up(copy=400, clat_max_us=30e6))
+    assert judge(CLAIMS[CLAIM], effect)[0] == "inconclusive"
+    assert "stalled" in effect.too_small
+
+
+def test_stalls_that_fall_on_every_copy_leave_no_verdict():
+    (result,) = rehearse("usb-stick", "quick", 14).study.results("copy")
+    effect = EFFECTS[CLAIM](result)
+    assert effect.estimate.high < 0.8
+    assert "stalled" in effect.too_small
+
+
 @pytest.mark.parametrize(
     ("given", "reason", "flagged"),
     [
@@ -89,9 +102,9 @@ def test_the_copy_is_judged_against_the_synthetic_write(copy, verdict):
     ],
 )
 def test_a_poor_source_leaves_the_claim_untested(given, reason, flagged):
-    trial = made_up(**given)
-    assert reason in EFFECTS[CLAIM](trial)
-    assert (Flag.SOURCE_LIMITED in next(findings(trial)).flags) == flagged
+    result = made_up(**given)
+    assert reason in EFFECTS[CLAIM](result)
+    assert (Flag.SOURCE_LIMITED in findings(result)[0].flags) == flagged
 
 
 @pytest.mark.parametrize("size_bytes", [1, 4095, 4097, 128 * KIB, 128 * KIB + 1, MIB + 12_345])
@@ -139,7 +152,7 @@ def test_stored_results_outlive_their_source_and_never_name_it(tmp_path):
     assert "compresses to" in drawn.remarks[0]
     data = pd.read_csv(tmp_path / "exhibits/air-copy.csv")
     assert data["size_mb"][0] * MB == pytest.approx(MIB + 123, rel=1e-5)
-    told = [drawn.model_dump_json(), method(study.trials()[0]), settings_section(study)]
+    told = [drawn.model_dump_json(), method(study.results()[0]), settings_section(study)]
     assert "wedding" not in "".join([*told, data.to_csv()])
 
 

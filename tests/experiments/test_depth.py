@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 
 from drivelab.experiments.depth import findings
-from drivelab.fio.results import Direction, Job, read_results
+from drivelab.fio.results.reading import Direction, Job, read_results
 from drivelab.flags import Flag
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Fio
+from drivelab.results import flagging, job_figures
 from drivelab.stats.histogram import exceedance, merge
-from drivelab.store.records import Launch, StepRecord
-from drivelab.tidy import doubts, jobs
 from drivelab.units import GB, GIB, KIB, MIB, TB
-from made_up import study_with, trial_with
+from made_up import result_with, study_with
 from rig import exhibits_of, plan_of
 
 
@@ -44,7 +43,7 @@ def test_blocks_that_a_drive_cannot_take_are_a_departure():
     blocks = ["512", "12KiB", "64MiB"]
     plan = plan_of("depth", "review", 32 * MIB, facts={"block_bytes": 4096}, blocks=blocks)
     assert {step.block_bytes for step in points_of(plan.conditions[0])} == {4 * KIB, 12 * KIB}
-    assert len(plan.departures) == 2
+    assert sum("left out" in each for each in plan.departures) == 2
 
 
 def row(name, depth=1, iops=1000.0, latency_us=100.0, **more):
@@ -63,14 +62,14 @@ def test_a_mix_adds_its_directions_and_weighs_their_latencies():
         row("mix", 8, 100, 1100, read_percent=90, direction="write"),
         row("fill", 8, 5, 5, read_percent=0, direction="write"),
     ]
-    (point,) = findings.points(trial_with("depth", {"measurements": rows})).to_dict("records")
+    (point,) = findings.points(result_with("depth", {"measurements": rows})).to_dict("records")
     assert (point["iops"], point["latency_mean_us"], point["runs"]) == (1000, 200, 1)
 
 
 def test_rounds_give_the_interval():
     rows = [row("a", iops=iops, condition=f"round-{iops}") for iops in (90, 100, 110)]
-    found = next(findings.findings(trial_with("depth", {"measurements": rows}))).estimate
-    assert (found.value, found.high) == pytest.approx((100, 124.84), abs=0.01)
+    found = findings.findings(result_with("depth", {"measurements": rows}))[0].estimate
+    assert (found.value, found.high) == pytest.approx((100, 128.2), abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -100,18 +99,18 @@ def trial_of_jobs(found):
     rows, bins = [], []
     for number, job in enumerate(found):
         rows.append(row("job", condition=str(number)))
-        table = jobs.latencies(job).assign(condition=str(number), measurement="job")
+        table = job_figures.latencies(job).assign(condition=str(number), measurement="job")
         bins += table.to_dict("records")
-    return trial_with("depth", {"measurements": rows, "latencies": bins})
+    return result_with("depth", {"measurements": rows, "latencies": bins})
 
 
-def assert_agrees_with_fio(trial, report):
-    curve = exceedance(*findings.latencies(trial, row("job")))
+def assert_agrees_with_fio(result, report):
+    curve = exceedance(*findings.latencies(result, row("job")))
     fios = report["read"]["clat_ns"]["percentile"]
     for percent in (50, 90, 99, 99.9):
         ours_us = curve.values[np.argmax(curve.shares <= 1 - percent / 100 + 1e-12)]
         assert ours_us * 1000 == pytest.approx(fios[f"{percent:f}"], abs=0.5)
-    ours = findings.percentiles(trial, row("job"))
+    ours = findings.percentiles(result, row("job"))
     assert ours[99] * 1000 == pytest.approx(fios["99.000000"])
     assert np.isnan(ours[99.999])
 
@@ -119,8 +118,8 @@ def assert_agrees_with_fio(trial, report):
 @pytest.mark.parametrize("options", [[], ["--numjobs=3", "--group_reporting"]])
 def test_exceedance_agrees_with_fios_percentiles(tmp_path, options):
     # A curve ends ten requests short, and a last bin may hold more: ask for plenty.
-    trial = trial_of_jobs(real_fio(tmp_path, "--loops=3", *options))
-    assert_agrees_with_fio(trial, json.loads((tmp_path / "out.json").read_text())["jobs"][0])
+    result = trial_of_jobs(real_fio(tmp_path, "--loops=3", *options))
+    assert_agrees_with_fio(result, json.loads((tmp_path / "out.json").read_text())["jobs"][0])
 
 
 def test_merged_workers_are_the_sum_of_their_histograms(tmp_path):
@@ -153,7 +152,7 @@ def test_fios_grouped_histogram_holds_every_workers_requests(tmp_path):
         ({}, set()),
         ({"in_flight": 2}, {Flag.DEPTH_NOT_REACHED}),
         ({"submitting": 0.95}, {Flag.DEPTH_NOT_REACHED}),
-        ({"direct": False}, {Flag.DEPTH_NOT_REACHED}),
+        ({"direct": False}, {Flag.DEPTH_NOT_REACHED, Flag.BUFFERED}),
         ({"engine": "posixaio"}, {Flag.DEPTH_NOT_REACHED}),
         ({"engine": "posixaio", "system": "macOS 15"}, set()),
         ({"engine": "posixaio", "system": "macOS 15", "workers": 2}, {Flag.DEPTH_NOT_REACHED}),
@@ -165,12 +164,15 @@ def test_fios_grouped_histogram_holds_every_workers_requests(tmp_path):
 def test_flags_of_depth_4_on_two_cores(changes, expected):
     usual = {"in_flight": 4, "submitting": 0.1, "direct": True, "engine": "libaio"}
     case = SimpleNamespace(**usual | {"system": "Debian", "cpu": 20, "workers": 1} | changes)
-    workload = {"pattern": "random", "read_percent": 100, "block_bytes": 4096, "span_bytes": 4096}
-    step = Fio(name="a", depth=4, workers=case.workers, **workload)
     times = {"lat_mean_ns": case.in_flight * 1e6, "slat_mean_ns": case.submitting * 1e6}
     moved = Direction(1, 1, 1, 1000 * case.workers, 1, **times)
     job = Job(0, "a", {}, 0, "ok", {"read": moved}, cpu_percent=case.cpu)
-    launch = Launch(job="random.fio", variables={"ENGINE": case.engine}, options=[])
-    record = StepRecord(step=step, launch=launch, direct=case.direct)
+    asked = flagging.Asked(4, case.workers, case.engine, case.direct)
     host = SimpleNamespace(system=case.system, cores=2)
-    assert doubts.of_workload(step, job, record, host, 0) == expected
+    assert flagging.of_job(job, asked, host) == expected
+
+
+def test_a_saturated_drive_has_reached_its_depth():
+    times = {"lat_mean_ns": 4086e9 / 500_000, "slat_mean_ns": 63e9 / 500_000}
+    job = Job(0, "a", {}, 0, "ok", {"read": Direction(1, 1, 1, 500_000, 1, **times)})
+    assert flagging.of_job(job, flagging.Asked(64, 64, "libaio", True), None) == set()

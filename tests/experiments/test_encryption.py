@@ -1,15 +1,14 @@
 import pytest
 
-from drivelab.analysis.claims import CLAIMS
-from drivelab.analysis.verdicts import judge
+from drivelab.analysis.claims import judge
 from drivelab.experiments.encryption import findings as found
 from drivelab.experiments.encryption.exhibits import EXHIBITS, method
 from drivelab.flags import Flag
 from drivelab.plans.cost import cost, space_bytes
-from drivelab.plans.steps import Erase, Filesystem, Fio
+from drivelab.plans.steps import Erase, Filesystem, Fio, Idle
 from drivelab.units import GB, GIB, KIB, MIB, TB
 from made_up import planned_study
-from rig import plan_of, study_of
+from rig import CLAIMS, EFFECTS, plan_of, study_of
 
 LUKS = {"encryption": "LUKS"}
 NO_ENCRYPTION = {"kind": "folder", "cannot": {"encrypt": "Set `encrypted_folder`."}}
@@ -22,24 +21,24 @@ def writes(condition):
 def steady(row):
     """Only the cipher costs anything: a tenth."""
     speed = 90 if row.get("layer") == "encrypted" else 100
-    return {"net_mb_s": speed * (1 + row["round"] * len(row["measurement"]) % 3 / 1000)}
+    return {"throughput_mb_s": speed * (1 + row["round"] * len(row["measurement"]) % 3 / 1000)}
 
 
 def compressing(row):
-    speed = steady(row)["net_mb_s"]
+    speed = steady(row)["throughput_mb_s"]
     if row.get("layer") == "unencrypted" and row["compressible_percent"] == 100:
         speed *= 2
     if number := row.get("pass_number"):
         speed *= 1 / number if row["pattern"] == "random" else number / 5
-    return {"net_mb_s": speed}
+    return {"throughput_mb_s": speed}
 
 
-def trial_of(figures, facts=LUKS, **more):
-    return planned_study("encryption", figures, facts=facts, **more).trials()[0]
+def result_of(figures, facts=LUKS, **more):
+    return planned_study("encryption", figures, facts=facts, **more).results()[0]
 
 
-def verdicts(trial):
-    effects = {claim: estimator(trial) for claim, estimator in found.EFFECTS.items()}
+def verdicts(result):
+    effects = {claim.name: claim.estimate(result) for claim in found.CLAIMS}
     return [
         "not testable" if isinstance(effect, str) else judge(CLAIMS[claim], effect)[0]
         for claim, effect in effects.items()
@@ -63,14 +62,18 @@ def test_the_review_compares_both_layers_on_the_same_kind_of_surface():
 def test_recovery_follows_wear_on_one_full_encrypted_volume():
     plan = plan_of("encryption", "review", 128 * GB, facts=LUKS)
     wear = plan.conditions[-1]
-    assert [s for s in wear.steps if not isinstance(s, Fio)] == [
+    assert [s for s in wear.steps if not isinstance(s, Fio | Idle)] == [
         Erase(),
         Filesystem(encrypted=True),
     ]
     _, rest, *passes = writes(wear)
     assert rest.until_full
     assert [s.pattern for s in passes] == ["sequential", *["random"] * 5, *["sequential"] * 5]
-    assert (plan.departures, plan.scaled_down) == ([], False)
+    assert (plan.departures, plan.scaled_down) == (
+        ["A write test ends early once it has moved 8 GiB."],
+        False,
+    )
+    assert {s.limit_bytes for s in passes} == {None}
 
 
 @pytest.mark.parametrize("capacity_bytes", [4 * MIB, 32 * MIB, 4 * TB])
@@ -87,42 +90,42 @@ def test_a_folder_is_never_filled_and_quick_keeps_to_its_budget():
 
 
 def test_lost_compression_and_the_ciphers_cost_come_apart():
-    trial = trial_of(compressing)
-    assert found.kept(trial, "sequential", 0).value == pytest.approx(0.9, rel=0.01)
-    assert found.kept(trial, "sequential", 100).value == pytest.approx(0.45, rel=0.01)
-    effects = [estimator(trial).estimate.value for estimator in found.EFFECTS.values()]
+    result = result_of(compressing)
+    assert found.kept(result, "sequential", 0).value == pytest.approx(0.9, rel=0.01)
+    assert found.kept(result, "sequential", 100).value == pytest.approx(0.45, rel=0.01)
+    effects = [claim.estimate(result).estimate.value for claim in found.CLAIMS]
     assert effects == pytest.approx([2, 5, 5], rel=0.01)
-    assert verdicts(trial) == ["holds"] * 3
+    assert verdicts(result) == ["holds"] * 3
 
 
 def test_a_steady_drive_shows_nothing_and_a_small_run_rules_nothing_out():
-    assert verdicts(trial_of(steady)) == ["does not hold", "does not hold", "not testable"]
-    assert verdicts(trial_of(steady, scale="quick"))[1] == "inconclusive"
-    assert verdicts(trial_of(steady, LUKS | {"kind": "folder"}))[1] == "inconclusive"
+    assert verdicts(result_of(steady)) == ["does not hold", "does not hold", "not testable"]
+    assert verdicts(result_of(steady, scale="quick"))[1] == "inconclusive"
+    assert verdicts(result_of(steady, LUKS | {"kind": "folder"}))[1] == "inconclusive"
 
 
 def test_a_slowdown_in_one_round_is_not_wear():
     def disturbed(row):
         slow = row["round"] == 1 and row["measurement"] in ("random-5", "sequential-1")
-        return {"net_mb_s": 20 if slow else 100}
+        return {"throughput_mb_s": 20 if slow else 100}
 
-    assert verdicts(trial_of(disturbed))[1:] == ["inconclusive", "not testable"]
+    assert verdicts(result_of(disturbed))[1:] == ["inconclusive", "not testable"]
 
 
 @pytest.mark.parametrize("flag", [Flag.ENCRYPTED_VOLUME, Flag.COMPRESSING_FILESYSTEM])
 def test_a_folder_that_hides_the_kind_of_data_cannot_test_the_claim(flag):
-    assert verdicts(trial_of(compressing, LUKS | {"flags": [flag]}))[0] == "not testable"
+    assert verdicts(result_of(compressing, LUKS | {"flags": [flag]}))[0] == "not testable"
 
 
 def test_a_stand_in_is_never_called_encrypted():
-    trial = trial_of(compressing, NO_ENCRYPTION)
-    assert "Set `encrypted_folder`" in found.EFFECTS["encryption-defeats-compression"](trial)
-    assert "stand-in" in method(trial)
-    for finding in found.findings(trial):
+    result = result_of(compressing, NO_ENCRYPTION)
+    assert "Set `encrypted_folder`" in EFFECTS["encryption-defeats-compression"](result)
+    assert "stand-in" in method(result)
+    for finding in found.findings(result):
         layer = finding.condition.split(", ")[-1]
         assert layer == ("stand-in" if Flag.STAND_IN in finding.flags else "unencrypted")
     for exhibit in EXHIBITS:
-        content = exhibit.draw([trial])
+        content = exhibit.draw([result])
         assert "stand-in" in content.remarks[0]
         assert set(content.data["layer"].dropna()) - {"unencrypted"} == {"stand-in"}
 
@@ -131,8 +134,19 @@ def test_encryption_that_buffers_is_pointed_out():
     def buffered(row):
         return steady(row) | {"flags": "buffered-io" * (row.get("layer") == "encrypted")}
 
-    assert "through the cache" in EXHIBITS[0].draw([trial_of(buffered)]).remarks[0]
-    assert "through the cache" not in EXHIBITS[0].draw([trial_of(steady)]).remarks[0]
+    assert "through the cache" in EXHIBITS[0].draw([result_of(buffered)]).remarks[0]
+    assert "through the cache" not in EXHIBITS[0].draw([result_of(steady)]).remarks[0]
+
+
+def test_wear_through_the_cache_can_show_a_slowdown_but_not_rule_one_out():
+    def cached(figures):
+        return result_of(lambda row: figures(row) | {"flags": "buffered-io"})
+
+    assert verdicts(cached(compressing))[1:] == ["holds", "holds"]
+    result = cached(steady)
+    assert verdicts(result)[1:] == ["inconclusive", "not testable"]
+    assert "cache" in EFFECTS["random-writes-degrade"](result).too_small
+    assert "cache" in EFFECTS["sequential-writes-restore"](result)
 
 
 @pytest.mark.fuse
@@ -140,7 +154,7 @@ def test_real_encryption_makes_repeating_data_incompressible(tmp_path):
     drive = {"name": "ssd", "emulated": "compressing", "parameters": {"capacity": "8MiB"}}
     overrides = {"span": "1MiB", "write_limit": "1MiB", "sequential_time": 5, "fill_limit": 1}
     study = study_of(tmp_path, scale="smoke", drives=[drive], experiments={"encryption": overrides})
-    rows = study.trials()[0].measurements(
+    rows = study.results()[0].measurements(
         stage="comparison", pattern="sequential", compressible_percent=100
     )
     stored = rows.set_index("layer")["drive_flash_written_bytes"] / MIB

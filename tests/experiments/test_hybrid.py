@@ -4,19 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from drivelab.analysis.claims import CLAIMS
-from drivelab.analysis.verdicts import judge
+from drivelab.analysis.claims import judge
+from drivelab.analysis.course import Course
 from drivelab.drives.base import Facts
 from drivelab.experiments.hybrid import members, speeds
-from drivelab.experiments.hybrid.findings import EFFECTS, findings
-from drivelab.experiments.hybrid.hand_over import Transfer, hand_over, steepest_fall
+from drivelab.experiments.hybrid.findings import findings
+from drivelab.experiments.hybrid.hand_over import hand_over, steepest_fall
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Copy, Erase, Files, Fio, Idle
+from drivelab.results.records import RunRecord, Setup, TidyRun
+from drivelab.results.study import Study
 from drivelab.settings.model import Settings
-from drivelab.study.model import Study
-from drivelab.study.records import Protocol, RunRecord, TidyRun
 from drivelab.units import GB, GIB, KIB, MB, MIB, TB
-from rig import exhibits_of, plan_of, study_of
+from rig import CLAIMS, EFFECTS, exhibits_of, plan_of, study_of
 
 FUSION_BYTES = 1121 * GB
 
@@ -93,7 +93,7 @@ def transfer(speed_at, size_mb=1_121_000, seed=0, noise=0.05):
     speed = speed_at(done_mb[1:] - done_mb[1] / 2) * np.random.default_rng(seed).normal(
         1, noise, 1000
     )
-    return Transfer(done_mb, np.append(0, np.cumsum(done_mb[1] / speed)))
+    return Course(done_mb, np.append(0, np.cumsum(done_mb[1] / speed)))
 
 
 def hard_disk(done_mb):
@@ -123,6 +123,12 @@ def test_one_tier_has_no_hand_over(speed_at):
         assert steepest_fall(runs).low <= 1
 
 
+def test_the_final_flush_is_no_fall():
+    level = transfer(lambda mb: 400 + 0 * mb, size_mb=200, noise=0)
+    flushed = Course(level.done_mb, np.append(level.time_s[:-1], level.seconds + 0.25))
+    assert steepest_fall([flushed]).value == pytest.approx(1)
+
+
 def test_drops_that_move_between_rounds_are_no_tier():
     assert hand_over([transfer(fusion(at_mb)) for at_mb in (200_000, 600_000)]) is None
     assert hand_over([transfer(fusion(200_000)), transfer(hard_disk)]) is None
@@ -138,26 +144,26 @@ def test_a_write_that_starts_slowly_took_nothing_fast():
 
 
 def made_up(scaled_down=False, **rows_by_drive):
-    """The first drive's trial, with `fast` and `slow` as its members where they are given."""
+    """The first drive's result, with `fast` and `slow` as its members where they are given."""
     drives = [{"name": name, "folder": "unused"} for name in rows_by_drive]
     if "fast" in rows_by_drive:
         drives[0]["members_alone"] = {"fast": "fast", "slow": "slow"}
     facts = Facts(kind="device", basis="measured", identity="x", capacity_bytes=TB)
-    protocol = Protocol(experiment="hybrid", facts=facts, scaled_down=scaled_down)
+    setup = Setup(experiment="hybrid", facts=facts, scaled_down=scaled_down)
     runs = {
         name: [
             TidyRun(
-                RunRecord(drive=name, run="quick", protocols={"hybrid": protocol}),
+                RunRecord(drive=name, run="quick", setups={"hybrid": setup}),
                 {"hybrid": {"measurements": pd.DataFrame(rows).assign(flags="")}},
             )
         ]
         for name, rows in rows_by_drive.items()
     }
-    return Study(Settings(drives=drives), runs).trials()[0]
+    return Study(Settings(drives=drives), runs).results()[0]
 
 
-def verdict(trial, claim):
-    effect = EFFECTS[claim](trial)
+def verdict(result, claim):
+    effect = EFFECTS[claim](result)
     return "not testable" if isinstance(effect, str) else judge(CLAIMS[claim], effect)[0]
 
 
@@ -179,8 +185,8 @@ def times(export_s, launch_s, moved_bytes=GB):
     ],
 )
 def test_both_tasks_must_land_half_way_on_the_same_work(own, expected):
-    trial = made_up(own=own, fast=times(10, 2), slow=times(30, 10))
-    assert verdict(trial, "hybrid-half-way") == expected
+    result = made_up(own=own, fast=times(10, 2), slow=times(30, 10))
+    assert verdict(result, "hybrid-half-way") == expected
 
 
 def test_half_way_needs_members_that_differ():
@@ -216,13 +222,13 @@ def test_a_gain_in_one_round_without_counters_may_be_drift():
     keys = {"condition": "first-1", "round": 1, "state": "empty"}
     passes = (("full-span", None, 1), ("hot-1", 1, 10), ("hot-2", 2, 20))
     rows = [keys | {"measurement": n, "hot_pass": p, "throughput_mb_s": s} for n, p, s in passes]
-    trial = made_up(own=rows)
+    result = made_up(own=rows)
     noise = np.random.default_rng(0).normal(1, 0.02, 60)
-    trial.tables["series"] = pd.DataFrame(
+    result.tables["series"] = pd.DataFrame(
         row | {"throughput_mb_s": row["throughput_mb_s"] * each} for row in rows for each in noise
     )
-    assert speeds.hot_gain(trial, "empty").low > 1.5
-    assert verdict(trial, "hot-data-promoted") == "inconclusive"
+    assert speeds.hot_gain(result, "empty").low > 1.5
+    assert verdict(result, "hot-data-promoted") == "inconclusive"
 
 
 def test_only_traffic_that_reaches_the_other_member_is_migration():
@@ -250,11 +256,11 @@ def test_a_live_hybrid_gives_up_its_tiers(tmp_path):
         drives=[{"name": "h", "emulated": "hybrid", "parameters": model}],
         experiments={"hybrid": test},
     )
-    (trial,) = study.trials()
-    found = {each.metric: each.estimate.value for each in findings(trial)}
+    (result,) = study.results()
+    found = {each.metric: each.estimate.value for each in findings(result)}
     assert found["fast-tier-size"] == pytest.approx(8 * MIB / MB, rel=0.25)
     assert found["migration-size"] == pytest.approx(128, rel=0.1)
-    assert speeds.logged(trial, "empty", "full-span").iloc[0] > 0
+    assert speeds.logged(result, "empty", "full-span").iloc[0] > 0
     shown = {name for name, each in exhibits_of(study, "hybrid", tmp_path).items() if each.views}
     assert {"fusion-fill", "fusion-members", "fusion-granularity"} <= shown
     assert "fusion-export" not in shown

@@ -7,7 +7,6 @@ import pytest
 
 import rig
 from drivelab import shipped
-from drivelab.analysis.findings import findings_table
 from drivelab.errors import DrivelabError
 from drivelab.fio.options import ALIASES, ALLOWED, IGNORED
 from drivelab.fio.run import run_fio
@@ -16,6 +15,7 @@ from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import JobSection, OwnJob
 from drivelab.settings.reading import read_settings
 from drivelab.units import GIB, KIB, MIB, TB
+from rig import findings_table
 
 
 def settings_with(folder, text, **more):
@@ -56,7 +56,8 @@ def step_for(text, **more):
         ("size=101%", "from 0 to 100"),
         ("size=1k", "less than one block"),
         ("bs=4KiB", "4,000 bytes"),
-        ("bs=1000", "multiple of 512"),
+        ("bs=1000\ndirect=1", "multiple of 512"),
+        ("verify=md5", "remove it"),
         ("offset=2g", "no room"),
         ("offset=100", "not aligned"),
         ("ba=4k\npercentage_random=10", "past the range"),
@@ -94,6 +95,37 @@ def test_swept_values_are_checked_too(tmp_path, sweep):
 def test_what_is_no_job_is_refused(tmp_path, text, cause):
     with pytest.raises(DrivelabError, match=cause):
         settings_with(tmp_path, text)
+
+
+def test_all_faults_are_named_at_once(tmp_path):
+    text = "[global]\ndirectory=/mnt\nruntime=soon\ntime_based\n[a\nrw=trim\n[b]\nbs=1000\ndirect=1"
+    with pytest.raises(DrivelabError) as refused:
+        settings_with(tmp_path, text, sweep={"iodepth": [1, 0, "x"]})
+    assert re.findall(r"line (\d)", str(refused.value)) == ["2", "3", "5", "6", "8"]
+    assert str(refused.value).count("sweep: `iodepth`") == 2
+
+
+def test_options_that_do_nothing_pass_and_never_reach_fio():
+    idle = "verify=0\ndo_verify=1\nnrfiles=1\nunlink=0\ngtod_reduce=0\nlat_percentiles=1"
+    assert plan_for(f"[a]\n{idle}") == plan_for("[a]")
+    assert step_for("[a]\ngtod_reduce=1") == step_for("[a]")
+
+
+@pytest.mark.parametrize(
+    ("text", "change"),
+    [
+        ("numjobs=4", "share"),
+        ("[b]", "share"),
+        ("numjobs=4\noffset_increment=512k", "share"),
+        ("gtod_reduce=1", "`gtod_reduce` is left out"),
+        ("direct=0\nrw=randwrite\nrefill_buffers", "flush"),
+        ("bs=12k", "rounded down"),
+        ("numjobs=4\noffset_increment=1m\n[b]\noffset=4m", None),
+    ],
+)
+def test_the_plan_says_where_the_job_is_changed(text, change):
+    notes = plan_for(f"[global]\nrw=randread\nsize=1m\ndirect=1\n[a]\n{text}").departures
+    assert [change in note for note in notes] == ([True] if change else [])
 
 
 def test_the_shipped_job_is_found_from_any_folder(tmp_path):
@@ -201,6 +233,14 @@ def test_fio_keeps_to_the_span_and_to_the_plan(tmp_path):
         size=256k
         numjobs=4
         offset_increment=256k
+        [wal]
+        rw=write
+        ioengine=sync
+        bs=2300
+        [odd-random]
+        bs=1001
+        [odd-range]
+        bsrange=700-9000
         [timed]
         rw=write
         time_based
@@ -245,5 +285,5 @@ def test_from_settings_to_exhibits(tmp_path):
     with pytest.raises(DrivelabError, match=r"the content of my\.fio has changed"):
         rig.study_of(tmp_path, **values)
     job.unlink()
-    (trial,) = rig.study_of(tmp_path, **values).trials("own-job")
-    assert "[paced]" in trial.protocol.jobs["my.fio"]
+    (result,) = rig.study_of(tmp_path, **values).results("own-job")
+    assert "[paced]" in result.setup.jobs["my.fio"]

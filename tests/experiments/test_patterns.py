@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from drivelab.experiments.patterns.findings import advantage, speed
@@ -20,13 +22,21 @@ def test_the_review_follows_the_article():
         ("random", 4 * KIB, 3, 180, 8 * GIB),
         ("sequential", 128 * KIB, 1, 60, 8 * GIB),
     }
-    assert plan.departures == []
+    assert plan.departures == ["A write test ends early once it has moved 8 GiB."]
 
 
 def test_the_kinds_of_data_take_turns_to_go_first():
-    rounds = plan_of("patterns", "quick", 240 * GB).conditions
+    rounds = plan_of("patterns", "review", 240 * GB, rounds=4).conditions
     assert [workloads(each)[0].compressible_percent for each in rounds] == [0, 100, 0, 100]
     assert {step.compressible_percent for step in workloads(rounds[0])} == {0, 25, 50, 75, 100}
+
+
+def test_every_compared_write_follows_a_rest_and_is_flushed():
+    steps = plan_of("patterns", "review", 240 * GB).conditions[0].steps
+    pairs = [
+        (a, b) for a, b in pairwise(steps) if b.kind == "fio" and b.tags and not b.read_percent
+    ]
+    assert [(a.kind, a.seconds, b.flush) for a, b in pairs] == [("idle", 60, True)] * 7
 
 
 @pytest.mark.fuse
@@ -34,7 +44,7 @@ def test_compression_is_found_where_it_is_and_nowhere_else(tmp_path):
     drives = [{"name": model, "emulated": model} for model in ("compressing", "plain")]
     parameters = {"rounds": 2, "span": "2MiB", "sequential_time": "400ms", "write_limit": None}
     study = study_of(tmp_path, scale="smoke", drives=drives, experiments={"patterns": parameters})
-    compressing, plain = study.trials()
+    compressing, plain = study.results()
     assert advantage(compressing, "sequential-write").value > 2
     assert 0.6 < advantage(plain, "sequential-write").value < 1.6
     assert 8 < speed(plain, "sequential-write", 0).value < 18

@@ -6,7 +6,7 @@ from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Erase
 from drivelab.stats.snia import first_steady_window
 from drivelab.units import GB, GIB, KIB, MIB, TB
-from made_up import study_with, trial_with
+from made_up import result_with, study_with
 from rig import exhibits_of, plan_of, study_of
 
 
@@ -68,7 +68,7 @@ def rounds_of(iops):
     ],
 )
 def test_the_rule_either_side_of_both_thresholds(iops, steady):
-    found = list(findings.findings(trial_with("pts", rounds_of([500, *iops]))))
+    found = list(findings.findings(result_with("pts", rounds_of([500, *iops]))))
     assert found[-1].estimate.value == pytest.approx(sum(iops) / 5)
     assert all((Flag.NOT_STEADY not in each.flags) == steady for each in found)
 
@@ -76,7 +76,7 @@ def test_the_rule_either_side_of_both_thresholds(iops, steady):
 def test_a_drifting_series_is_reported_as_not_reached(tmp_path):
     study = study_with("pts", rounds_of([1000 * 0.96**n for n in range(25)]))
     drawn = exhibits_of(study, "pts", tmp_path)
-    assert "Not reached in 25 rounds" in (tmp_path / drawn["pts-steady"].views[0][1]).read_text()
+    assert "| Not reached | 25 |" in (tmp_path / drawn["pts-steady"].views[0][1]).read_text()
     assert "not reached" in drawn["pts-iops"].remarks[0]
     assert "`latency` test" in drawn["pts-latency"].outcomes[0].reason
 
@@ -85,8 +85,8 @@ def test_real_rounds_stop_at_the_first_steady_window_or_the_last_round(tmp_path)
     (tmp_path / "drive").mkdir()
     chosen = {"pts": {"tests": ["latency"], "most_rounds": 7}}
     drive = {"name": "drive", "folder": "drive", "experiments": chosen}
-    (trial,) = study_of(tmp_path, scale="smoke", drives=[drive]).trials()
-    (loop,) = findings.loops(trial)
+    (result,) = study_of(tmp_path, scale="smoke", drives=[drive]).results()
+    (loop,) = findings.loops(result)
     start = first_steady_window(loop.tracked)
     assert loop.tracked.index.tolist() == list(range(1, 8 if start is None else start + 6))
     assert loop.window.steady == (start is not None)

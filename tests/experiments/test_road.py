@@ -31,16 +31,16 @@ def test_a_small_drive_gets_small_files_and_says_so():
 def test_a_pause_keeps_the_files_and_the_next_run_only_reads(tmp_path):
     settings = {"scale": "smoke", "experiments": {"road": {"restart": True}}}
     paused = study_of(tmp_path, **settings)
-    assert "unfinished" in paused.subjects[0].why_missing("road")
+    assert "unfinished" in paused.drive_runs[0].why_missing("road")
     assert len(list(tmp_path.glob("scratch/*/file-*"))) == 32
     (written,) = tmp_path.glob("data/raw/*/*/road/.files.partial/write.json.gz")
     before = written.read_bytes()
 
     study = study_of(tmp_path, **settings)
     assert next(tmp_path.glob("data/raw/*/*/road/files/write.json.gz")).read_bytes() == before
-    (trial,) = study.trials()
-    assert len(files(trial, "read")) == len(files(trial, "write")) == 32
-    assert trial.measurements(direction="read")["restarted"].tolist() == [False]
+    (result,) = study.results()
+    assert len(files(result, "read")) == len(files(result, "write")) == 32
+    assert result.measurements(direction="read")["restarted"].tolist() == [False]
     assert not list(tmp_path.glob("scratch/*"))
     assert all(each.views for each in exhibits_of(study, "road", tmp_path).values())
 
@@ -48,6 +48,6 @@ def test_a_pause_keeps_the_files_and_the_next_run_only_reads(tmp_path):
 @pytest.mark.fuse
 def test_a_known_speed_is_recovered(tmp_path):
     drives = [{"name": "ideal", "emulated": "ideal"}]
-    (trial,) = study_of(tmp_path, drives=drives, experiments=["road"]).trials()
-    assert rate(trial, "write").value == pytest.approx(12, rel=0.3)
-    assert rate(trial, "read").value == pytest.approx(16, rel=0.3)
+    (result,) = study_of(tmp_path, drives=drives, experiments=["road"]).results()
+    assert rate(result, "write").value == pytest.approx(12, rel=0.3)
+    assert rate(result, "read").value == pytest.approx(16, rel=0.3)

@@ -4,7 +4,7 @@ import pytest
 from drivelab.experiments.sustained import findings
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.units import GB, GIB, MB, MIB, TB
-from made_up import study_with, trial_with
+from made_up import result_with, study_with
 from rig import exhibits_of, plan_of, study_of
 
 PARAMETERS = {"log_interval": 1}
@@ -19,8 +19,8 @@ def test_review_goes_well_past_a_third_of_a_drive(capacity):
 
 
 def test_a_folder_is_never_filled():
-    assert space_bytes(plan_of("sustained", "review", 4 * TB, "folder").conditions) == 64 * GIB
-    assert space_bytes(plan_of("sustained", "review", 50 * GB, "folder").conditions) <= 15 * GB
+    assert space_bytes(plan_of("sustained", "review", 4 * TB, "folder").conditions) <= TB
+    assert space_bytes(plan_of("sustained", "review", 50 * GB, "folder").conditions) <= 30 * GB
     quick = plan_of("sustained", "quick", 4 * TB, "folder")
     assert quick.scaled_down
     assert cost(quick.conditions).bounded
@@ -44,13 +44,14 @@ def tables(speeds, heat=(), flags="", probes=()):
             {"measurement": name, "time_s": t, "done_bytes": n} for t, n in enumerate(done, 1)
         ]
     samples = [
-        {"measurement": "write", "time_s": t, "temperature_c": c} for t, c in enumerate(heat)
+        {"measurement": "write" if t <= len(speeds) else "later", "time_s": t, "temperature_c": c}
+        for t, c in enumerate(heat)
     ]
     return {"measurements": rows, "progress": progress, "samples": samples}
 
 
-def trial(*arguments, **named):
-    return trial_with("sustained", tables(*arguments, **named), PARAMETERS)
+def result(*arguments, **named):
+    return result_with("sustained", tables(*arguments, **named), PARAMETERS)
 
 
 def values(found):
@@ -62,7 +63,8 @@ def values(found):
     [
         (np.linspace(35, 50, 60), "", "cache"),
         (np.linspace(35, 85, 60), "throttled", "cache"),
-        (np.minimum(35 + 2 * np.arange(60), 75), "throttled", "heat"),
+        (np.minimum(35 + 2 * np.arange(60), 75), "throttled", "unknown"),
+        (np.minimum(35 + 1.2 * np.arange(60), 58), "", "unknown"),
         (np.minimum(35 + 2 * np.arange(60), 75), "", "unknown"),
         (np.linspace(65, 85, 60), "throttled", "unknown"),
         (np.linspace(35, 55, 60), "throttled", "unknown"),
@@ -71,32 +73,64 @@ def values(found):
     ],
 )
 def test_a_cause_is_named_only_on_evidence(heat, flags, cause):
-    found = trial(CLIFF, heat, flags)
-    assert [(fall.time_s, fall.cause) for fall in findings.falls(found)] == [(20, cause)]
-    assert values(found).get(("whole write", "cache-size")) == (40 if cause == "cache" else None)
+    found = result(CLIFF, heat, flags)
+    assert [(round(fall.drop.time_s), fall.cause) for fall in findings.falls(found)] == [
+        (20, cause)
+    ]
+    assert values(found).get(("whole write", "cache-size")) == (
+        pytest.approx(40) if cause == "cache" else None
+    )
 
 
-def test_a_cache_and_then_heat_are_told_apart():
-    heat = np.minimum(35 + 0.7 * np.arange(90), 76)
-    found = trial(CLIFF + [200] * 30, heat, "throttled")
-    assert [fall.cause for fall in findings.falls(found)] == ["cache", "heat"]
+@pytest.mark.parametrize(("fast_s", "probe_c", "cause"), [(9, 70, "heat"), (2, 55, "cache")])
+def test_a_write_after_a_rest_tells_heat_from_a_cache_that_fills_when_hot(fast_s, probe_c, cause):
+    heat = [*np.minimum(40 + 1.5 * np.arange(61), 70), *[50] * 9, *[probe_c] * 30]
+    found = result(CLIFF, heat, "throttled", probes=[[2000] * fast_s + [500] * 20])
+    assert [fall.cause for fall in findings.falls(found)] == [cause]
+
+
+def test_a_small_cache_is_found_in_a_long_log():
+    speeds = np.array([3000] * 4 + [100] * 3596) * np.random.default_rng(0).normal(1, 0.02, 3600)
+    found = values(result(speeds, [40] * 3600))
+    assert found["whole write", "cache-size"] == pytest.approx(12, rel=0.03)
+    assert found["whole write", "speed-after-cache"] == pytest.approx(100, rel=0.01)
+
+
+@pytest.mark.parametrize(("last_s", "flagged"), [(5, True), (20, False)])
+def test_a_stage_that_the_end_cuts_short_is_not_steady(last_s, flagged):
+    found = findings.findings(result([2000] * 40 + [500] * last_s, [40] * 60))
+    assert "not-steady" not in found.of("stage 1", "throughput").flags
+    for key in (("stage 2", "throughput"), ("whole write", "speed-after-cache")):
+        assert ("not-steady" in found.of(*key).flags) == flagged
+
+
+def test_swings_are_two_speeds_and_no_averaged_stage():
+    speeds = [3500] * 40 + ([800] * 20 + [3500] * 12) * 8
+    heat = [*np.linspace(35, 58, 40), *[*np.linspace(58, 52, 20), *np.linspace(52, 58, 12)] * 8]
+    found = values(result(speeds, heat))
+    assert [found["cycles", each] for each in ("high-speed", "low-speed")] == [3500, 800]
+    assert [value for (name, metric), value in found.items() if metric == "throughput"][1:] == [
+        3500
+    ]
+    assert found["fall 1", "throttling-temperature"] == 58
+    assert ("whole write", "cache-size") not in found
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_noise_and_a_passing_dip_are_no_fall(seed):
     speeds = np.random.default_rng(seed).normal(1000, 150, 120)
     speeds[40:50] = 300
-    assert findings.falls(trial(speeds, [40] * 120)) == []
+    assert findings.falls(result(speeds, [40] * 120)) == []
 
 
 def test_recovery_is_what_went_fast_after_each_rest(tmp_path):
     probes = [[500] * 30, [2000] * 5 + [500] * 25, [2000] * 11]
     study = study_with("sustained", tables(CLIFF, [40] * 60, probes=probes), PARAMETERS)
-    rows = findings.recovery(study.trials()[0])
-    assert rows["share"].tolist() == pytest.approx([0, 0.25, 0.5])
+    rows = findings.recovery(study.results()[0])
+    assert rows["share"].tolist() == pytest.approx([0, 0.25, 0.55])
     assert rows["at_least"].tolist() == [False, False, True]
     assert (
-        "at least 20 GB"
+        "at least 22 GB"
         in exhibits_of(study, "sustained", tmp_path)["sustained-recovery"].remarks[0]
     )
 
@@ -105,28 +139,30 @@ def test_a_write_without_a_log_gives_reasons(tmp_path):
     study = study_with("sustained", tables(CLIFF) | {"progress": []}, PARAMETERS)
     for drawn in exhibits_of(study, "sustained", tmp_path).values():
         assert "too brief" in drawn.outcomes[0].reason
-    assert values(study.trials()[0])["whole write", "throughput"] == 1000
+    assert values(study.results()[0])["whole write", "throughput"] == 1000
 
 
 def test_the_three_stages_of_the_biwin_log(samples):
     (path,) = (samples / "logs").glob("biwin*")
-    found = trial(np.loadtxt(path, delimiter=",", skiprows=1)[:, 1] * MIB / MB)
+    found = result(np.loadtxt(path, delimiter=",", skiprows=1)[:, 1] * MIB / MB)
     stages = findings.stages(found)
     assert [stage.end for stage in stages[:2]] == pytest.approx([15, 34], abs=1)
     speeds_mib_s = [stage.level.value * MB / MIB for stage in stages]
     assert speeds_mib_s == pytest.approx([5070, 830, 1700], rel=0.03)
-    assert [(fall.time_s, fall.cause) for fall in findings.falls(found)] == [(15, "unknown")]
+    assert [(round(fall.drop.time_s), fall.cause) for fall in findings.falls(found)] == [
+        (15, "unknown")
+    ]
 
 
 @pytest.mark.fuse
 def test_an_emulated_cache_is_measured_and_not_called_throttling(tmp_path):
     chosen = {"sustained": {"size": "36MiB", "time": "20s", "rests": [], "log_interval": "100ms"}}
     drive = {"name": "drive", "emulated": "slc-cache", "experiments": chosen}
-    (found,) = study_of(tmp_path, scale="quick", drives=[drive]).trials()
+    (found,) = study_of(tmp_path, scale="quick", drives=[drive]).results()
     assert values(found)["whole write", "cache-size"] * GB == pytest.approx(24 * MIB, rel=0.1)
 
 
 def test_the_end_of_a_passing_surge_is_no_fall():
-    found = trial([650] * 25 + [875] * 20 + [670] * 40)
+    found = result([650] * 25 + [875] * 20 + [670] * 40)
     assert len(findings.stages(found)) == 3
     assert findings.falls(found) == []

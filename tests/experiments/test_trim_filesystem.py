@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 
-from drivelab.analysis.claims import CLAIMS
-from drivelab.analysis.verdicts import judge
-from drivelab.experiments.trim_filesystem.findings import EFFECTS
+from drivelab.analysis.claims import judge
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.units import GB, KIB, MIB, TB
-from made_up import run_of, trials_of
-from rig import exhibits_of, plan_of
+from made_up import results_of, run_of
+from rig import CLAIMS, EFFECTS, exhibits_of, plan_of
 
 NAME, CLAIM = "trim-filesystem", "trim-helps-when-used"
 TESTS = [("large", "read", MIB), ("large", "write", MIB)]
@@ -26,11 +24,19 @@ def test_review_follows_the_article():
     tests = ["fio"] * 10 + ["delete"]
     for each in plan.conditions:
         wear = [*["fio", "delete"] * 4, "idle"]
-        assert [step.kind for step in each.steps] == ["erase", "filesystem", *tests, *wear, *tests]
-        assert each.steps[2].span_bytes == pytest.approx(16 * GB, abs=MIB)
-        assert {step.block_bytes for step in each.steps[4:12]} == {4 * KIB, 8 * KIB}
+        assert [step.kind for step in each.steps] == [
+            "erase",
+            "filesystem",
+            "fio",
+            "delete",
+            *tests,
+            *wear,
+            *tests,
+        ]
+        assert each.steps[4].span_bytes == pytest.approx(16 * GB, abs=MIB)
+        assert {step.block_bytes for step in each.steps[6:14]} == {4 * KIB, 8 * KIB}
         assert fills(each)[0].span_bytes == pytest.approx(240 * GB, abs=MIB)
-        assert each.steps[21].seconds == 1800
+        assert each.steps[23].seconds == 1800
 
 
 def test_the_file_takes_half_of_a_tiny_drive():
@@ -64,8 +70,11 @@ def made_up(speeds, run="review", kind="device", sent=None, filled=230 * GB, sec
             rows.append(
                 keys
                 | {"state": state, "workload": workload, "direction": direction}
-                | {"block_bytes": block, "net_mb_s": log.mean(), "seconds": seconds}
-                | {"moved_bytes": GB, "drive_discarded_bytes": (sent or {"on": GB}).get(trim, 0)}
+                | {"block_bytes": block, "throughput_mb_s": log.mean(), "seconds": seconds}
+                | {
+                    "moved_bytes": seconds * GB,
+                    "drive_discarded_bytes": (sent or {"on": GB}).get(trim, 0),
+                }
             )
         rows.append(shared | {"workload": "fill", "direction": "write", "moved_bytes": filled})
     facts = {"capacity_bytes": 240 * GB, "kind": kind}
@@ -90,8 +99,8 @@ def four(off_new=100, on_new=100, off_used=50, on_used=100):
     ids=["gap", "no gap", "too brief", "drift"],
 )
 def test_verdicts(speeds, seconds, verdict):
-    (trial,) = trials_of(made_up(speeds, seconds=seconds))
-    assert judge(CLAIMS[CLAIM], EFFECTS[CLAIM](trial))[0] == verdict
+    (result,) = results_of(made_up(speeds, seconds=seconds))
+    assert judge(CLAIMS[CLAIM], EFFECTS[CLAIM](result))[0] == verdict
 
 
 @pytest.mark.parametrize(
@@ -103,11 +112,11 @@ def test_verdicts(speeds, seconds, verdict):
     ],
 )
 def test_no_verdict_where_the_states_are_not_what_they_claim(fault, reason):
-    assert reason in EFFECTS[CLAIM](trials_of(made_up(four(), **fault))[0])
+    assert reason in EFFECTS[CLAIM](results_of(made_up(four(), **fault))[0])
 
 
 def two_runs(speeds):
-    return trials_of(
+    return results_of(
         *(
             made_up({key: n for key, n in speeds.items() if key[0] == trim}, trim, "folder")
             for trim in ("off", "on")
@@ -116,19 +125,19 @@ def two_runs(speeds):
 
 
 def test_a_second_run_supplies_the_other_setting():
-    for trial in two_runs(four()):
-        effect = EFFECTS[CLAIM](trial)
+    for result in two_runs(four()):
+        effect = EFFECTS[CLAIM](result)
         assert effect.estimate.value == pytest.approx(2, rel=0.01)
         assert judge(CLAIMS[CLAIM], effect)[0] == "holds"
 
 
 def test_two_used_runs_give_the_gain_but_no_verdict(tmp_path):
-    trial, _ = two_runs({("off", "used"): 50, ("on", "used"): 100})
-    assert "2.00 times" in EFFECTS[CLAIM](trial)
-    drawn = exhibits_of(trial.subject.study, NAME, tmp_path)
+    result, _ = two_runs({("off", "used"): 50, ("on", "used"): 100})
+    assert "2.00 times" in EFFECTS[CLAIM](result)
+    drawn = exhibits_of(result.drive_run.study, NAME, tmp_path)
     assert "2.00 times" in drawn["trim-small-blocks"].remarks[0]
 
 
 def test_one_run_on_a_folder_asks_for_another():
-    (trial,) = trials_of(made_up({("off", "used"): 50}, kind="folder"))
-    assert "`compare`" in EFFECTS[CLAIM](trial)
+    (result,) = results_of(made_up({("off", "used"): 50}, kind="folder"))
+    assert "`compare`" in EFFECTS[CLAIM](result)

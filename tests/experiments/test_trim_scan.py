@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
 
-from drivelab.analysis.claims import CLAIMS
-from drivelab.analysis.verdicts import judge
-from drivelab.experiments.trim_scan.findings import EFFECTS, share_of_fresh
+from drivelab.analysis.claims import judge
+from drivelab.experiments.trim_scan.findings import share_of_fresh
 from drivelab.plans.cost import cost
 from drivelab.stats.aligned import aligned_ratio
 from drivelab.units import GB, KIB, MIB, TB
-from made_up import run_of, trials_of
-from rig import exhibits_of, plan_of
+from made_up import results_of, run_of
+from rig import CLAIMS, EFFECTS, exhibits_of, plan_of
 
 CLAIM = "trim-restores"
 
@@ -16,7 +15,7 @@ CLAIM = "trim-restores"
 @pytest.mark.parametrize("capacity", [32 * MIB, 240 * GB, 4 * TB])
 def test_review_wears_twice_and_never_reads_trimmed_space(capacity):
     plan = plan_of("trim-scan", "review", capacity)
-    _, *steps = plan.conditions[0].steps
+    _, _, *steps = (step for step in plan.conditions[0].steps if step.kind != "idle")
     assert [step.name for step in steps] == [
         *("fresh-write", "fresh-read", "wear", "worn-read", "worn-write"),
         *("wear-again", "trim", "trimmed-write", "trimmed-read"),
@@ -46,13 +45,13 @@ def made_up(worn, trimmed, rounds=1, logged=True, capacity=300 * GB):
                 rows.append(
                     keys
                     | {"round": number, "state": state, "direction": way, "flags": ""}
-                    | {"span_bytes": 300 * GB // MIB * MIB, "net_mb_s": 300_000 / times[-1]}
+                    | {"span_bytes": 300 * GB // MIB * MIB, "throughput_mb_s": 300_000 / times[-1]}
                 )
                 progress += [
                     keys | {"time_s": time, "done_bytes": n * GB} for n, time in enumerate(times, 1)
                 ]
     tables = {"measurements": rows, "progress": progress * logged}
-    return trials_of(run_of("trim-scan", tables, {"capacity_bytes": capacity}))[0]
+    return results_of(run_of("trim-scan", tables, {"capacity_bytes": capacity}))[0]
 
 
 @pytest.mark.parametrize("rounds", [1, 3])
@@ -72,9 +71,9 @@ def test_drift_on_part_of_a_drive_gives_no_verdict():
 
 
 def test_scans_without_logs_give_figures_but_no_chart(tmp_path):
-    trial = made_up(0.5, 1, logged=False)
-    assert share_of_fresh(trial, "worn").value == pytest.approx(0.5, rel=0.01)
-    (outcome,) = exhibits_of(trial.subject.study, "trim-scan", tmp_path)["neutron-trim"].outcomes
+    result = made_up(0.5, 1, logged=False)
+    assert share_of_fresh(result, "worn").value == pytest.approx(0.5, rel=0.01)
+    (outcome,) = exhibits_of(result.drive_run.study, "trim-scan", tmp_path)["neutron-trim"].outcomes
     assert "`span`" in outcome.reason
 
 

@@ -25,11 +25,26 @@ LOGS = {
     "two": "--log_avg_msec=250 --numjobs=2",
     "shared": "--log_avg_msec=250 --numjobs=2 --per_job_logs=0",
     "each-shared": "--numjobs=2 --per_job_logs=0",
-    "histogram": "--write_hist_log=histogram --log_hist_msec=500",
+    "histogram": "--write_hist_log=histogram --log_hist_msec=500 --numjobs=2",
+    "coarse": "--write_hist_log=coarse --log_hist_msec=500 --log_hist_coarseness=3",
 }
 RESULTS = {
     **{
         f"terse{v}": f"--rw=rw --output-format=json,terse --terse-version={v}" for v in (2, 3, 4, 5)
+    },
+    **{
+        f"terse{v}-{how}": f"--rw=rw --unified_rw_reporting={how} --output-format=json,terse "
+        f"--terse-version={v}"
+        for v in (2, 3, 4, 5)
+        for how in ("mixed", "both")
+    },
+    "synced": "--rw=rw --ioengine=sync --filename=synced --size=1m --fdatasync=1 --numjobs=2 "
+    "--output-format=json+,normal",
+    **{
+        name: f"--write_iops_log={name} --write_bw_log={name} --log_avg_msec=200 {more} "
+        f"--runtime=1 --name=slow --stonewall --write_iops_log={name} {more} --log_avg_msec=200 "
+        "--ioengine=null --size=1g --time_based --runtime=1 --rate_iops=50 --output-format=json"
+        for name, more in {"staged": "", "staged-shared": "--per_job_logs=0"}.items()
     },
     "trim3": "--rw=trim --output-format=terse --terse-version=3",
     "trim5": "--rw=trim --output-format=terse --terse-version=5",
@@ -47,16 +62,20 @@ RESULTS = {
 @pytest.fixture(scope="session")
 def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fio")
-    options = RESULTS | {
+    logged = {
         name: f"--rw=randrw --write_bw_log={name} --write_iops_log={name} --write_lat_log={name} "
         f"--output-format=json+ {extra}"
         for name, extra in LOGS.items()
     }
     running = {}
-    for name, extra in options.items():
-        with (folder / f"{name}.out").open("w") as output:
-            command = ["fio", *PACED.split(), *extra.split()]
-            running[name] = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
+    # In two waves: starting too many at once would stretch the logged runs.
+    for wave in (logged, RESULTS):
+        for process in running.values():
+            process.wait(60)
+        for name, extra in wave.items():
+            with (folder / f"{name}.out").open("w") as output:
+                command = ["fio", *PACED.split(), *extra.split()]
+                running[name] = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
     interrupted = running.pop("interrupted")
     try:
         for process in running.values():

@@ -88,3 +88,42 @@ def test_analyse_copes_with_one_row(write, tmp_path, capsys):
 def test_analyse_sends_results_to_tidy(made, capsys):
     assert main(["analyse", str(made / "normal.out")]) == 1
     assert "drivelab tidy" in capsys.readouterr().err
+
+
+def analysed(capsys, *paths):
+    status = main(["analyse", *map(str, paths), "--json"])
+    return status, json.loads(capsys.readouterr().out or "{}")
+
+
+@pytest.mark.parametrize("name", ["staged", "staged-shared"])
+def test_jobs_that_ran_one_after_another_are_not_added(made, capsys, name):
+    status, found = analysed(capsys, *made.glob(f"{name}_iops*"))
+    assert (status, found["warnings"]) == (0, [])
+    quick, slow = (one["mean"] for one in found["series"])
+    assert 0 < slow < 70 < quick  # paced at 50 and 200 IOPS, which a busy machine may miss
+
+
+def test_tidy_parts_a_file_that_such_jobs_shared(made, tidy):
+    assert {row["job"] for row in tidy(made / "staged-shared_iops.log")[1]} == {"0", "1"}
+
+
+def test_without_their_results_logs_are_added_with_a_warning(made, tmp_path, capsys):
+    for path in made.glob("staged_iops*"):
+        shutil.copy(path, tmp_path)
+    _, found = analysed(capsys, tmp_path)
+    assert len(found["series"]) == 1
+    assert "--separate" in found["warnings"][0]
+
+
+def test_only_the_slat_log_may_be_empty(cliff, write, tmp_path, capsys, tidy):
+    write("cliff_slat.1.log", "")
+    assert analysed(capsys, tmp_path)[0] == tidy(tmp_path)[0] == 0
+    write("cliff_iops.2.log", "")
+    status, _, messages = tidy(tmp_path)
+    assert (status, "ends within its first window" in messages) == (1, True)
+
+
+def test_results_and_logs_share_one_header(made, cliff, tidy):
+    _, rows, _ = tidy(cliff, made / "normal.out")
+    assert (rows[0]["iops"], rows[0]["time_s"], rows[-1]["time_s"]) == ("", "1", "")
+    assert float(rows[-1]["iops"]) > 0

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from drivelab.errors import DrivelabError
-from drivelab.fio.recognise import Log, Results, read_any
+from drivelab.importing.recognise import DiskMark, Log, Results, read_any
 
 PIECES = [b"", b"\n", b",", b";", b"-", b"0", b"9" * 11, b"9" * 30, b"e99", b"nan", b"\0", b"\xff"]
 PIECES += [b'"', b"{", b"[", b"}", b" ", b".", b"%=", b"null", b"\r"]
@@ -29,12 +29,15 @@ def originals(made):
         "c_bw.log": (made / "each-issue_bw.1.log").read_bytes()[:600],
         "d_clat.log.gz": gzip.compress((made / "each_clat.1.log").read_bytes()[:600], mtime=0),
         "speeds": b"time (s);write MB/s;IOPS\n1;1,5;7\n2;2,5;8\n3;1.000,5;9\n",
+        "e_clat_hist.1.log": (made / "coarse_clat_hist.1.log").read_bytes(),
+        "progress": b"t (s),bytes,MB/s\n1,9000000,9\n2,14000000,5\n3,18000000,4\n4,20000000,2\n",
+        "diskmark": b"[Read]\nRND 4KiB (Q= 1, T= 1): 40.960 MB/s [ 10000.0 IOPS] < 99.50 us>\n",
         "sizes": b"size,time\n2000,0.5\n4000,0.75\n",
     }
 
 
 @settings(max_examples=300)
-@given(choice=st.integers(0, 8), edits=EDITS, kept=st.just(9999) | st.integers(0, 9999))
+@given(choice=st.integers(0, 11), edits=EDITS, kept=st.just(9999) | st.integers(0, 9999))
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_damaged_files_are_read_or_refused(originals, made, choice, edits, kept):
     name, data = list(originals.items())[choice]
@@ -51,6 +54,8 @@ def test_damaged_files_are_read_or_refused(originals, made, choice, edits, kept)
         assert str(content).startswith(str(path))
     elif isinstance(content, Results):
         assert content.jobs
+    elif isinstance(content, DiskMark):
+        assert content.rows
     elif isinstance(content, Log):
         for series in content.series:
             assert len(series.time_s) == len(series.values) > 0

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from drivelab.errors import DrivelabError
-from drivelab.fio.histogram import Histogram
-from drivelab.fio.logs import merge_logs, read_log, read_rows
-from drivelab.fio.results import read_results
+from drivelab.fio.logs.histogram import Histogram
+from drivelab.fio.logs.reading import merge_logs, read_log, read_rows
+from drivelab.fio.results.reading import read_results
 
 PER_IO = ["each", "each-both", "each-offset", "each-issue", "each-epoch"]
 AVERAGED = ["averaged", "both", "both-offset", "all-columns", "epoch"]
@@ -175,15 +175,37 @@ def test_a_damaged_first_row_is_not_taken_for_a_title(write):
         read_log(write("a_iops.log", rows(("#N/A", 5), (2000, 6), (3000, 7))))
 
 
-def test_shuffled_mixed_and_histogram_logs_are_refused(made, write):
+def test_shuffled_and_mixed_logs_are_refused(write):
     times = range(1000, 20_000, 1000)
     for path, message in (
         (write("a_iops.log", rows(*((ms, 5) for ms in reversed(times)))), "not in order"),
         (write("b_iops.log", rows(*((ms, 5) for ms in sorted([*times] * 2)))), "times repeat"),
-        (made / "histogram_clat_hist.1.log", "histogram log"),
     ):
         with pytest.raises(DrivelabError, match=message):
             read_log(path)
+
+
+@pytest.mark.parametrize("later_ms", [0, 1])
+@pytest.mark.parametrize(("kind", "expected"), [("clat", [90, 30]), ("iops", [90, 35])])
+def test_times_that_fio_3_18_repeats(write, later_ms, kind, expected):
+    text = "".join(
+        rows((ms, 90), direction=0) + rows((ms, 30), (ms + later_ms, 40))
+        for ms in range(1000, 21_000, 1000)
+    )
+    log = read_log(write(f"a_{kind}.1.log", text))
+    assert [one.values.tolist() for one in log.series] == [[each] * 20 for each in expected]
+    assert "times repeat" in log.warnings[0]
+
+
+def test_rows_written_twice_count_once(write):
+    text = rows(*((1000 * n, n) for n in sorted([*range(1, 9)] * 2)))
+    assert values(write("a_iops.log", text)) == [*range(1, 9)]
+
+
+def test_a_short_log_is_read_alike_by_the_quick_and_the_careful_parser(made, write):
+    for name in AVERAGED + PER_IO:
+        path = made / f"{name}_bw.1.log"
+        assert values(path) == values(write("a_bw.log", path.read_text().replace(", ", ";")))
 
 
 def test_histogram_percentiles_are_within_half_a_percent():

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from drivelab.errors import DrivelabError
-from drivelab.fio.results import read_results
+from drivelab.fio.results.reading import read_results
+from drivelab.importing.jobs import imported_jobs
 
 
 def split_formats(path):
@@ -167,5 +168,45 @@ def test_bad_files_are_refused_with_the_cause(write, content, message):
 
 
 def test_the_measuring_process_is_spared_heavy_imports():
-    code = "import sys, drivelab.fio.results; sys.exit('numpy' in sys.modules)"
+    code = "import sys, drivelab.fio.results.reading; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("version", [2, 3, 4, 5])
+@pytest.mark.parametrize(("how", "names"), [("mixed", ["mixed"]), ("both", ["read", "write"])])
+def test_unified_terse_output_counts_nothing_twice(made, write, version, how, names):
+    document, text = split_formats(made / f"terse{version}-{how}.out")
+    (job,) = read_results(write("terse", text)).jobs
+    truth = document["jobs"][0]
+    assert list(job.directions) == names
+    assert job.cpu_percent == pytest.approx(truth["usr_cpu"] + truth["sys_cpu"], abs=0.01)
+    for name in names:
+        assert job.directions[name].io_bytes == truth[name]["io_bytes"]
+
+
+def test_a_terse_line_cut_after_its_reads_is_not_taken_for_a_unified_one(made, write):
+    fields = split_formats(made / "terse3.out")[1].strip().split(";")
+    with pytest.raises(DrivelabError, match="cut off"):
+        read_results(write("terse", ";".join(fields[:58])))
+
+
+def test_sync_latency_belongs_to_the_writes(made, write, tidy):
+    document, text = split_formats(made / "synced.out")
+    truth = document["jobs"][0]["sync"]["lat_ns"]
+    for path in (made / "synced.out", write("text", text)):
+        read, written = tidy(path)[1][:2]
+        assert (read["sync_mean_ns"], read["sync_p99_ns"]) == ("", "")
+        assert float(written["sync_mean_ns"]) == pytest.approx(truth["mean"], rel=0.01)
+        assert float(written["sync_p99_ns"]) == pytest.approx(
+            truth["percentile"]["99.000000"], rel=0.1
+        )
+
+
+def test_the_syncs_of_workers_are_combined(made):
+    results = read_results(made / "synced.out")
+    each = [job.directions["write"].sync for job in results.jobs]
+    (imported,) = imported_jobs(made, results)
+    sync = imported.job.directions["write"].sync
+    assert sync.count == sum(sync.bins.values()) == sum(one.count for one in each) > 0
+    assert sync.mean_ns * sync.count == pytest.approx(sum(one.mean_ns * one.count for one in each))
+    assert sync.percentiles_ns[99] <= max(one.max_ns for one in each) * 1.02

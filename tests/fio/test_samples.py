@@ -7,8 +7,8 @@ from collections import defaultdict
 import pytest
 
 from drivelab.cli import main
-from drivelab.fio.logs import read_rows
-from drivelab.fio.recognise import read_any
+from drivelab.fio.logs.reading import read_rows
+from drivelab.importing.recognise import read_any
 
 
 @pytest.fixture(scope="module")

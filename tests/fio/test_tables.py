@@ -1,7 +1,40 @@
 import pytest
 
 from drivelab.errors import DrivelabError
-from drivelab.fio.recognise import read_any
+from drivelab.importing.recognise import read_any
+
+SPEEDS = [2000] * 4 + [500] * 4
+
+
+def progress(headings, row):
+    """A run that slows down, as a table."""
+    rows = (
+        row.format(t=t, mb_s=mb_s, moved=mb_s * 10**6, total=sum(SPEEDS[:t]) * 10**6)
+        for t, mb_s in enumerate(SPEEDS, 1)
+    )
+    return "\n".join([headings, *rows, ""])
+
+
+@pytest.mark.parametrize(
+    ("headings", "row"),
+    [
+        ("Phase,RuntimeMS,DoneBytes,MB/s,Files/s,Lat us,", "WRITE,{t}000,{total},{mb_s},0,0,"),
+        ("time (s),bytes,write MB/s", "{t},{total},{mb_s}"),
+        ("time (s),bytes,write MB/s", "{t},{moved},{mb_s}"),
+        ("time (s),size,write MB/s", "{t},4096,{mb_s}"),
+        ("duration (ms),elapsed (s),write MB/s", "{mb_s},{t},{mb_s}"),
+    ],
+)
+def test_progress_is_not_taken_for_a_list_of_files(write, headings, row):
+    (series,) = read_any(write("table.csv", progress(headings, row))).series
+    assert (series.direction, series.time_s.tolist()) == ("write", [*range(1, 9)])
+    assert (series.values / 1e6).tolist() == SPEEDS
+
+
+def test_files_in_order_of_time_stay_files(write):
+    text = "bytes,time (s),MB/s\n"
+    text += "".join(f"{t * mb_s}000000,{t},{mb_s}\n" for t, mb_s in enumerate(range(5, 13), 1))
+    assert len(read_any(write("table.csv", text)).size_bytes) == 8
 
 
 @pytest.mark.parametrize(
@@ -48,7 +81,14 @@ def test_a_speed_without_a_unit_needs_the_option(write):
         ("s,MB/s\n1,15\n1,16\n", "line 3: repeats an earlier time"),
         ("s,MB/s\n1,15\n2,16\n#DIV/0!,3\n", "line 4: '#DIV/0!' under 's'"),
         ("1,15\n2,16\n", "needs headings"),
-        ('{"name": "not fio"}', "line 1: .* neither"),
+        ("time (s);write MB/s\n\n", "has no rows"),
+        ("run,write MB/s\n1,15\n2,16\n", "no heading for the time"),
+        ("time (s),volts\n1,15\n2,16\n", "no heading for a speed"),
+        ("[a]\nrw=read\n", "is a job file"),
+        ("size,open time,total time\n5,1,2\n6,1,3\n", "'open time' or 'total time'"),
+        (progress("t (s),bytes", "{t},{total}"), "two ways: .* a file .* or a moment of one run"),
+        ("time,total bytes\n1,10\n3,40\n4,45\n", "two ways"),
+        ('{"name": "not fio"}', "line 1: is JSON, but not fio's"),
     ],
 )
 def test_doubtful_tables_are_refused_by_line(write, content, message):

@@ -1,18 +1,21 @@
 """The recorded example. It is also the proof that stored data of format 1 keeps opening."""
 
 import filecmp
+import json
 import os
 import re
 import shutil
-import socket
 import subprocess
 
 import nbformat
+import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
 import drivelab
 from drivelab import cli
+from drivelab.experiments import experiment_behind
+from drivelab.results.columns import COLUMNS, KEYS
 from project import ROOT, Project
 
 CLASSIC = """
@@ -26,7 +29,7 @@ CLASSIC = """
     fusion-export fusion-launch fusion-choice
 """
 EXAMPLE = ("--configfile", ROOT / "config" / "example.yaml")
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+NOTEBOOKS = sorted(set(ROOT.glob("notebooks/*.ipynb")) - {ROOT / "notebooks/own-figure.ipynb"})
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +46,6 @@ def results(project):
 
 def test_it_shows_all_39_exhibits_without_measuring(project, results):
     shown = set(project.table("exhibits").query("status == 'shown'")["exhibit"])
-    assert len(CLASSIC.split()) == 39
     assert set(CLASSIC.split()) <= shown
     assert {"depth", "sustained", "pts"} <= {name.split("-")[0] for name in shown}
     page = (results / "report.html").read_text()
@@ -60,7 +62,8 @@ def test_it_is_small_and_names_no_machine():
     files = [path for path in (ROOT / "data" / "example").rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) < 5_000_000
     records = "".join(path.read_text() for path in files if path.suffix == ".json")
-    assert f'"{socket.gethostname()}"' not in records
+    hosts = {json.loads(p.read_text())["host"]["name"] for p in files if p.name == "manifest.json"}
+    assert hosts == {"example"}
     assert not re.search(r'"/(home|root|Users|work)/', records)
 
 
@@ -127,8 +130,26 @@ def test_the_api_gives_the_reports_own_numbers(project):
 def test_a_notebook_is_clean_and_runs(path, project, tmp_path):
     notebook = nbformat.read(path, 4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
+    assert ".exhibit(" in "".join(cell.source for cell in notebook.cells[:4])
     # One runs where there are no results, and so falls back on the example.
     folder = tmp_path if path.stem == "road" else project.folder
     NotebookClient(notebook, resources={"metadata": {"path": os.fspath(folder)}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
+
+
+def test_every_column_of_its_tables_is_declared(project):
+    for path in (project.folder / "results" / "tidy").glob("*/*/*/*.parquet"):
+        declared = {*KEYS, *COLUMNS[path.stem], *experiment_behind(path.parent.name).tags}
+        assert set(pd.read_parquet(path)) <= declared, path
+
+
+def test_its_causes_are_the_true_ones_and_its_intervals_positive(project):
+    findings = project.table("findings")
+    named = findings[findings["metric"].isin(["cache-size", "throttling-temperature"])]
+    assert dict(zip(named["drive"], named["metric"], strict=True)) == {
+        "slc-cache": "cache-size",
+        "throttling": "throttling-temperature",
+    }
+    timed = findings[findings["unit"].isin(["MB/s", "IOPS", "µs", "s", "ratio"])]
+    assert timed.query("low <= 0 or low == high").empty

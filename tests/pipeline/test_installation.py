@@ -31,6 +31,7 @@ def repository(tmp_path_factory):
     return folder
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_package_makes_the_report(repository, tmp_path, source):
     package = f"git+{repository.as_uri()}"
@@ -62,4 +63,6 @@ def test_an_installed_package_makes_the_report(repository, tmp_path, source):
     assert "A remark of my own." in (work / "results" / "report.html").read_text()
     assert (work / "results" / "report.pdf").exists()
     assert list(work.glob("notebooks/*.ipynb"))
+    call("git", "init", cwd=work)
+    assert "text: unset" in call("git", "check-attr", "text", "data/raw/a/b.fio", cwd=work)
     assert {p: p.stat().st_mtime_ns for p in home.rglob("*") if not p.is_symlink()} == installed

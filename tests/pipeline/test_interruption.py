@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives.inventory import inspect_device
+from drivelab.drives.linux.inventory import inspect_device
 from project import RECEIPT, ROOT, Project, wait_for
 
 PATTERNS = [{"patterns": {"rounds": 2, "span": "2MiB", "write_limit": "2MiB"}}]
@@ -30,6 +30,9 @@ def test_the_next_run_repeats_only_the_unfinished_condition(tmp_path, send, numb
     send(pipeline.pid, number)
     output, _ = pipeline.communicate()
     assert (pipeline.returncode != 0, "Traceback" in output) == (True, False), output
+    if number != signal.SIGKILL:
+        assert output.splitlines()[-1].startswith("drivelab: Stopped."), output
+        assert "Error" not in output
     wait_for(lambda: not project.running_fio(), 5)
     assert len(project.manifests()) == 1
     if (send, number) != (os.killpg, signal.SIGKILL):

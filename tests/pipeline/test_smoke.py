@@ -17,8 +17,15 @@ def project(tmp_path_factory):
 
 
 def test_it_says_what_it_will_do_and_what_it_found(project):
-    for words in ("destroys nothing", "writes at most", " left ", "Sequential read", "report.html"):
+    for words in (
+        "destroys nothing",
+        "writes at most",
+        " left ",
+        "Sequential read",
+        "mean nothing",
+    ):
         assert words in project.output
+    assert "report.html" in project.output
     assert "Warning" not in project.output
 
 

@@ -10,6 +10,7 @@ from drivelab.stats.intervals import (
     difference,
     mean_of_runs,
     mean_of_series,
+    mean_of_speeds,
     paired_ratio,
     ratio,
 )
@@ -95,3 +96,10 @@ def test_verdicts(low, high, exceeds_one, between_one_and_two):
     effect = Estimate(low, low, high, 5)
     assert judge_difference(effect, 1) == exceeds_one
     assert judge_equivalence(effect, 1, 2) == between_one_and_two
+
+
+def test_a_speed_is_bytes_over_time_with_a_positive_interval_that_the_timer_allows():
+    assert mean_of_speeds([100, 50], [1, 2]).value == pytest.approx(200 / 3)
+    assert mean_of_speeds([10, 400]).low > 0
+    same = mean_of_speeds([1417] * 4, [0.02] * 4)
+    assert (same.low, same.high) == pytest.approx((1417 / 1.05, 1417 * 1.05))

@@ -17,7 +17,8 @@ _DISK_BYTES = 32 * MIB
 _DISKS = {
     "first": "nvme-ns,bus=controller,nsid=1,logical_block_size=4096,physical_block_size=4096",
     "second": "nvme-ns,bus=controller,nsid=2",
-    "sata": "ide-hd,bus=ide.0,rotation_rate=1,serial=SATA7391",
+    "sata": "ide-hd,bus=ide.0,rotation_rate=1,serial=SATA7391,"
+    "model=QEMU SSD 870 QVO 8TB,ver=SVQ02B6Q",
     "usb": "usb-storage,bus=xhci.0,serial=USB5824",
     "removable": "nvme,serial=GONE4417",
 }
@@ -77,7 +78,8 @@ def run_in_guest(script, folder, timeout_s=600):
     shares = ("path=/,mount_tag=host,readonly=on,multidevs=remap", "path=shared,mount_tag=shared")
     for share in shares:
         command += ["-virtfs", f"local,security_model=none,{share}"]
-    command += ["-device", "nvme,id=controller,serial=NVME2605", "-device", "qemu-xhci,id=xhci"]
+    command += ["-device", "pcie-root-port,id=port0,chassis=1", "-device", "qemu-xhci,id=xhci"]
+    command += ["-device", "nvme,id=controller,serial=NVME2605,bus=port0"]
     for name, device in _DISKS.items():
         with (folder / name).open("xb") as image:
             image.truncate(_DISK_BYTES)

@@ -14,6 +14,7 @@ COMMANDS = {
     "plan": "show what would run, for how long, writing how much and destroying what",
     "tidy": "print any fio output as CSV",
     "analyse": "find the steady state, steps and consistency of a log",
+    "check": "print the changes between compared runs, and exit with 1 if one is worse",
     "validate": "set the emulated drives' verdicts beside their known truth",
     "init": "start a project folder",
     "run": "run the pipeline here; takes Snakemake's options",

@@ -1,6 +1,12 @@
 """What users are told when something is wrong."""
 
+import errno
+import logging
 import sys
+
+LOG = logging.getLogger("drivelab")
+LOG.addHandler(logging.NullHandler())
+VOLUME_FULL = "The volume is full. Free some space, then run again; all that was stored is kept."
 
 
 class DrivelabError(Exception):
@@ -11,3 +17,15 @@ def say(message: object) -> None:
     """Files' own text is quoted, so keep it from steering the terminal."""
     text = "".join(char if char.isprintable() else "?" for char in str(message))
     print(f"drivelab: {text}", file=sys.stderr)
+
+
+def described(error: Exception) -> str:
+    """One plain message for any error. The traceback of a fault in the code goes to the log."""
+    if isinstance(error, DrivelabError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return VOLUME_FULL
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'A file'}: {error.strerror}. Correct that, then run again."
+    LOG.error("", exc_info=error)
+    return f"a fault in the code ({type(error).__name__}: {error}). results/logs has the details."

@@ -1,11 +1,13 @@
 """Reasons to doubt a number, and what each means in plain words."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 
 class Flag(StrEnum):
     CACHE_SUSPECTED = "cache-suspected"
     BUFFERED = "buffered-io"
+    HIDDEN_CACHE = "hidden-cache"
     DEPTH_NOT_REACHED = "depth-not-reached"
     CPU_BOUND = "cpu-bound"
     BUSY_MACHINE = "busy-machine"
@@ -28,15 +30,19 @@ class Flag(StrEnum):
 MEANINGS = {
     Flag.CACHE_SUSPECTED: "Some transfers were too fast to have reached the drive: a cache "
     "probably served them.",
-    Flag.BUFFERED: "Direct I/O was off, refused or had no effect, so data passed through memory. "
+    Flag.BUFFERED: "Direct I/O was off, refused or had no effect (as for writes under 16 KiB on "
+    "macOS), so data passed through memory. "
     "Reads may be too fast; so may imported writes, while ours include a flush.",
+    Flag.HIDDEN_CACHE: "The filesystem, or a layer beneath it, keeps a cache that cannot be "
+    "bypassed, as ZFS does. Reads may have come from it; writes include a flush.",
     Flag.DEPTH_NOT_REACHED: "The drive saw fewer requests at once than the test asked for, so it "
     "may be able to go faster.",
     Flag.CPU_BOUND: "fio used nearly all of a processor core: the computer set the limit, not "
     "the drive.",
-    Flag.BUSY_MACHINE: "Other programs kept the processor busy. Close them and measure again.",
-    Flag.NOT_STEADY: "Speed was still changing when the test ended, so this is no steady-state "
-    "figure.",
+    Flag.BUSY_MACHINE: "Other programs, or other virtual machines, kept the processor or the "
+    "drive busy. Close them and measure again.",
+    Flag.NOT_STEADY: "The test ended before a steady state was shown: speed was still changing, or "
+    "too little had been written.",
     Flag.THROTTLED: "The drive slowed down as it got hot.",
     Flag.COMPRESSING_FILESYSTEM: "The filesystem compresses data before the drive sees it, which "
     "flatters compressible data.",
@@ -56,3 +62,11 @@ MEANINGS = {
     "the cipher's cost.",
     Flag.WITHIN_RUN: "The interval comes from a single run: the spread between runs is unknown.",
 }
+
+
+def flags_in(cells: Iterable[str]) -> set[Flag]:
+    return {Flag(name) for cell in cells for name in cell.split(";") if name}
+
+
+def joined(flags: Iterable[Flag]) -> str:
+    return ";".join(sorted(flags))

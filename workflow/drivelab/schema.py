@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from drivelab.units import parse_duration, parse_size
 
 type Basis = Literal["measured", "imported", "emulated", "modelled", "published"]
-type Scale = Literal["smoke", "quick", "review"]
+type Scale = Literal["smoke", "quick", "thorough", "review"]
 
 
 class Strict(BaseModel):

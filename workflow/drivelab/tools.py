@@ -15,6 +15,19 @@ _SBIN = ("/usr/local/sbin", "/usr/sbin", "/sbin", "/opt/homebrew/sbin")
 _KILL_WAIT_S = 2
 
 
+class MissingToolError(DrivelabError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"`{name}` is not installed. Install it, then run again.")
+        self.name = name
+
+
+class ToolFailedError(DrivelabError):
+    def __init__(self, name: str, status: int, output: bytes, errors: bytes) -> None:
+        said = (errors.strip() or output.strip()).decode(errors="replace")[-1000:]
+        super().__init__(f"`{name}` failed with status {status}: {said or 'it gave no reason'}")
+        self.output = output.decode(errors="replace")
+
+
 def _search_path() -> str:
     return os.pathsep.join([*filter(None, os.get_exec_path()), *_SBIN])
 
@@ -33,7 +46,7 @@ def run_tool(
     name = Path(command[0]).name
     program = find_tool(str(command[0]))
     if program is None:
-        raise DrivelabError(f"`{name}` is not installed. Install it, then run again.")
+        raise MissingToolError(name)
     with ExitStack() as ending:
         try:
             with postponed():
@@ -55,10 +68,7 @@ def run_tool(
             ) from None
         ending.pop_all()
     if process.returncode not in ok:
-        said = (errors.strip() or output.strip()).decode(errors="replace")[-1000:]
-        raise DrivelabError(
-            f"`{name}` failed with status {process.returncode}: {said or 'it gave no reason'}"
-        )
+        raise ToolFailedError(name, process.returncode, output, errors)
     return output.decode(errors="replace")
 
 

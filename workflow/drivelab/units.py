@@ -2,17 +2,16 @@
 
 import math
 import re
+from collections.abc import Mapping
 
 KIB, MIB, GIB, TIB = 2**10, 2**20, 2**30, 2**40
 KB, MB, GB, TB = 10**3, 10**6, 10**9, 10**12
 
-_BYTES = {"": 1, "b": 1, "kb": KB, "mb": MB, "gb": GB, "tb": TB}
-_BYTES |= {"kib": KIB, "mib": MIB, "gib": GIB, "tib": TIB}
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "sec": 1, "min": 60, "h": 3600}
 _SECONDS |= {"second": 1, "seconds": 1, "minute": 60, "minutes": 60, "hour": 3600, "hours": 3600}
 
 
-def _quantity(value: object, units: dict[str, float] | dict[str, int]) -> float | None:
+def _quantity(value: object, units: Mapping[str, float]) -> float | None:
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
     if not isinstance(value, str):
@@ -21,9 +20,17 @@ def _quantity(value: object, units: dict[str, float] | dict[str, int]) -> float 
     return float(match[1]) * units[match[2]] if match and match[2] in units else None
 
 
+def size_units() -> dict[str, float]:
+    """Bytes in `mb`, `mib`, `mbit` and so on. A bare `m` is ambiguous."""
+    from pydantic import ByteSize  # here, as reading a log needs no pydantic
+
+    return {"": 1} | {name: size for name, size in ByteSize.byte_sizes.items() if "b" in name}
+
+
 def parse_size(value: object) -> int:
     """Bytes in a size such as `4KiB`, `16 GB` or a plain count."""
-    size = _quantity(value, _BYTES)
+    # ByteSize's own parser reads `1,5 GB` as one byte, and `8.2 MB` as 8,199,999.
+    size = _quantity(value, size_units())
     if size is None:
         raise ValueError(f"{value!r} is not a size; write it like 4KiB, 500 MB or 1.5 GB")
     return round(size)

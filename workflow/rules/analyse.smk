@@ -1,36 +1,101 @@
-# Needs every drive's tidy tables. Makes the findings, the verdicts, and each exhibit's files.
+# Needs the tidy tables. Makes each experiment's findings, verdicts and exhibits, then the CSV files.
+
+SHARING_A_JOB = [name for name in catalogue() if name not in EXPERIMENTS]
 
 
-rule findings:
+rule analyse:
     input:
-        rules.settings.output,
-        rules.tidy.output,
+        TIDY,
     output:
-        "results/measurements.csv",
-        "results/findings.csv",
-        "results/verdicts.csv",
-        "results/work/findings.parquet",
-        "results/work/verdicts.parquet",
+        conclusions="results/work/conclusions/{experiment}.json",
+        exhibits=directory("results/work/exhibits/{experiment}"),
+    log:
+        "results/logs/analyse/{experiment}.log",
+    wildcard_constraints:
+        experiment=benches.one_of(EXPERIMENTS),
     params:
-        library=LIBRARY,
+        drivelab=DRIVELAB,
+        settings=lambda wildcards: dependencies.study_settings(settings),
+        style=dependencies.chart_style(),
+        code=lambda wildcards: dependencies.code("analyse", wildcards.experiment),
     message:
-        "Drawing findings and verdicts"
+        "Analysing {wildcards.experiment}"
     shell:
-        "{PYTHON:q} -m drivelab.pipeline findings"
+        "exec {params.drivelab:q} analyse {wildcards.experiment} --settings {params.settings:q}"
+        " --tidy {input:q} --output {output:q} --log {log:q}"
 
 
-rule exhibits:
+rule background:
     input:
-        rules.findings.input,
+        TIDY,
     output:
-        directory("results/exhibits"),
-        "results/exhibits.csv",
-        "results/work/exhibits.json",
-    # One worker more than it claims, so that the findings can be drawn beside it.
-    threads: max(1, min(workflow.cores, 4) - 1)
+        conclusions="results/work/conclusions/background.json",
+        exhibits=directory("results/work/exhibits/background"),
+    log:
+        "results/logs/background.log",
     params:
-        library=LIBRARY,
+        drivelab=DRIVELAB,
+        experiments=SHARING_A_JOB,
+        settings=lambda wildcards: dependencies.study_settings(settings),
+        style=dependencies.chart_style(),
+        code=dependencies.code("background", *SHARING_A_JOB),
     message:
-        "Drawing the exhibits"
+        "Drawing the diagrams, and analysing any imported results"
     shell:
-        "{PYTHON:q} -m drivelab.pipeline exhibits $(({threads} + 1))"
+        "exec {params.drivelab:q} background {params.experiments} --settings {params.settings:q}"
+        " --tidy {input:q} --output {output:q} --log {log:q}"
+
+
+rule compare:
+    input:
+        tidy=TIDY,
+        conclusions=expand(rules.analyse.output.conclusions, experiment=EXPERIMENTS),
+    output:
+        conclusions="results/work/conclusions/changes.json",
+        exhibits=directory("results/work/exhibits/changes"),
+        changes=report("results/changes.csv", category="Tables"),
+    log:
+        "results/logs/compare.log",
+    params:
+        drivelab=DRIVELAB,
+        settings=lambda wildcards: dependencies.study_settings(settings, with_changes=True),
+        style=dependencies.chart_style(),
+        code=dependencies.code("compare"),
+    message:
+        "Comparing the runs"
+    shell:
+        "exec {params.drivelab:q} compare --settings {params.settings:q} --tidy {input.tidy:q}"
+        " --conclusions {input.conclusions:q} --output {output:q} --log {log:q}"
+
+
+PARTS = [*EXPERIMENTS, "background", *(["changes"] if settings.is_comparison else [])]
+
+
+rule collect:
+    input:
+        tidy=TIDY,
+        conclusions=expand(rules.analyse.output.conclusions, experiment=PARTS),
+        exhibits=expand(rules.analyse.output.exhibits, experiment=PARTS),
+        changes=branch(settings.is_comparison, then=rules.compare.output.changes, otherwise=[]),
+    output:
+        measurements="results/measurements.csv",
+        findings=report("results/findings.csv", category="Tables"),
+        verdicts=report("results/verdicts.csv", category="Tables"),
+        index="results/exhibits.csv",
+        exhibits=report(
+            directory("results/exhibits"), patterns=["{name,[^.]+}.svg"], category="Figures"
+        ),
+        settings="results/work/settings.json",
+        faults="results/work/faults.txt",
+    log:
+        "results/logs/collect.log",
+    params:
+        drivelab=DRIVELAB,
+        settings=lambda wildcards: dependencies.study_settings(settings, with_changes=True),
+        code=dependencies.code("collect"),
+    message:
+        "Collecting the results"
+    shell:
+        "exec {params.drivelab:q} collect --settings {params.settings:q} --tidy {input.tidy:q}"
+        " --conclusions {input.conclusions:q} --input {input.exhibits:q} --output {output:q}"
+        " --log {log:q}"

@@ -1,4 +1,4 @@
-# Needs the settings and the drives. Fills data/raw, and leaves a receipt for each drive.
+# Needs the settings and a drive. Fills data/raw, and leaves a receipt.
 # data/raw is no rule's output: Snakemake deletes outputs, and these cost hours and drive wear.
 
 WAITING = benches.drives_with_work(settings)
@@ -6,26 +6,14 @@ ON_BENCHES = [name for name in WAITING if settings.drive(name).host]
 
 
 localrules:
-    settings,
     measure,
 
 
-rule settings:
-    output:
-        "results/work/settings.json",
-    params:
-        text=lambda wildcards: settings.model_dump_json(),
-    message:
-        "Noting the settings"
-    shell:
-        "printf %s {params.text:q} > {output:q}"
-
-
 rule measure:
-    input:
-        rules.settings.output,
     output:
         "results/receipts/{drive}.json",
+    log:
+        "results/logs/measure/{drive}.log",
     wildcard_constraints:
         drive=benches.one_of(set(DRIVES) - set(ON_BENCHES)),
     priority: 1
@@ -33,17 +21,22 @@ rule measure:
     threads: lambda wildcards: workflow.cores if wildcards.drive in WAITING else 1
     resources:
         # Not a parameter, or leaving it out next time would count as a change.
-        confirm=f"confirm={settings.confirm or ''}",
+        confirm=f"--confirm={settings.confirm or ''}",
+    params:
+        drivelab=DRIVELAB,
+        settings=lambda wildcards: dependencies.drive_settings(settings, wildcards.drive),
+        token=lambda wildcards: receipts.token(settings, settings.drive(wildcards.drive)),
     message:
-        "Measuring what {wildcards.drive} still lacks"
+        "Measuring {wildcards.drive}, where data/raw lacks anything"
     shell:
-        "exec {PYTHON:q} -m drivelab.pipeline measure {wildcards.drive:q} {resources.confirm:q}"
+        "exec {params.drivelab:q} measure --settings {params.settings:q} --token {params.token}"
+        " {resources.confirm:q} --output {output:q} --log {log:q}"
 
 
 use rule measure as measure_on_bench with:
     wildcard_constraints:
         drive=benches.one_of(ON_BENCHES),
     resources:
-        confirm=f"confirm={settings.confirm or ''}",
+        confirm=f"--confirm={settings.confirm or ''}",
         slurm_extra=lambda wildcards: benches.pinning(settings, wildcards.drive),
         runtime=lambda wildcards: benches.time_limit_min(settings, wildcards.drive),

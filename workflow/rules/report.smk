@@ -1,29 +1,42 @@
-# Needs the exhibits and the chapters in report/. Makes the report, as HTML and as PDF.
+# Needs the conclusions, the exhibits and the chapters in report/. Makes the report.
 
 
 rule assemble:
     input:
-        rules.findings.input,
-        rules.findings.output,
-        rules.exhibits.output,
+        tidy=TIDY,
+        conclusions=rules.collect.input.conclusions,
+        exhibits=rules.collect.output.exhibits,
     output:
         directory("results/work/report"),
+    log:
+        "results/logs/assemble.log",
     params:
-        library=LIBRARY,
-        chapters=hooks.contents(Path(workflow.basedir, "report"), Path("report")),
+        drivelab=DRIVELAB,
+        settings=lambda wildcards: dependencies.study_settings(
+            settings, with_changes=True, with_text=True
+        ),
+        chapters=dependencies.contents(shipped.ROOT / "report", Path("report")),
+        code=dependencies.code("assemble"),
     message:
         "Writing the chapters"
     shell:
-        "{PYTHON:q} -m drivelab.pipeline assemble"
+        "exec {params.drivelab:q} assemble --settings {params.settings:q} --tidy {input.tidy:q}"
+        " --conclusions {input.conclusions:q} --input {input.exhibits:q} --output {output:q}"
+        " --log {log:q}"
 
 
 rule render:
     input:
         rules.assemble.output,
-        rules.exhibits.output,
+        rules.collect.output.exhibits,
     output:
         "results/report.{format,html|pdf}",
+    log:
+        "results/logs/render/{format}.log",
+    params:
+        drivelab=DRIVELAB,
+        code=dependencies.code("render"),
     message:
         "Rendering {output}"
     shell:
-        "{PYTHON:q} -m drivelab.pipeline render {output:q}"
+        "exec {params.drivelab:q} render --input {input:q} --output {output:q} --log {log:q}"

@@ -1,17 +1,46 @@
-# Needs each drive's raw data or imported files. Makes the tidy tables.
+# Needs a drive's raw data or imported files. Makes its tidy tables.
 
 
 rule tidy:
     input:
-        rules.settings.output,
-        RECEIPTS,
+        branch(
+            lambda wildcards: bool(settings.requests(settings.drive(wildcards.drive))),
+            then="results/receipts/{drive}.json",
+            otherwise=[],
+        ),
     output:
-        directory("results/tidy"),
-    threads: 4
+        directory("results/tidy/{drive}"),
+    log:
+        "results/logs/tidy/{drive}.log",
+    wildcard_constraints:
+        drive=benches.one_of(DRIVES),
     params:
-        library=LIBRARY,
-        withdrawn=receipts.last_withdrawal(),
+        drivelab=DRIVELAB,
+        settings=lambda wildcards: dependencies.drive_settings(settings, wildcards.drive),
+        data=lambda wildcards: dependencies.unmeasured_data(settings, wildcards.drive),
+        code=lambda wildcards: dependencies.tidying_code(settings, wildcards.drive),
     message:
-        "Tidying"
+        "Reading {wildcards.drive}'s files"
     shell:
-        "{PYTHON:q} -m drivelab.pipeline tidy {threads}"
+        "exec {params.drivelab:q} tidy --settings {params.settings:q} --output {output:q}"
+        " --log {log:q}"
+
+
+TIDY = expand(rules.tidy.output, drive=DRIVES)
+
+
+# One table of all drives, made when a rule of yours asks for it.
+rule table:
+    input:
+        TIDY,
+    output:
+        "results/tables/{table}.parquet",
+    log:
+        "results/logs/table/{table}.log",
+    params:
+        drivelab=DRIVELAB,
+        settings=lambda wildcards: dependencies.study_settings(settings),
+        code=dependencies.code("table"),
+    shell:
+        "exec {params.drivelab:q} table {wildcards.table:q} --settings {params.settings:q}"
+        " --tidy {input:q} --output {output:q} --log {log:q}"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives import ata
-from drivelab.drives import nvme as nvme_commands
-from drivelab.drives.health import read_health
-from drivelab.drives.inventory import inspect_device
+from drivelab.drives.device import ata
+from drivelab.drives.device import nvme as nvme_commands
+from drivelab.drives.health.query import read_health
+from drivelab.drives.linux.inventory import inspect_device
 from drivelab.errors import DrivelabError
 from drivelab.tools import run_tool
 from drivelab.units import MIB
@@ -28,6 +28,17 @@ def test_drives_are_described_and_told_apart(nvme, other_namespace, sata, usb):
         assert [inspect_device(device.path) for device in devices] == devices
     finally:
         os.seteuid(0)
+
+
+def test_links_and_whole_names_need_no_root(nvme, sata, usb):
+    os.seteuid(65534)
+    try:
+        found = [inspect_device(path).hardware for path in (nvme, sata, usb)]
+    finally:
+        os.seteuid(0)
+    links = [str(each.link_speed and each.link_speed.now) for each in found]
+    assert links == ["PCIe 1.0 x1", "SATA 1.5 Gb/s", "USB 5 Gb/s"]
+    assert (found[1].model, found[1].firmware) == ("QEMU SSD 870 QVO 8TB", "SVQ02B6Q")
 
 
 def test_nvme_format_erases_one_namespace_and_keeps_its_block_size(loops, nvme, other_namespace):

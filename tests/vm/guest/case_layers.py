@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives import encryption
-from drivelab.drives.guards import refuse_shared_disks
-from drivelab.drives.inventory import partitions
-from drivelab.drives.release import survey
+from drivelab.drives.device import encryption
+from drivelab.drives.device.guards import refuse_shared_disks
+from drivelab.drives.device.release import survey
+from drivelab.drives.device.signatures import find_signatures
+from drivelab.drives.linux.inventory import partitions
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.signatures import find_signatures
 from drivelab.errors import DrivelabError
 from drivelab.tools import run_tool
 from drivelab.units import MIB, TB

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from drivelab.drives.inventory import list_devices
+from drivelab.drives.linux.inventory import list_devices
 from drivelab.units import MIB
 from loop_devices import Loops, write
 

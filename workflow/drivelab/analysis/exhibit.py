@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.figure import Figure
 
+from drivelab.analysis.phrases import grouped, listed
 from drivelab.charts.bars import Group
-from drivelab.charts.style import PALETTE
+from drivelab.charts.style import palette, tint
+from drivelab.results.study import DriveRun, ExperimentResult, Study
 from drivelab.schema import Basis
 from drivelab.stats.intervals import Estimate
-from drivelab.study.model import Study, Subject, Trial
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,10 @@ class View:
 
     body: Figure | pd.DataFrame
     tab: str = ""
-    subject: Subject | None = None
+    drive_run: DriveRun | None = None
     """Whose it is, where it shows only one."""
-    also: Sequence[Basis] | None = None
-    """In place of its content's, where the views differ."""
+    extra_bases: Sequence[Basis] | None = None
+    """Overrides the exhibit's extra bases for this tab."""
 
 
 @dataclass(frozen=True)
@@ -34,43 +35,85 @@ class Content:
     """Computed sentences on what each drive did."""
     article: str = ""
     """What the article found."""
-    also: Sequence[Basis] = ()
+    extra_bases: Sequence[Basis] = ()
     """Bases shown besides the drives' own."""
 
 
-def _no_obstacle(_: object) -> None:
+def _always_available(_: object) -> None:
     return None
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """One of an experiment's `EXHIBITS`. `draw` gets the trials that meet no `obstacle`."""
+    """`draw` gets those of its experiment's results for which it is available."""
 
     id: str
     title: str
     caption: str
     """How to read it; also the figure's alt text, so it holds no text of the user's."""
-    draw: Callable[[list[Trial]], Content]
-    obstacle: Callable[[Trial], str | None] = _no_obstacle
-    """Why a trial cannot give it, and what would."""
+    draw: Callable[[list[ExperimentResult]], Content]
+    why_unavailable: Callable[[ExperimentResult], str | None] = _always_available
+    """Why a result cannot give it, and what would."""
 
 
 @dataclass(frozen=True)
 class Background:
-    """An exhibit that needs no experiment: a diagram, a model, a specification or prices."""
+    """An exhibit that is drawn even without results: a diagram, a model or a specification."""
 
     id: str
     title: str
     caption: str
     draw: Callable[[Study], Content]
     of_drives: bool = False
-    obstacle: Callable[[Subject], str | None] = _no_obstacle
+    why_unavailable: Callable[[DriveRun], str | None] = _always_available
 
 
-def colour_of(subject: Subject) -> str:
-    return PALETTE[subject.study.subjects.index(subject) % len(PALETTE)]
+def colour_of(drive_run: DriveRun) -> str:
+    """A drive's own colour is that of its last run; earlier runs are paler."""
+    chosen, every = drive_run.study.settings.report.colours, drive_run.study.drive_runs
+    if colour := chosen.get(drive_run.record.drive):
+        runs = [each for each in every if each.record.drive == drive_run.record.drive]
+        return tint(colour, 1 - 0.65 * runs[::-1].index(drive_run) / max(len(runs) - 1, 1))
+    taken = {tint(colour, 1) for colour in chosen.values()}
+    free = [colour for colour in palette() if colour not in taken] or palette()
+    others = [each for each in every if each.record.drive not in chosen]
+    return free[others.index(drive_run) % len(free)]
 
 
-def bars_of(trial: Trial, bars: Mapping[str, Estimate]) -> Group:
-    subject = trial.subject
-    return Group(subject.title, colour_of(subject), bars, subject.basis == "emulated")
+def basis_line(drive_runs: Sequence[DriveRun], extra_bases: Sequence[Basis] = ()) -> str:
+    """Each basis once. Where drives differ, all but the commonest basis name theirs."""
+    labels = grouped((str(each.basis), each.label) for each in drive_runs)
+    *rarer, commonest = sorted(labels, key=lambda basis: len(labels[basis])) or [""]
+    parts = [f"{basis} ({listed(labels[basis])})" for basis in rarer]
+    parts.append(f"otherwise {commonest}" if rarer else commonest)
+    extra = ", ".join(basis for basis in dict.fromkeys(extra_bases) if basis not in labels)
+    return "Basis: " + ("; also " if rarer else ", ").join(filter(None, [", ".join(parts), extra]))
+
+
+def bars_of(result: ExperimentResult, bars: Mapping[str, Estimate]) -> Group:
+    drive_run = result.drive_run
+    return Group(drive_run.title, colour_of(drive_run), bars, drive_run.basis == "emulated")
+
+
+def tabs(
+    results: Sequence[ExperimentResult], draw: Callable[[ExperimentResult], Figure | pd.DataFrame]
+) -> list[View]:
+    return [View(draw(result), result.title, result.drive_run) for result in results]
+
+
+def shared_remarks(study: Study, say: Callable[[DriveRun], str | None]) -> list[str]:
+    said = grouped((text, each.title) for each in study.drive_runs if (text := say(each)))
+    return [
+        f"{'All drives' if len(titles) == len(study.drive_runs) > 1 else listed(titles)}: {text}"
+        for text, titles in said.items()
+    ]
+
+
+def why_alone(result: ExperimentResult, has_log: Callable[[ExperimentResult], bool]) -> str | None:
+    """For an exhibit that sets several drives' logs together."""
+    peers = result.drive_run.study.results(result.setup.experiment)
+    if not has_log(result):
+        return "Its log is missing, or too brief to draw. Use a larger `scale`."
+    if sum(map(has_log, peers)) > 1:
+        return None
+    return "It needs logs of two drives or runs. List another drive, or use `compare`."

@@ -1,17 +1,14 @@
 """Findings: the figures that an experiment draws from its tables."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import pandas as pd
 
-from drivelab.experiments import catalogue, part
 from drivelab.flags import Flag
-from drivelab.stats.intervals import Estimate
-from drivelab.study.model import Study
-
-COLUMNS = ["drive", "run", "experiment", "condition", "metric", "value", "low", "high", "unit"]
-COLUMNS += ["n", "flags", "basis"]
+from drivelab.results.study import ExperimentResult
+from drivelab.stats.intervals import TIMER_S, Estimate, mean_of_speeds, paired_ratio
 
 
 @dataclass(frozen=True)
@@ -22,14 +19,10 @@ class Finding:
     unit: str
     flags: Collection[Flag] = ()
 
-
-@dataclass(frozen=True)
-class Headline:
-    """A finding that belongs on the first page."""
-
-    title: str
-    condition: str
-    metric: str
+    def __post_init__(self) -> None:
+        # Only a ratio, such as a place between two drives, can be negative.
+        if self.unit != "ratio" and self.estimate.low < 0 <= self.estimate.value:
+            object.__setattr__(self, "estimate", self.estimate.on_log_scale())
 
 
 def exact(value: float, n: int = 1) -> Estimate:
@@ -37,28 +30,38 @@ def exact(value: float, n: int = 1) -> Estimate:
     return Estimate(float(value), float("nan"), float("nan"), n)
 
 
-def findings_table(study: Study) -> pd.DataFrame:
-    rows = [
-        {
-            **trial.subject.keys,
-            "experiment": trial.name,
-            "condition": finding.condition,
-            "metric": finding.metric,
-            **vars(finding.estimate),
-            "unit": finding.unit,
-            "flags": ";".join(sorted(finding.flags)),
-        }
-        for trial in study.trials()
-        for finding in part(trial.protocol.experiment, "findings").findings(trial)
-        if pd.notna(finding.estimate.value)
-    ]
-    return pd.DataFrame(rows, columns=COLUMNS)
+class Findings(list[Finding]):
+    def get(self, condition: str, metric: str) -> Finding | None:
+        return next((f for f in self if (f.condition, f.metric) == (condition, metric)), None)
+
+    def of(self, condition: str, metric: str) -> Finding:
+        if finding := self.get(condition, metric):
+            return finding
+        raise KeyError(condition, metric)
+
+    def estimate(self, condition: str, metric: str) -> Estimate:
+        return self.of(condition, metric).estimate
 
 
-def headlines() -> list[tuple[str, Headline]]:
-    """With the experiment that each comes from."""
-    return [
-        (name, headline)
-        for name in catalogue()
-        for headline in getattr(part(name, "findings"), "HEADLINES", [])
-    ]
+def computed_once(
+    compute: Callable[[ExperimentResult], Iterable[Finding]],
+) -> Callable[[ExperimentResult], Findings]:
+    """Claims and exhibits then read the very figures that findings.csv holds."""
+    return cache(lambda result: Findings(compute(result)))
+
+
+def as_timed(estimate: Estimate, rows: pd.DataFrame) -> Estimate:
+    """No narrower than fio's timer allows for these measurements."""
+    return estimate.at_least_as_wide(TIMER_S / max(rows["seconds"].mean(), TIMER_S))
+
+
+def speed_of(rows: pd.DataFrame, column: str = "throughput_mb_s") -> Estimate:
+    """Of these rounds of one test, in MB/s or IOPS."""
+    return mean_of_speeds(rows[column], rows["seconds"])
+
+
+def speed_ratio(above: pd.DataFrame, below: pd.DataFrame) -> Estimate:
+    """Of two tests, round by round."""
+    pairs = above.merge(below, on="round", suffixes=("", "_below"))
+    found = paired_ratio(pairs["throughput_mb_s"], pairs["throughput_mb_s_below"])
+    return as_timed(as_timed(found, above), below)

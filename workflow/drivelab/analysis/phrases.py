@@ -1,6 +1,7 @@
 """Numbers as they are written in sentences and tables."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 
 from drivelab.stats.intervals import Estimate
@@ -10,11 +11,15 @@ from drivelab.units import format_number
 def interval(estimate: Estimate) -> str:
     if not estimate.has_interval:
         return "–"
-    # Speeds, times and their ratios cannot be negative, whatever a wide interval says.
-    low = format_number(max(estimate.low, 0) if estimate.value >= 0 else estimate.low)
+    low, high = format_number(estimate.low), format_number(estimate.high)
     if math.isinf(estimate.high):
         return f"{low} or more"
-    return f"{low} to {format_number(estimate.high)}"
+    if low == high and estimate.low > 0:
+        # Rounding must not make it look exact.
+        unit = min(1, 10 ** (math.floor(math.log10(estimate.low)) - 2))
+        low = format_number(math.floor(estimate.low / unit) * unit)
+        high = format_number(math.ceil(estimate.high / unit) * unit)
+    return f"{low} to {high}"
 
 
 def amount(estimate: Estimate, unit: str = "") -> str:
@@ -40,3 +45,20 @@ def listed(items: Iterable[str]) -> str:
 
 def times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
+
+
+def grouped[K, V](pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
+    """Each first item once, with the second items that go with it."""
+    groups: dict[K, list[V]] = defaultdict(list)
+    for key, item in pairs:
+        if item not in groups[key]:
+            groups[key].append(item)
+    return groups
+
+
+def attributed(pairs: Iterable[tuple[str, str]], everyone: int) -> list[str]:
+    """Each text once, after the drives that it concerns unless it concerns all."""
+    return [
+        text if len(titles) == everyone else f"{listed(titles)}: {text}"
+        for text, titles in grouped(pairs).items()
+    ]

@@ -2,13 +2,18 @@
 
 from itertools import accumulate
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
 from drivelab.charts.style import new_figure, wrap
+
+_LEGEND_COLUMNS_PER_IN, _LEGEND_LINE_IN = 16, 0.2
+_LEGEND_LINES: WeakKeyDictionary[Legend, int] = WeakKeyDictionary()
 
 
 def plain_numbers(axis: Axis) -> None:
@@ -17,12 +22,12 @@ def plain_numbers(axis: Axis) -> None:
 
 def logarithmic(axes: Axes, which: str) -> None:
     """Call once the data is drawn: a short axis gets ticks at 1, 2 and 5, a long one at 1."""
-    getattr(axes, f"set_{which}scale")("log")
-    axis = getattr(axes, f"{which}axis")
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = sorted(axis.get_view_interval())
     if high < 10 * low:
         middle = (low * high) ** 0.5
-        getattr(axes, f"set_{which}lim")(middle / 3.2, middle * 3.2)
+        axes.set(**{f"{which}lim": (middle / 3.2, middle * 3.2)})
     axis.set_major_locator(LogLocator(subs=(1,) if high > 500 * low else (1, 2, 5)))
     axis.set_minor_locator(NullLocator())
     axis.set_minor_formatter(NullFormatter())
@@ -43,16 +48,30 @@ def new_axes(
 def legend_below(figure: Figure) -> None:
     """One legend for all the axes, in as many columns as fit; the figure grows to hold it."""
     entries: dict[str, Any] = {}
+    room = round(_LEGEND_COLUMNS_PER_IN * figure.get_figwidth())
     for axes in figure.axes:
         artists: list[Any] = [*axes.lines, *axes.collections, *axes.patches, *axes.containers]
         for artist in artists:
             label = str(artist.get_label() or "")
             # Not matplotlib's own rule, which would hide a user's label that starts with "_".
             if label and not label.startswith(("_child", "_nolegend", "_container")):
-                entries.setdefault(wrap(label, 90), artist)
+                entries.setdefault(wrap(label, room - 14), artist)
     if not entries:
         return
     widths = sorted((len(label) + 9 for label in entries), reverse=True)
-    columns = max(1, sum(total <= 112 for total in accumulate(widths)))
-    figure.set_figheight(figure.get_figheight() + 0.2 * -(-len(entries) // columns))
-    figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)
+    columns = max(1, sum(total <= room for total in accumulate(widths)))
+    lines = -(-len(entries) // columns) + sum(label.count("\n") for label in entries)
+    figure.set_figheight(figure.get_figheight() + _LEGEND_LINE_IN * lines)
+    legend = figure.legend(
+        list(entries.values()), list(entries), loc="outside lower center", ncols=columns
+    )
+    _LEGEND_LINES[legend] = lines
+
+
+def remove_legend(figure: Figure) -> bool:
+    """Undoes `legend_below`, and says whether there was anything to undo."""
+    ours = [legend for legend in figure.legends if legend in _LEGEND_LINES]
+    for legend in ours:
+        figure.set_figheight(figure.get_figheight() - _LEGEND_LINE_IN * _LEGEND_LINES[legend])
+        legend.remove()
+    return bool(ours)

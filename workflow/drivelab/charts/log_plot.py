@@ -9,8 +9,8 @@ from matplotlib.ticker import StrMethodFormatter
 
 from drivelab.charts.style import INK, MUTED, PALETTE, new_figure, save
 from drivelab.errors import DrivelabError
-from drivelab.fio.log_summary import Summary, display_unit
-from drivelab.fio.series import Floats
+from drivelab.fio.logs.series import LATENCIES, Floats
+from drivelab.fio.logs.summary import Summary, display_unit
 
 MAX_PANELS = 24
 _MOST_POINTS = 4000
@@ -69,7 +69,7 @@ def draw_panel(axes: Axes, summary: Summary) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0, borderpad=0.2)
     name = Path(summary.name).name.encode(errors="replace").decode()
     axes.set_title(f"{summary.label}: {name if len(name) <= 60 else '…' + name[-59:]}", pad=19)
-    axes.set(xlabel="Time (s)", ylabel=unit if series.is_rate else f"Mean {unit}".strip())
+    axes.set(xlabel="Time (s)", ylabel=f"Mean {unit}" if series.metric in LATENCIES else unit)
     axes.set(
         xlim=(start_s, end_s + 0.01 * (end_s - start_s) or 1), ylim=(0, 1.15 * values.max() or 1)
     )

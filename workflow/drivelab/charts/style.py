@@ -1,11 +1,12 @@
 """The look of every figure: fonts, colours, size, and files that come out the same each time."""
 
 import contextlib
+import io
 import logging
+import re
 import sys
 import textwrap
 import unicodedata
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -15,30 +16,46 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
-# Okabe and Ito's and Paul Tol's colours for colour-blind readers. Grey is for published values.
+from drivelab.errors import DrivelabError
+from drivelab.fio.source import read_text
+
+# After Okabe and Ito, and Paul Tol, for colour-blind readers. Grey is for published values.
 PALETTE = (
-    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),
-    *("#332288", "#882255", "#999933", "#44AA99", "#661100", "#AA4499"),
+    *("#0072B2", "#D55E00", "#009E73", "#4A1259", "#E3B800", "#7CC4F0"),
+    *("#CC79A7", "#7A4A12", "#999933", "#1B4D3E", "#B0173A", "#8877DD"),
 )
 INK, MUTED, RULE = "#1F2933", "#66717E", "#E1E5EA"
 WIDTH_IN = 6.7
-_STAMP_IN = 0.13
+_STAMP, _STAMP_IN = "basis", 0.13
+_UNCOMMENTED = re.compile(r'(?:[^#"]|"[^"]*")*')
+_ISOLATES = str.maketrans("\u2067\u2066\u2069", "\u202b\u202a\u202c")
+_JOINERS = ("\N{ZERO WIDTH JOINER}", "\N{ZERO WIDTH NON-JOINER}")
 
 _BUNDLED_FONTS = ("OpenSans-Regular.ttf", "OpenSans-Bold.ttf", "NotoSansCJKjp-VF.ttf")
-_FAMILIES = ("Open Sans", "DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "IPAexGothic")
+# An SVG's text is set by its viewer, who may lack Open Sans. Arial is no wider, so it fits.
+_FAMILIES = ["Open Sans", "Arial", "Liberation Sans", "DejaVu Sans", "Noto Sans CJK JP"]
+_FAMILIES += ["Hiragino Sans", "IPAexGothic"]
+
+
+class Chart(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=110)
+        return picture.getvalue()
 
 
 @cache
-def _apply() -> None:
+def apply_style() -> None:
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     for name in _BUNDLED_FONTS:
         with contextlib.suppress(FileNotFoundError):
             font_manager.fontManager.addfont(Path(sys.prefix) / "fonts" / name)
-    installed = set(font_manager.get_font_names())
     mpl.rcdefaults()
     mpl.rcParams.update(
         {
-            "font.family": [family for family in _FAMILIES if family in installed],
+            "font.family": _FAMILIES,
             "font.size": 9,
             "text.color": INK,
             "text.parse_math": False,
@@ -67,14 +84,42 @@ def _apply() -> None:
             "legend.frameon": False,
             "legend.fontsize": 8.5,
             "savefig.dpi": 160,
+            "svg.fonttype": "none",
+            "pdf.fonttype": 42,
             "svg.hashsalt": "drivelab",
         }
     )
 
 
-def new_figure(width_in: float = WIDTH_IN, height_in: float = 3.0) -> Figure:
-    _apply()
-    return Figure(figsize=(width_in, height_in), layout="constrained")
+def use_style(path: Path) -> None:
+    """Ours, and over it this matplotlib style file if it exists."""
+    apply_style.cache_clear()
+    apply_style()
+    if not path.is_file():
+        return
+    # matplotlib's own reader only warns of a line that it cannot use.
+    for number, line in enumerate(read_text(path, []).splitlines(), 1):
+        key, _, value = (part.strip() for part in _UNCOMMENTED.findall(line)[0].partition(":"))
+        try:
+            mpl.rcParams.update({key: value.strip('"')} if key else {})
+        except (KeyError, ValueError, RuntimeError):
+            raise DrivelabError(
+                f"{path}, line {number}: matplotlib cannot use {line.strip()!r}. Write lines like "
+                "`font.size: 10`, and colours without their #."
+            ) from None
+    # For letters that the chosen font lacks.
+    mpl.rcParams["font.family"] = list(dict.fromkeys([*mpl.rcParams["font.family"], *_FAMILIES]))
+    mpl.rcParams["text.parse_math"] = False
+
+
+def palette() -> list[str]:
+    apply_style()
+    return [to_hex(each) for each in mpl.rcParams["axes.prop_cycle"].by_key().get("color", PALETTE)]
+
+
+def new_figure(width_in: float = WIDTH_IN, height_in: float = 3.0) -> Chart:
+    apply_style()
+    return Chart(figsize=(width_in, height_in), layout="constrained")
 
 
 def tint(colour: str, strength: float) -> str:
@@ -85,23 +130,58 @@ def tint(colour: str, strength: float) -> str:
 
 def wrap(text: str, columns: int) -> str:
     """Break a label into lines, allowing for East Asian characters being twice as wide."""
+    # Few fonts have the isolates, so the older marks of direction stand in for them.
+    text = text.translate(_ISOLATES).strip()
     width = sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
-    return textwrap.fill(text, max(1, columns * len(text) // max(width, 1)))
+    lines: list[str] = []
+    for line in textwrap.wrap(text, max(1, columns * len(text) // max(width, 1))):
+        # A word that is too long must not be broken at a joiner, or before an accent.
+        while lines and line and (_joins(line[0]) or lines[-1].endswith(_JOINERS)):
+            lines[-1], line = lines[-1] + line[0], line[1:]
+        lines += [line] if line else []
+    return "\n".join(lines)
 
 
-def stamp(figure: Figure, bases: Iterable[str]) -> None:
+def _joins(char: str) -> bool:
+    return unicodedata.category(char) in ("Mn", "Mc", "Me", "Cf", "Sk")
+
+
+def set_heading(figure: Figure, text: str) -> None:
+    size, weight = mpl.rcParams["axes.titlesize"], mpl.rcParams["axes.titleweight"]
+    figure.suptitle(
+        wrap(text, round(12 * figure.get_figwidth())), x=0.01, ha="left", size=size, weight=weight
+    )
+
+
+def stamp_of(figure: Figure) -> str:
+    return next((text.get_text() for text in figure.texts if text.get_gid() == _STAMP), "")
+
+
+def stamp(figure: Figure, basis: str) -> None:
     """Say on the figure itself where its numbers come from, since figures get passed around."""
-    text = "Basis: " + ", ".join(dict.fromkeys(bases))
-    figure.set_figheight(figure.get_figheight() + _STAMP_IN)
-    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - _STAMP_IN / figure.get_figheight()))
-    figure.text(0.995, 0.995, text, ha="right", va="top", size=7, color=MUTED)
+    lines_before = len(stamp_of(figure).splitlines())
+    for old in [text for text in figure.texts if text.get_gid() == _STAMP]:
+        old.remove()
+    text = wrap(basis, round(18 * figure.get_figwidth()))
+    lines = len(text.splitlines())
+    figure.set_figheight(figure.get_figheight() + _STAMP_IN * (lines - lines_before))
+    share = _STAMP_IN * lines / figure.get_figheight()
+    for heading in figure.texts:
+        if heading.get_text() == figure.get_suptitle():
+            # A heading stays at the very top, whatever room the layout is told to leave.
+            heading.set_text("\n" * lines + heading.get_text().lstrip("\n"))
+            share = 0
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - share))
+    figure.text(0.995, 0.995, text, ha="right", va="top", size=7, color=MUTED, gid=_STAMP)
 
 
 def save(figure: Figure, path: Path) -> None:
-    if path.suffix == ".svg" and (engine := figure.get_layout_engine()):
+    engine = figure.get_layout_engine()
+    if path.suffix == ".svg" and engine:
         # Left to itself, savefig would draw everything once more just to lay it out.
         FigureCanvasSVG(figure).figure.set_dpi(72)
         engine.execute(figure)
         figure.set_layout_engine(None)
     undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
     figure.savefig(path, metadata=undated.get(path.suffix.lower()))
+    figure.set_layout_engine(engine)

@@ -4,10 +4,17 @@ import argparse
 import gc
 import json
 import os
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from drivelab.commands import inputs
 from drivelab.errors import DrivelabError, say
+
+if TYPE_CHECKING:
+    from drivelab.fio.logs.series import Log
+    from drivelab.importing.logs import LogSet
 
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -35,15 +42,30 @@ def main(arguments: argparse.Namespace) -> int:
         gc.enable()
 
 
+def _runs(logs: "dict[Path, Log]", *, separate: bool) -> "Iterator[tuple[str, LogSet]]":
+    """The logs of jobs that ran at the same time, by name."""
+    from drivelab.fio.logs.names import group_runs
+    from drivelab.importing.logs import jobs_beside, log_sets
+
+    runs = {str(path): [path] for path in logs} if separate else group_runs(logs)
+    jobs_in = cache(jobs_beside)
+    for name, paths in runs.items():
+        is_one_job = len(paths) == 1 and not logs[paths[0]].is_shared
+        jobs = [] if is_one_job else jobs_in(paths[0].parent)
+        sets = log_sets({path: logs[path] for path in paths}, jobs, by_stage=True)
+        yield from ((name if len(sets) == 1 else each.name, each) for each in sets)
+
+
 def _analyse(arguments: argparse.Namespace) -> int:
     plot: Path | None = arguments.plot
     if plot and plot.suffix.lower() not in _PICTURES:
         raise DrivelabError(f"{plot}: the plot's name must end in {', '.join(_PICTURES)}")
-    from drivelab.fio.log_names import group_runs
-    from drivelab.fio.log_summary import summarise
-    from drivelab.fio.series import Log, merge_logs
+    from drivelab.fio.logs.series import Log, with_percentiles
+    from drivelab.fio.logs.summary import summarise
 
-    read, complete = inputs.read_all(arguments)
+    found = dict(inputs.read_each(arguments))
+    read = {path: content for path, content in found.items() if content}
+    complete = len(read) == len(found)
     logs = {path: content for path, content in read.items() if isinstance(content, Log)}
     for path in read:
         if path not in logs and (path in arguments.paths or not logs):
@@ -51,12 +73,24 @@ def _analyse(arguments: argparse.Namespace) -> int:
             complete = False
     if not logs:
         return 1
-    runs = {str(path): [path] for path in logs} if arguments.separate else group_runs(logs)
     summaries, warnings = [], []
-    for name, paths in runs.items():
-        log = merge_logs([logs[path] for path in paths])
+    for name, each in _runs(logs, separate=arguments.separate):
+        try:
+            log = each.merged()
+        except DrivelabError as error:
+            say(f"{name}: {error}")
+            complete = False
+            continue
+        if len(each.files) > 1 and not each.owner and log.started is None:
+            log.warnings.append(
+                "no results beside these logs name them, so their jobs are taken to have run "
+                "together; if they ran one after another, give --separate"
+            )
         warnings += [f"{name}: {warning}" for warning in log.warnings]
-        summaries += [summarise(name, paths, series) for series in log.series]
+        series = (one for whole in log.series for one in with_percentiles(whole))
+        summaries += [summarise(name, each.files, one) for one in series]
+    if not summaries:
+        return 1
     for warning in warnings:
         say(warning)
     if arguments.json:

@@ -5,8 +5,8 @@ import json
 import sys
 from typing import Any
 
-from drivelab.drives import macos
-from drivelab.drives.listing import list_disks
+from drivelab.drives.device.listing import list_disks
+from drivelab.drives.macos import probes as macos
 from drivelab.units import format_size
 
 

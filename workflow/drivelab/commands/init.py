@@ -6,7 +6,7 @@ from pathlib import Path
 from drivelab import shipped
 from drivelab.errors import DrivelabError
 
-_EDITABLE = ("config", "notebooks", "report", "profiles/slurm")
+_COPIED = ("config", "data/published", "docs", "notebooks", "report", "profiles/slurm")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,11 +27,12 @@ def main(arguments: argparse.Namespace) -> int:
     folder: Path = arguments.folder
     sources = [
         path.relative_to(shipped.ROOT)
-        for name in _EDITABLE
+        for name in _COPIED
         for path in sorted((shipped.ROOT / name).rglob("*"))
         if path.is_file()
     ]
     sources = [path for path in sources if not any(part[0] == "." for part in path.parts)]
+    sources.append(Path(".gitattributes"))
     try:
         kept = [path for path in sources if not _copy_if_absent(shipped.ROOT / path, folder / path)]
     except OSError as error:

@@ -1,7 +1,7 @@
 """The files and options that `tidy` and `analyse` share."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ from drivelab.errors import DrivelabError, say
 from drivelab.units import parse_duration
 
 if TYPE_CHECKING:
-    from drivelab.fio.recognise import FileTimes, Log, Results
+    from drivelab.importing.recognise import Content
 
 
 def _interval(text: str) -> float:
@@ -56,16 +56,26 @@ def _files(paths: list[Path]) -> list[Path]:
     return list(files.values())
 
 
-def read_all(arguments: argparse.Namespace) -> "tuple[dict[Path, Results | Log | FileTimes], bool]":
-    """What could be read, and whether that was everything. Faults are reported on the way."""
-    from drivelab.fio.recognise import read_any
+def read_each(arguments: argparse.Namespace) -> "Iterator[tuple[Path, Content | None]]":
+    """None for a file that cannot be read, whose fault is reported on the way."""
+    from drivelab.fio.logs.neighbours import Neighbours
+    from drivelab.importing.recognise import Log, read_any, with_progress
 
-    read, files = {}, _files(arguments.paths)
-    for path in files:
+    neighbours, files = Neighbours(), _files(arguments.paths)
+    for path in with_progress(files, "Reading"):
         try:
-            read[path] = read_any(
-                path, metric=arguments.metric, interval_s=arguments.interval, unit=arguments.unit
+            content = read_any(
+                path,
+                metric=arguments.metric,
+                interval_s=arguments.interval,
+                unit=arguments.unit,
+                neighbours=neighbours,
             )
         except DrivelabError as error:
             say(error)
-    return read, len(read) == len(files)
+            yield path, None
+            continue
+        if not isinstance(content, Log) or content.series:
+            yield path, content
+        elif len(files) == 1:
+            say(f"{path}: is empty, as the _slat log of a synchronous engine always is")

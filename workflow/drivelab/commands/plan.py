@@ -15,11 +15,15 @@ from drivelab.plans.cost import space_bytes
 from drivelab.settings.reading import read_settings
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def add_settings_options(parser: argparse.ArgumentParser) -> None:
     many = {"nargs": "+", "action": "extend", "default": []}
     parser.add_argument("--configfile", type=Path, metavar="FILE", help="settings to use", **many)  # type: ignore[arg-type]
     parser.add_argument("--config", "-C", metavar="KEY=VALUE", help="settings to override", **many)  # type: ignore[arg-type]
     parser.add_argument("--directory", "-d", type=Path, help="the working folder")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_settings_options(parser)
     parser.add_argument("--brief", action="store_true", help="totals only, without the steps")
 
 
@@ -33,12 +37,16 @@ def _override(text: str) -> tuple[str, object]:
     raise DrivelabError(f"--config takes KEY=VALUE, such as scale=review, not {text!r}.")
 
 
+def overrides_in(arguments: argparse.Namespace) -> dict[str, object]:
+    return dict(map(_override, arguments.config))
+
+
 def main(arguments: argparse.Namespace) -> int:
     files = [path.absolute() for path in arguments.configfile]
     if arguments.directory:
         arguments.directory.mkdir(parents=True, exist_ok=True)
         os.chdir(arguments.directory)
-    settings = read_settings(files, dict(map(_override, arguments.config)))
+    settings = read_settings(files, overrides_in(arguments))
     check_stored(settings)
     for drive in settings.drives:
         agenda = Agenda(settings, drive)

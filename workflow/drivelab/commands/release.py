@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from drivelab.drives.release import release, survey
+from drivelab.drives.device.release import release, survey
 from drivelab.errors import DrivelabError
 from drivelab.units import format_size
 
@@ -14,18 +14,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    device, holdings = survey(arguments.device)
+    device, contents = survey(arguments.device)
     facts = (device.model, format_size(device.size_bytes), device.serial)
     print(f"{device.path}: {', '.join(filter(None, facts))}")
-    if not holdings:
+    if not contents:
         print("It holds no filesystem or partition table: there is nothing to clear.")
         return 0
-    print("It holds:", *holdings, sep="\n  ")
+    print("It holds:", *contents, sep="\n  ")
     print(f"All of this will be LOST. The drive's identity is {device.identity}")
     print("Type the identity to clear the drive, or press Enter to leave it: ", end="", flush=True)
     if sys.stdin.readline().strip() != device.identity:
         raise DrivelabError(f"That is not the identity of {device.path}. Nothing was changed.")
-    release(device, holdings)
+    release(device, contents)
     print(f"\nCleared. In your settings:\n  device: {arguments.device}")
     print(f"  destroy: {device.identity}")
     return 0

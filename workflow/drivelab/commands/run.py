@@ -7,7 +7,29 @@ import sys
 from pathlib import Path
 
 from drivelab import shipped
+from drivelab.errors import DrivelabError
+from drivelab.pipeline.failures import why_full
 from drivelab.settings.yaml_file import read_file
+
+_HELP = """usage: drivelab run [--config KEY=VALUE ...] [--configfile FILE] [--directory DIR] [-n]
+
+Measures what data/raw lacks, then makes results/report.html and results/report.pdf.
+The settings are in config/config.yaml, and config/README.md explains them.
+
+  drivelab run                                      the default: harmless, and a few minutes
+  drivelab run --config scale=thorough              write past the drive's cache
+  drivelab run --config 'experiments=[rated,sync]'  only these experiments
+  drivelab run --config run=after                   measure afresh, under a new name
+  drivelab run --config 'compare=[before,after]'    compare stored runs; measures nothing
+  drivelab run --configfile config/example.yaml     render the recorded example
+
+options:
+  --config KEY=VALUE ...  override settings; put it last
+  --configfile FILE       use these settings instead of config/config.yaml
+  --directory DIR         work in another folder
+  -n                      list the jobs, and run none; `drivelab plan` gives time and bytes
+
+Every other option of Snakemake works too: see `snakemake --help`."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,21 +38,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("options", nargs=argparse.REMAINDER)
 
 
-def _check_files(options: list[str]) -> None:
-    """Snakemake opens settings files before we see them, and fails with a traceback."""
+def _checked(options: list[str]) -> list[str]:
+    """Snakemake meets a bad settings file or a full volume before we do, with a traceback."""
     parser = argparse.ArgumentParser(prog="drivelab run", add_help=False, allow_abbrev=False)
     parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
-    for path in parser.parse_known_args(options)[0].configfile:
+    parser.add_argument("--directory", "-d", type=Path, default=Path())
+    given = parser.parse_known_args(options)[0]
+    for path in given.configfile:
         read_file(path)
+    if given.directory.is_dir() and (full := why_full(given.directory)):
+        raise DrivelabError(full)
+    # Without its records, Snakemake would take old results for current, whatever has changed.
+    if (given.directory / "results").is_dir() and not (given.directory / ".snakemake").exists():
+        return ["--forceall", *options]
+    return options
 
 
 def main(arguments: argparse.Namespace) -> int:
-    _check_files(arguments.options)
+    if {"-h", "--help"} & set(arguments.options):
+        print(_HELP)
+        return 0
+    options = _checked(arguments.options)
     # Collecting garbage among Snakemake's imports takes a quarter of a run with nothing to do.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     from snakemake.cli import main as snakemake
 
-    sys.argv = ["snakemake", "--snakefile", str(shipped.ROOT / "Snakefile"), *arguments.options]
+    sys.argv = ["snakemake", "--snakefile", str(shipped.ROOT / "Snakefile"), *options]
     snakemake()
     return 0

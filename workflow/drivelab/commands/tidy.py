@@ -2,9 +2,15 @@
 
 import argparse
 import io
+import pickle
 import sys
+import tempfile
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 
 from drivelab.commands import inputs
+from drivelab.errors import DrivelabError, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,28 +18,47 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import pandas as pd
+    from drivelab.csv_output import stream_csv
+    from drivelab.fio.logs.names import parse_name
+    from drivelab.importing import tidy_rows
+    from drivelab.importing.logs import Writers, jobs_beside, stages_within
+    from drivelab.importing.recognise import Content, Log, Results
 
-    from drivelab.csv_output import write_csv
-    from drivelab.fio import frames
-    from drivelab.fio.log_names import parse_name
-    from drivelab.fio.recognise import Log, Results
+    writers_in = cache(lambda folder: Writers(jobs_beside(folder)))
 
-    read, complete = inputs.read_all(arguments)
-    tables = []
-    for path, content in read.items():
-        inputs.warn(path, content.warnings)
-        if isinstance(content, Results):
-            table = frames.results_frame(content)
-        elif isinstance(content, Log):
-            table = frames.log_frame(content)
-            table.insert(0, "job", parse_name(path).job or 0)
-        else:
-            table = frames.file_times_frame(content)
-        table.insert(0, "file", pd.Series(str(path), index=table.index, dtype=object))
-        tables.append(table)
-    if tables:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        write_csv(pd.concat(tables, ignore_index=True), sys.stdout)
+    def by_job(path: Path, content: Content) -> list[tuple[int, Content]]:
+        if isinstance(content, Log) and content.is_shared:
+            stages = stages_within(path, content, writers_in(path.parent).of(path))
+            if stages:
+                return [(s.owner.job.position if s.owner else 0, s.merged()) for s in stages]
+        return [(parse_name(path).job or 0, content)]
+
+    columns, count, complete = {"file": None}, 0, True
+    # The header depends on every file, so what is read waits on disk and not in memory.
+    with tempfile.TemporaryFile() as waiting:
+        for path, whole in inputs.read_each(arguments):
+            try:
+                parts = by_job(path, whole) if whole else []
+            except DrivelabError as error:
+                say(f"{path}: {error}")
+                parts = []
+            complete &= bool(parts)
+            for job, content in parts:
+                inputs.warn(path, content.warnings)
+                inputs.warn(path, content.remarks if isinstance(content, Results) else [])
+                columns |= dict.fromkeys(tidy_rows.COLUMNS[type(content)])
+                keys = {"file": str(path)} | ({"job": job} if isinstance(content, Log) else {})
+                pickle.dump((keys, content), waiting)
+                count += 1
+
+        def batches() -> Iterator[tidy_rows.Row]:
+            waiting.seek(0)
+            for _ in range(count):
+                keys, content = pickle.load(waiting)
+                yield from (keys | batch for batch in tidy_rows.batches(content))
+
+        if count:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8")
+            stream_csv(list(columns), batches(), sys.stdout)
     return 0 if complete else 1

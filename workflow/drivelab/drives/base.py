@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal
 
+from drivelab.drives.link import Link
 from drivelab.drives.settings import DriveSettings, Kind
 from drivelab.flags import Flag
 from drivelab.schema import Basis, Record
@@ -23,6 +24,11 @@ class Facts(Record):
     """The same after a restart, and different for another drive. Never shown in a report."""
     capacity_bytes: int
     """Of the device, or of the volume that holds the folder."""
+    free_bytes: int | None = None
+    used_bytes: int | None = None
+    """Of a folder's volume, before the test. Reserved blocks count as neither."""
+    largest_file_bytes: int | None = None
+    """The filesystem's limit, where a drive can reach it."""
     block_bytes: int = 512
     """The smallest transfer that direct I/O accepts."""
     flash_bytes: int | None = None
@@ -30,6 +36,8 @@ class Facts(Record):
     serial: str | None = None
     firmware: str | None = None
     link: str | None = None
+    link_speed: Link | None = None
+    """As it was when planning. `Manifest.link_speed` has it under load."""
     supports_trim: bool | None = None
     write_cache: bool | None = None
     filesystem: str | None = None
@@ -38,6 +46,8 @@ class Facts(Record):
     """For a folder: whether deleting a file sends TRIM."""
     layers: list[str] = []
     """What lies between a folder and its drive, top first, such as `dm-crypt` or `lvm`."""
+    hidden_cache: bool = False
+    """Whether a layer keeps a cache that we can neither bypass nor see, as ZFS does."""
     encryption: str | None = None
     """What `make_filesystem(encrypted=True)` uses: `LUKS`, `fscrypt` or `FileVault`."""
     tiering: str | None = None
@@ -45,6 +55,8 @@ class Facts(Record):
     cannot: dict[Ability, str] = {}
     """What the drive cannot do, each as a sentence with the reason and what would allow it."""
     flags: list[Flag] = []
+    why_no_health: str | None = None
+    """A sentence with the reason and the remedy, which `notes` has too."""
     notes: list[str] = []
     """Sentences for the report, such as why there is no health data. No paths or host names."""
 
@@ -57,6 +69,13 @@ class Health(Record):
     """The step in which `flash_written_bytes` counts: a GiB on many drives."""
     throttle_events: int | None = None
     worn_percent: float | None = None
+    """The share of its rated life that is used. It can pass 100."""
+    power_on_hours: int | None = None
+    spare_percent: int | None = None
+    """The share of its reserve blocks that is left."""
+    media_errors: int | None = None
+    """Reads that it could not correct."""
+    unsafe_shutdowns: int | None = None
     passed: bool | None = None
     report: dict[str, Any] = {}
     """The tool's own output."""
@@ -101,7 +120,7 @@ class Drive(ABC):
 
     @abstractmethod
     def span(self, size_bytes: int) -> AbstractContextManager[Path]:
-        """Lend the raw surface: the block device, or a file of ours that may grow to this size."""
+        """The raw target: the block device, or a file of ours that may grow to this size."""
 
     @abstractmethod
     def make_filesystem(self, *, discard: bool, encrypted: bool) -> None:
@@ -109,7 +128,7 @@ class Drive(ABC):
 
     @abstractmethod
     def files(self, names: Sequence[str], size_bytes: int) -> AbstractContextManager[Path]:
-        """Lend the folder for these files, which are ours from now and may total this size."""
+        """The folder for these files, which are ours from now and may total this size."""
 
     @abstractmethod
     def delete(self, names: Sequence[str]) -> None:
@@ -121,7 +140,15 @@ class Drive(ABC):
 
     @abstractmethod
     def health(self) -> Health | None:
-        """The drive's own account, where it gives one. May start a program; never raises."""
+        """SMART data, where the drive has any. May start a program; never raises."""
+
+    def link_speed(self) -> Link | None:
+        """At this moment, where that is cheap to read. Called like `sample`."""
+        return None
+
+    def shared_traffic(self) -> tuple[float, float] | None:
+        """Running totals of all programs' bytes read and written, if others may use the drive."""
+        return None
 
     @abstractmethod
     def sample(self) -> dict[str, float]:

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from drivelab.drives.base import Drive, Erasure, Facts, Health
-from drivelab.drives.device import DeviceDrive
-from drivelab.drives.encryption import available_method
-from drivelab.drives.inventory import inspect_device
+from drivelab.drives.device.drive import DeviceDrive
+from drivelab.drives.device.encryption import available_method
+from drivelab.drives.linux.inventory import inspect_device
 from drivelab.drives.settings import DriveSettings
 from drivelab.emulator.flash import PAGE_BYTES
 from drivelab.emulator.models import HybridParameters, resolve

@@ -9,11 +9,11 @@ from drivelab.units import MB
 def open_drive(settings: DriveSettings) -> Drive:
     # Imported late, so that a folder needs nothing of what devices and the emulator need.
     if settings.kind == "folder":
-        from drivelab.drives.folder import FolderDrive
+        from drivelab.drives.folder.drive import FolderDrive
 
         return FolderDrive(settings)
     if settings.kind == "device":
-        from drivelab.drives.device import DeviceDrive
+        from drivelab.drives.device.drive import DeviceDrive
 
         return DeviceDrive(settings)
     from drivelab.drives.emulated import EmulatedDrive

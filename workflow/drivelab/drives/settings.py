@@ -10,7 +10,7 @@ from drivelab.schema import Name, Size, Strict
 type Kind = Literal["folder", "device", "emulated", "imported"]
 KINDS: tuple[Kind, ...] = ("folder", "device", "emulated", "imported")
 _ONLY_FOR = {"encrypted_folder": "folder", "destroy": "device", "erase": "device"}
-_ONLY_FOR |= {"parameters": "emulated"}
+_ONLY_FOR |= {"parameters": "emulated", "nocow": "folder"}
 
 
 class Specification(Strict):
@@ -18,11 +18,15 @@ class Specification(Strict):
 
     model: str | None = None
     controller: str | None = None
+    capacity: Size | None = None
+    """As sold: for the price of a GB, where the whole drive is not seen."""
     flash: Size | None = None
     rated_read_mb_s: float | None = Field(default=None, gt=0)
     rated_write_mb_s: float | None = Field(default=None, gt=0)
     rated_read_iops: float | None = Field(default=None, gt=0)
     rated_write_iops: float | None = Field(default=None, gt=0)
+    endurance: Size | None = None
+    """The total bytes written (TBW) for which it is rated."""
     price: str | None = None
 
 
@@ -38,6 +42,8 @@ class DriveSettings(Strict):
 
     folder: Path | None = None
     encrypted_folder: Path | None = None
+    nocow: bool = True
+    """On btrfs: turn copy-on-write, checksums and compression off for our own files."""
 
     device: Path | None = None
     destroy: str | None = None

@@ -1,4 +1,4 @@
-"""The way to the emulator's flash model for the rest of the library, which may not import it."""
+"""The emulator's flash model, for the parts of the library that may not import the emulator."""
 
 from functools import cache
 

@@ -4,7 +4,9 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from drivelab.drives.link import Link
 from drivelab.flags import Flag
+from drivelab.units import GIB
 
 _FLAGS = {
     Flag.COMPRESSING_FILESYSTEM: {"compression", "dm-vdo", "zram"},
@@ -13,6 +15,16 @@ _FLAGS = {
     Flag.RAID: {"raid"},
     Flag.VIRTUAL_DISK: {"loop", "disk image", "virtual disk"},
 }
+# With 4 KiB blocks, as on any volume large enough to matter. `msdos` is macOS's name for FAT.
+_LARGEST_FILES = dict.fromkeys(["vfat", "msdos"], 4 * GIB - 1)
+_LARGEST_FILES |= dict.fromkeys(["ext2", "ext3"], 2000 * GIB)
+_LARGEST_FILES |= {"f2fs": 4000 * GIB, "ext4": 16_383 * GIB}
+_CACHING_FILESYSTEMS = {"zfs", "ecryptfs", "macfuse", "osxfuse", "9p", "virtiofs", "vboxsf"}
+_CACHING_LAYERS = {"network", "fuse", "disk image"}
+
+
+def largest_file_bytes(filesystem: str | None) -> int | None:
+    return _LARGEST_FILES.get(filesystem or "")
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,7 @@ class Hardware:
     link: str | None = None
     supports_trim: bool | None = None
     write_cache: bool | None = None
+    link_speed: Link | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,19 @@ class Volume:
     encryption: str | None = None
     """In software. A drive that always encrypts has the layer `hardware encryption` instead."""
     discard: bool | None = None
+    on_cached_loop: bool = False
+    """On a loop device that reads its own file through the page cache."""
+
+    @property
+    def hidden_cache(self) -> bool:
+        """Whether data may rest in a cache that direct I/O does not pass, nor `mincore` show."""
+        return (
+            self.filesystem in _CACHING_FILESYSTEMS
+            or not _CACHING_LAYERS.isdisjoint(self.layers)
+            # Compressed data is always read through the cache, and our probe does not compress.
+            or "compression" in self.layers
+            or self.on_cached_loop
+        )
 
     @property
     def flags(self) -> list[Flag]:

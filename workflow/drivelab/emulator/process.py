@@ -1,4 +1,4 @@
-"""The owner's handle on an emulator: its server process and the loop device on top."""
+"""Starts and stops an emulator: its server process and the loop device on top."""
 
 import ctypes.util
 import importlib.util
@@ -38,7 +38,7 @@ def missing_requirements() -> list[str]:
             "/dev/loop-control"
         ).exists(),
         "losetup (install util-linux)": find_tool("losetup"),
-        "libfuse 3 (install your system's fuse3 package)": _libfuse(),
+        "libfuse 3 (use ./run, or install your system's fuse3 package)": _libfuse(),
         "mfusepy (run `pip install mfusepy`)": importlib.util.find_spec("mfusepy"),
     }
     return [need for need, found in present.items() if not found]

@@ -1,12 +1,11 @@
-"""One folder an experiment: `plan.py`, `findings.py` and `exhibits.py`. They are found here."""
+"""One folder an experiment: `plan.py` exports EXPERIMENT, and `analysis.py` ANALYSIS."""
 
 import pkgutil
 from functools import cache
 from importlib import import_module
-from types import ModuleType
-from typing import Any, Literal
+from typing import Any
 
-from drivelab.plans.plan import Experiment
+from drivelab.plans.plan import OWN_JOB, Experiment
 
 
 @cache
@@ -17,6 +16,6 @@ def catalogue() -> dict[str, Experiment[Any]]:
     return {each.name: each for each in sorted(found, key=lambda each: each.order)}
 
 
-def part(experiment: str, name: Literal["findings", "exhibits"]) -> ModuleType:
-    """Imported on demand: planning and measuring need neither pandas nor matplotlib."""
-    return import_module(f"{__name__}.{experiment.replace('-', '_')}.{name}")
+def experiment_behind(name: str) -> Experiment[Any]:
+    """Any name that is not in the catalogue is that of a user's own job."""
+    return catalogue().get(name) or catalogue()[OWN_JOB]

@@ -1,11 +1,59 @@
 """Whether a fio run counts. fio exits 0 when it refuses a device, and stops without error."""
 
+import errno
 import os
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
-from drivelab.fio.results import Results
+from drivelab.errors import DrivelabError
+from drivelab.fio.results.reading import Results, read_results
+
+# The system's ways of refusing a kind of request, which say nothing of the drive.
+_REFUSALS = {errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EPERM}
+_REFUSALS |= {errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.EFBIG}
+_MOST_QUOTED_LINES = 4
 
 
-def objection(
+def accepted_results(
+    ran: subprocess.CompletedProcess[str],
+    report: Path,
+    check: Callable[[Results], str | None],
+    if_refused: str = "Install another build of fio, or report this to drivelab's authors",
+) -> Results:
+    """The results, unless fio failed or `check` gives a reason to reject them."""
+    lines = [line for line in dict.fromkeys(map(str.strip, ran.stdout.splitlines())) if line]
+    said = "; ".join(lines[:_MOST_QUOTED_LINES])
+    if ran.returncode > 0 and _errors(report) <= _REFUSALS and not _was_signalled(ran):
+        raise DrivelabError(
+            f"fio refused the job: {said or 'it gave no reason'}. That is a limit of this fio, "
+            f"system or filesystem, and no fault of the drive. {if_refused}."
+        )
+    if ran.returncode:
+        fault: str | None = f"it exited with status {ran.returncode}"
+    elif not (fault := check(results := read_results(report))):
+        return results
+    quoted = f" ({said})" if said else ""
+    raise DrivelabError(
+        f"fio's run does not count: {fault}{quoted}. Check that the drive is connected, healthy "
+        "and not full."
+    )
+
+
+def _was_signalled(ran: subprocess.CompletedProcess[str]) -> bool:
+    """Otherwise, fio's status is the number of jobs that failed."""
+    return ran.returncode == 128
+
+
+def _errors(report: Path) -> set[int]:
+    """Empty where fio stopped before it started any job."""
+    with suppress(DrivelabError, OSError):
+        return {job.error for job in read_results(report).jobs if job.error}
+    return set()
+
+
+def why_rejected(
     results: Results, *, most_bytes: int | None, seconds: float | None, slack_bytes: int = 0
 ) -> str | None:
     """Why the run does not agree with a plan to move `most_bytes`, or to last `seconds`."""

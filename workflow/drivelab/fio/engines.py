@@ -1,15 +1,14 @@
 """What fio can do on this machine, found by trying."""
 
-import sys
 import tempfile
 from functools import cache
 from pathlib import Path
 
 from drivelab.errors import DrivelabError
-from drivelab.fio.results import read_results
+from drivelab.fio.results.reading import read_results
 from drivelab.fio.run import run_fio
 
-_QUEUEING = ("io_uring", "libaio", "posixaio") if sys.platform == "linux" else ("posixaio",)
+_QUEUEING = ("io_uring", "libaio", "posixaio")
 _TRIAL = ("--name=trial", "--thread", "--rw=write", "--output-format=json", "--output=trial.json")
 
 
@@ -19,6 +18,14 @@ def _trial_speed(*options: str) -> float | None:
             return None
         written = read_results(Path(folder, "trial.json")).jobs[0].directions.get("write")
         return written.bandwidth_bytes_per_s if written else None
+
+
+@cache
+def common_options() -> tuple[str, ...]:
+    """For every run. Only Linux's fio has disk statistics, or knows the option to omit them."""
+    option = "--disk_util=0"
+    trial = ["--parse-only", "--name=trial", "--ioengine=null", "--size=8192", option]
+    return () if run_fio(trial, Path("/")).returncode else (option,)
 
 
 @cache

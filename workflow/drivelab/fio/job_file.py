@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from drivelab.fio.options import IGNORED, checked
+from drivelab.fio.options import ALIASES, LEFT_OUT, checked, does_nothing
 
 MOST_SECTIONS = 32
 _BLOCK_OPTIONS = ("bs", "bsrange", "bssplit")
@@ -18,6 +18,9 @@ class Section:
     origin: str
     options: dict[str, str] = field(default_factory=dict)
     origins: dict[str, str] = field(default_factory=dict)
+    refused: frozenset[str] = frozenset()
+    """Options that were given but did not pass."""
+    left_out: frozenset[str] = frozenset()
 
     def setting(self, options: Mapping[str, str], origin: str) -> "Section":
         # Left together, fio would let a `bssplit` override any later `bs`.
@@ -26,49 +29,57 @@ class Section:
         origins = self.origins | dict.fromkeys(options, origin)
         return replace(self, options={**kept, **options}, origins=origins)
 
-    def refusal(self, option: str, cause: str) -> ValueError:
-        return ValueError(f"{self.origins.get(option, self.origin)}: `{option}` {cause}")
+    def fault(self, option: str, cause: str) -> str:
+        return f"{self.origins.get(option, self.origin)}: `{option}` {cause}"
 
 
-def parse(file: str, text: str) -> list[Section]:
-    """Raises ValueError with the file, the line, the option and the remedy."""
+def _with_option(section: Section, line: str, where: str, faults: list[str]) -> Section:
+    name, _, value = (part.strip() for part in line.partition("="))
+    name = "include" if re.match(r"include\s", name) else name
+    name = "disable_bw" if name == "disable_bw_measurement" else name
+    if name == "name" and value and section.name != "global":
+        return replace(section, name=value)
+    if does_nothing(name, value):
+        return replace(section, left_out=section.left_out - {name})
+    if name in LEFT_OUT and value in ("", "1"):
+        return replace(section, left_out=section.left_out | {name})
+    try:
+        return section.setting(dict([checked(name, value)]), where)
+    except ValueError as error:
+        faults.append(f"{where}: {error}")
+        return replace(section, refused=section.refused | {ALIASES.get(name, name)})
+
+
+def parse(file: str, text: str) -> tuple[list[Section], list[str]]:
+    """The jobs, and every fault, each with the file, the line, the option and the remedy."""
     shared = Section("global", file)
     jobs: list[Section] = []
-    current: Section | None = None
-    in_global = False
+    faults: list[str] = []
+    in_global, has_heading = True, False
     for number, written in enumerate(text.split("\n"), 1):
         where = f"{file}, line {number}"
-        line = written.strip()
-        if heading := re.fullmatch(r"\[([^\]]+)\]\s*(?:[;#].*)?", line):
-            in_global = heading[1] == "global"
-            current = shared if in_global else replace(shared, name=heading[1], origin=where)
-            jobs += [] if in_global else [current]
-            continue
-        if not (line := re.split("[;#]", line)[0].strip()):
-            continue
-        if line.startswith("["):
-            raise ValueError(f"{where}: the heading is not whole; write it like [my-job]")
-        name, _, value = (part.strip() for part in line.partition("="))
-        name = "include" if re.match(r"include\s", name) else name
-        try:
-            options = {} if name in IGNORED else dict([checked(name, value)])
-        except ValueError as error:
-            raise ValueError(f"{where}: {error}") from None
-        if current is None:
-            raise ValueError(f"{where}: `{name}` is outside any section; put [global] above it")
-        current = current.setting(options, where)
-        if in_global:
-            shared = current
-        else:
-            jobs[-1] = replace(current, name=value) if name == "name" and value else current
-            current = jobs[-1]
+        line = re.split("[;#]", written)[0].strip()
+        heading = re.fullmatch(r"\[([^\]]+)\]\s*(?:[;#].*)?", written.strip())
+        if heading or line.startswith("["):
+            name, has_heading = heading[1] if heading else line.strip("[]"), True
+            if not heading:
+                faults.append(f"{where}: the heading is not whole; write it like [my-job]")
+            if not (in_global := name == "global"):
+                jobs.append(replace(shared, name=name, origin=where))
+        elif line and in_global:
+            shared = _with_option(shared, line, where, faults)
+            if not has_heading:
+                name, has_heading = line.partition("=")[0].strip()[:40], True
+                faults.append(f"{where}: `{name}` is outside any section; put [global] above it")
+        elif line:
+            jobs[-1] = _with_option(jobs[-1], line, where, faults)
     if not 0 < len(jobs) <= MOST_SECTIONS:
-        raise ValueError(
+        faults.append(
             f"{file} has {len(jobs)} jobs; give it from 1 to {MOST_SECTIONS}, each under a "
             "heading such as [my-job]"
         )
     names = [job.name for job in jobs]
     return [
         replace(job, name=f"{job.name} ({place})") if names.count(job.name) > 1 else job
-        for place, job in enumerate(jobs, 1)
-    ]
+        for place, job in enumerate(jobs[:MOST_SECTIONS], 1)
+    ], faults

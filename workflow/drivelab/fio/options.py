@@ -51,9 +51,15 @@ def _place(text: str) -> str:
 
 def _block(text: str) -> str:
     size = int(_bytes(text))
-    if not 0 < size <= 2**28 or size % 512:
-        raise ValueError("use a multiple of 512 bytes, up to 256m")
+    if not 0 < size <= 2**28:
+        raise ValueError("use from 1 byte to 256m")
     return str(size)
+
+
+def _alignment(text: str) -> str:
+    if int(size := _block(text)) % 512:
+        raise ValueError("use a multiple of 512 bytes")
+    return size
 
 
 def _block_range(text: str) -> str:
@@ -105,7 +111,7 @@ ALLOWED: dict[str, Callable[[str], str]] = {
     "bs": partial(_by_direction, _block),
     "bsrange": _block_range,
     "bssplit": _block_split,
-    "ba": _block,
+    "ba": _alignment,
     "iodepth": partial(_count, 1, 65_536),
     "numjobs": partial(_count, 1, 256),
     "loops": partial(_count, 1, 10**6),
@@ -131,6 +137,22 @@ ALLOWED: dict[str, Callable[[str], str]] = {
 }
 IGNORED = ("name", "description", "thread", "group_reporting", "new_group", "disk_util")
 """Labels, and matters of reporting that we settle ourselves."""
+LEFT_OUT = ("gtod_reduce", "disable_lat", "disable_clat", "disable_slat", "disable_bw")
+"""They turn off timings that the report needs."""
+_REPORTING = re.compile(
+    r"[cs]?lat_percentiles|percentile_list|unified_rw_reporting|(bw|iops)avgtime|unit_base"
+    r"|significant_figures|per_job_logs"
+    # These matter only with `verify`, or to a file that has not been filled.
+    r"|do_verify|verify_(fatal|dump|state_save)|fallocate|overwrite|create_(serialize|fsync)"
+)
+_OFF = re.compile(
+    r"verify(_only|_backlog|_async)?|unlink(_each_loop)?|fill_(device|fs)|file_append|pre_read"
+    r"|create_(only|on_open)|hipri|fixedbufs|registerfiles|sqthread_poll|nowait|atomic|nice|flow"
+    r"|zonemode|trim_percentage|write_barrier|latency_target|number_ios|continue_on_error"
+    r"|serialize_overlap|softrandommap|rate_min|rate_iops_min|max_latency|lockmem|lockfile"
+)
+_DEFAULTS = {"nrfiles": "1", "nr_files": "1", "openfiles": "1", "kb_base": "1024", "stats": "1"}
+_DEFAULTS |= {"fadvise_hint": "1", "io_submit_mode": "inline", "rw_sequencer": "sequential"}
 ALIASES = {
     "readwrite": "rw",
     "blocksize": "bs",
@@ -147,7 +169,7 @@ ALIASES = {
 _REMEDIES = {
     "file.*|directory|opendir|nr_?files|unlink.*|create_.*|allow_.*|fill_.*": "drivelab chooses "
     "the target, and keeps the job inside it; remove it",
-    "write_(bw|iops|lat|hist)_log|per_job_logs": "it names a file; remove it, since speed over "
+    "write_(bw|iops|lat|hist)_log": "it names a file; remove it, since speed over "
     "time and a latency histogram are always kept",
     "exec_.*": "it runs a command; remove it",
     "include": "it reads another file; paste that file's options here",
@@ -163,6 +185,13 @@ def _remedy(name: str) -> str:
     close = close or difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.8)
     hint = f"did you mean `{close[0]}`? If not, " if close else ""
     return f"{hint}remove it (docs/experiments/own-job.md lists the options that pass)"
+
+
+def does_nothing(name: str, value: str) -> bool:
+    """Whether the job is the same without the option."""
+    if name in LEFT_OUT or _OFF.fullmatch(name):
+        return value in ("0", "none")
+    return name in IGNORED or bool(_REPORTING.fullmatch(name)) or _DEFAULTS.get(name) == value
 
 
 def checked(name: str, value: str) -> tuple[str, str]:

@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from drivelab.fio.series import LATENCIES
+from drivelab.fio.logs.series import LATENCIES
 from drivelab.fio.source import refusal
+from drivelab.units import size_units
 
 _NANOSECONDS = {
     r"ns|nsecs?|nanoseconds?": 1,
@@ -14,7 +15,6 @@ _NANOSECONDS = {
     r"mins?|minutes?": 60 * 10**9,
     r"h|hrs?|hours?": 3600 * 10**9,
 }
-_PREFIXES = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4, "kilo": 1, "mega": 2, "giga": 3}
 _AMOUNT = r"\b(kilo|mega|giga|[kmgt]|)(i?) ?(bytes?|bits?|b)"
 _SIZE = re.compile(_AMOUNT + r"\b", re.IGNORECASE)
 _SPEED = re.compile(_AMOUNT + r"(?: ?/ ?| per | |p)(?:s|secs?|second)\b", re.IGNORECASE)
@@ -37,7 +37,7 @@ def _bytes(match: re.Match[str] | None) -> float | None:
     prefix, binary, amount = match.groups()
     # "Mb/s" is bits, but an all-lowercase heading such as "speed_mb_s" means bytes.
     is_bits = amount.lower().startswith("bit") or (amount == "b" and prefix.isupper())
-    return float((1024 if binary else 1000) ** _PREFIXES[prefix.lower()]) / (8 if is_bits else 1)
+    return size_units().get(f"{prefix[:1]}{binary}{'bit' if is_bits else 'b'}".lower())
 
 
 def bytes_in(heading: str) -> float | None:

@@ -1,5 +1,6 @@
 """What is left to measure on a drive: the settings set against what is stored."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +12,10 @@ from drivelab.errors import DrivelabError
 from drivelab.measure.host import is_this_machine
 from drivelab.plans.cost import space_bytes
 from drivelab.plans.plan import Condition, Target
-from drivelab.settings.model import SCRATCH, ListedDrive, Request, Settings
+from drivelab.settings.model import SCRATCH, ListedDrive, Request, Settings, default_experiments
 from drivelab.store.attempt import Attempt, attempts_in
 from drivelab.store.records import StoredPlan
+from drivelab.store.room import require_room
 from drivelab.units import TB
 
 _SUPPOSED_CAPACITY_BYTES = 2 * TB
@@ -60,10 +62,12 @@ class Agenda:
         self.listed, self._settings = listed, settings
         run_folder = settings.raw / listed.name / settings.run_name
         self._asked = [
-            (request, Attempt(run_folder, request.name, request.attempt))
+            (request, attempt)
             for request in settings.requests(listed)
+            # Tidying reports damage. Only `redo` measures such an experiment again.
+            if not (attempt := Attempt(run_folder, request.name, request.attempt)).is_damaged()
         ]
-        self._run_folder = run_folder
+        self.run_folder = run_folder
 
     @cached_property
     def drive(self) -> Drive:
@@ -79,8 +83,8 @@ class Agenda:
     @cached_property
     def facts(self) -> Facts:
         facts = self.drive.facts()
-        for attempt in attempts_in(self._run_folder):
-            stored = attempt.stored_plan()
+        for attempt in attempts_in(self.run_folder):
+            stored = None if attempt.is_damaged() else attempt.stored_plan()
             if stored and attempt.finished() and stored.facts.identity != facts.identity:
                 raise DrivelabError(
                     f"Run {self._settings.run_name} was measured on another drive: its identity "
@@ -139,7 +143,7 @@ class Agenda:
     def conditions(self) -> list[Condition]:
         return [condition for task in self.tasks for condition in task.conditions]
 
-    def conditions_from_afar(self) -> list[Condition]:
+    def estimated_conditions(self) -> list[Condition]:
         """What remains, as well as it can be told without the drive: for a job's time limit."""
         capacity = self.listed.spec.flash or _SUPPOSED_CAPACITY_BYTES
         supposed = Facts(
@@ -154,6 +158,7 @@ class Agenda:
     def _planned(self, request: Request, facts: Facts) -> StoredPlan:
         flash_bytes = self.listed.spec.flash or facts.flash_bytes
         facts = facts.model_copy(update={"flash_bytes": flash_bytes})
+        target = Target(facts, os.cpu_count() or 1)
         return StoredPlan(
             experiment=request.experiment.name,
             scale=request.scale,
@@ -161,7 +166,8 @@ class Agenda:
             overridden=sorted(request.overrides),
             location=_location(self.listed),
             facts=facts,
-            plan=request.experiment.plan_for(request.parameters, Target(facts)),
+            plan=request.experiment.plan_for(request.parameters, target),
+            default_experiments=default_experiments(request.scale),
         )
 
     def require_confirmation(self, *, is_new: bool) -> None:
@@ -174,5 +180,6 @@ class Agenda:
 
     def check(self) -> None:
         """Refuse, changing nothing, unless all that remains is safe and allowed."""
+        require_room(self._settings.raw, self.conditions)
         self.drive.check(space_bytes(self.conditions))
         self.require_confirmation(is_new=any(task.is_new for task in self.tasks))

@@ -1,14 +1,20 @@
 """Runs one condition, step by step, on any kind of drive."""
 
+import sys
 import time
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 import psutil
 
 from drivelab.drives.base import Drive, Facts, Health
+from drivelab.drives.link import Link, fastest
 from drivelab.errors import DrivelabError
-from drivelab.fio.results import read_results
-from drivelab.measure.host import describe_host, other_processor_seconds
+from drivelab.fio.results.model import Direction
+from drivelab.measure import repeats
+from drivelab.measure.awake import seconds_asleep, stay_awake
+from drivelab.measure.host import describe_host, other_processor_seconds, stolen_processor_seconds
 from drivelab.measure.progress import Progress
 from drivelab.measure.sampler import Sampler
 from drivelab.measure.transfers import Transfers
@@ -19,6 +25,13 @@ from drivelab.plans.wording import describe
 from drivelab.stopping import stop_if_asked
 from drivelab.store.attempt import Attempt
 from drivelab.store.records import Manifest, StepRecord
+
+_MOST_TRIES = 3
+_LEAST_SLEEP_S = 1
+
+
+class _SleptError(Exception):
+    """The drive rested and cooled meanwhile, so the steps no longer follow from each other."""
 
 
 def _health_totals(health: Health | None) -> dict[str, float]:
@@ -31,23 +44,47 @@ class Execution:
         self, drive: Drive, attempt: Attempt, condition: Condition, progress: Progress, lock: int
     ) -> None:
         self._drive, self._attempt, self._condition = drive, attempt, condition
-        self._progress = progress
+        self._progress, self._lock = progress, lock
         self._folder = attempt.partial(condition.name)
-        self._transfers = Transfers(drive, self._folder, lock)
-        self._records: list[StepRecord] = []
         self._health: Health | None = None
 
     def run(self, facts: Facts) -> bool:
         """Store the condition and return True, or stop for a restart and return False."""
+        stay_awake()
+        for _ in range(_MOST_TRIES):
+            try:
+                return self._try(facts)
+            except _SleptError:
+                print(
+                    f"The machine slept, so {self._condition.name} does not count.", file=sys.stderr
+                )
+                self._drive.reset()
+        raise DrivelabError(
+            f"The machine slept during each of {_MOST_TRIES} tries. Plug it in, leave its lid "
+            "open and turn automatic sleep off, then run again."
+        )
+
+    def _try(self, facts: Facts) -> bool:
+        self._transfers = Transfers(
+            self._drive,
+            self._folder,
+            self._lock,
+            hidden_cache=facts.hidden_cache,
+            generating_bytes_per_s=describe_host().generating_bytes_per_s,
+        )
+        self._records: list[StepRecord] = []
+        self._link: Link | None = None
+        self._asleep_s = seconds_asleep()
         manifest, steps = self._resume() if self._is_paused() else self._begin(facts)
         self._health = self._drive.health() if self._records else manifest.health_before
         elapsed_s = (datetime.now(UTC) - manifest.started).total_seconds()
         # Often enough to see a short condition, seldom enough to keep a long one's file small.
         interval_s = min(max(cost([self._condition]).seconds / 400, 0.2), 1.0)
-        with Sampler(self._drive.sample, interval_s, time.monotonic() - elapsed_s) as sampler:
-            paused = self._carry_out(steps, sampler)
+        with Sampler(self._sample, interval_s, time.monotonic() - elapsed_s) as sampler:
+            paused = self._run_steps(steps, sampler)
         sampler.save(self._folder)
-        manifest = manifest.model_copy(update={"steps": self._records})
+        link = fastest(manifest.link_speed, self._link)
+        manifest = manifest.model_copy(update={"steps": self._records, "link_speed": link})
         if paused:
             self._attempt.pause(manifest)
             return False
@@ -55,6 +92,14 @@ class Execution:
         self._attempt.finish(manifest.model_copy(update=ending))
         self._drive.reset()
         return True
+
+    def _sample(self) -> dict[str, float]:
+        self._link = fastest(self._link, self._drive.link_speed())
+        return self._drive.sample()
+
+    def _require_no_sleep(self) -> None:
+        if seconds_asleep() - self._asleep_s > _LEAST_SLEEP_S:
+            raise _SleptError
 
     def _is_paused(self) -> bool:
         return self._attempt.is_paused(self._condition.name)
@@ -79,56 +124,70 @@ class Execution:
         steps = self._condition.steps
         return manifest, steps[steps.index(s.Restart()) + 1 :]
 
-    def _carry_out(self, steps: list[s.Step], sampler: Sampler) -> bool:
+    def _run_steps(self, steps: list[s.Step], sampler: Sampler) -> bool:
+        run = partial(self._workloads, sampler)
         for step in steps:
-            if isinstance(step, s.Restart):
-                return True
-            if isinstance(step, s.UntilSteady):
-                self._until_steady(step, sampler)
-            else:
-                self._record(step, sampler)
+            match step:
+                case s.Restart():
+                    return True
+                case s.UntilSteady():
+                    repeats.until_steady(step, run)
+                case s.UntilWorn():
+                    repeats.until_worn(step, run)
+                case s.Rounds():
+                    repeats.until_precise(step, run)
+                case _:
+                    self._record([step], sampler, partial(self._perform_one, step))
         return False
 
-    def _until_steady(self, rounds: s.UntilSteady, sampler: Sampler) -> None:
-        from drivelab.stats.snia import first_steady_window
+    def _workloads(self, sampler: Sampler, steps: list[s.Fio]) -> list[Direction]:
+        self._record(steps, sampler, lambda: self._transfers.workloads(steps))
+        return [next(iter(job.directions.values())) for job in self._transfers.last_results.jobs]
 
-        tracked: list[float] = []
-        while len(tracked) < rounds.most_rounds and first_steady_window(tracked) is None:
-            number = len(tracked) + 1
-            for step in rounds.steps:
-                numbered = {"name": f"{step.name}.{number}", "tags": step.tags | {"round": number}}
-                self._record(step.model_copy(update=numbered), sampler)
-            job = read_results(self._folder / f"{rounds.tracked}.{number}.json.gz").jobs[0]
-            (moved,) = job.directions.values()
-            tracked.append((moved.iops if rounds.metric == "iops" else moved.lat_mean_ns) or 0)
-
-    def _record(self, step: s.Action, sampler: Sampler) -> None:
+    def _record(
+        self, steps: Sequence[s.Action], sampler: Sampler, perform: Callable[[], list[StepRecord]]
+    ) -> None:
+        step = steps[0]
         stop_if_asked()
-        expected_s = step_cost(step, assumed_speed(self._drive.settings)).seconds
-        self._progress.begin_step(describe(step), expected_s)
+        expected_s = sum(
+            step_cost(each, assumed_speed(self._drive.settings)).seconds for each in steps
+        )
+        what = describe(step, in_folder=self._drive.settings.kind == "folder")
+        self._progress.begin_step(what, expected_s)
         before, others_s = self._totals(sampler), other_processor_seconds()
-        started_s = sampler.now_s()
+        stolen_s, started_s = stolen_processor_seconds(), sampler.now_s()
         try:
-            record = self._perform(step)
+            records = perform()
         except (DrivelabError, OSError) as error:
-            raise DrivelabError(f"{describe(step)}: {error}") from None
+            self._require_no_sleep()
+            raise DrivelabError(f"{what}: {error}") from None
+        self._require_no_sleep()
         seconds = sampler.now_s() - started_s
         busy = (other_processor_seconds() - others_s) / max(seconds, 0.25)
+        stolen = (stolen_processor_seconds() - stolen_s) / max(seconds, 0.25)
         # Asking costs a tenth of a second, so only drives that count something are asked.
         if _health_totals(self._health):
             self._health = self._drive.health()
         after = self._totals(sampler)
+        counted = {key: after[key] - before[key] for key in before if key in after}
+        if len(records) > 1:
+            # Bytes cannot be divided among the steps of one launch.
+            counted = {key: counted[key] for key in counted.keys() & {"throttle_events"}}
         observed = {
             "started_s": round(started_s, 4),
             "seconds": round(seconds, 4),
-            "counted": {key: after[key] - before[key] for key in before if key in after},
+            "counted": counted,
             "other_busy_cores": round(max(busy, 0), 2),
+            "stolen_cores": round(max(stolen, 0), 2),
         }
-        self._records.append(record.model_copy(update=observed))
+        self._records += [record.model_copy(update=observed) for record in records]
 
     def _totals(self, sampler: Sampler) -> dict[str, float]:
         totals = {key: value for key, value in sampler.sample().items() if key != "temperature_c"}
         return totals | _health_totals(self._health)
+
+    def _perform_one(self, step: s.Action) -> list[StepRecord]:
+        return [self._perform(step)]
 
     def _perform(self, step: s.Action) -> StepRecord:
         match step:
@@ -141,10 +200,10 @@ class Execution:
             case s.Copy():
                 return self._transfers.copy(step)
             case s.Erase():
-                self._transfers.forget_place()
+                self._transfers.forget_direct_io_check()
                 return StepRecord(step=step, erasure=self._drive.erase())
             case s.Filesystem():
-                self._transfers.forget_place()
+                self._transfers.forget_direct_io_check()
                 self._drive.make_filesystem(discard=step.discard, encrypted=step.encrypted)
             case s.Trim():
                 self._drive.trim(step.offset_bytes, step.span_bytes)

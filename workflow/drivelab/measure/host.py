@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 
 from drivelab.fio.engines import generating_bytes_per_s
-from drivelab.programs import version_of
 from drivelab.store.records import Host
 from drivelab.tools import run_tool
+from drivelab.versions import version_of
 
 
 def is_this_machine(host: str | None) -> bool:
@@ -36,6 +36,10 @@ def _system_model_processor() -> tuple[str, str | None, str]:
         system = platform.freedesktop_os_release()["PRETTY_NAME"]
     with contextlib.suppress(OSError):
         model = Path("/sys/class/dmi/id/product_name").read_text().strip()
+    if not model:
+        # Arm boards have a device tree in place of DMI.
+        with contextlib.suppress(OSError):
+            model = Path("/sys/firmware/devicetree/base/model").read_text().strip("\0\n ")
     named = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return system, model, named[1] if named else platform.machine()
 
@@ -65,3 +69,8 @@ def other_processor_seconds() -> float:
     """A running total for programs that are not ours. The kernel's time is mostly our own I/O."""
     machine, ours = psutil.cpu_times(), os.times()
     return float(machine.user + machine.nice - ours.user - ours.children_user)
+
+
+def stolen_processor_seconds() -> float:
+    """A running total of the time for which a hypervisor kept this machine waiting."""
+    return float(psutil.cpu_times().steal) if sys.platform == "linux" else 0

@@ -1,18 +1,31 @@
 """From a step to the job file, variables and options that make fio carry it out."""
 
+import random
+import sys
 from pathlib import Path
+from string import Template
 
+from drivelab import shipped
 from drivelab.fio.engines import queueing_engine
-from drivelab.plans.steps import Files, Fio
+from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Files, Fio
 from drivelab.store.records import Launch
+from drivelab.units import KIB
 
 MOST_LOGGED_TRANSFERS = 50_000
 """Beyond this, progress is logged for each interval instead of for each transfer."""
+PATTERN_SUFFIX = ".pattern"
+_OF_THE_PROGRAM = ("--filename", "--output-format", "--readonly")
+_PAGE, _STAMPED_BYTES = 4 * KIB, 128 * KIB
 LAST_FILE, LAST_BYTES = "last", 4096
 
 
-def workload(step: Fio, target: str, *, direct: bool, seed: int, output: Path) -> Launch:
+def workload(
+    step: Fio, target: str, *, direct: bool, seed: int, output: Path, is_slow: bool = False
+) -> Launch:
+    """Stamped data compresses by 8%, so a drive too slow to feel the cost gets fresh data."""
     direction = {100: "read", 0: "write"}.get(step.read_percent, "rw")
+    is_made = step.read_percent < 100 and step.compressible_percent < REPEATING
+    is_stamped = step.block_bytes >= _STAMPED_BYTES and not is_slow
     variables = {
         "RW": ("rand" if step.pattern == "random" else "") + direction,
         "READ_PERCENT": step.read_percent,
@@ -20,19 +33,31 @@ def workload(step: Fio, target: str, *, direct: bool, seed: int, output: Path) -
         "DEPTH": step.depth,
         "WORKERS": step.workers,
         "ENGINE": "psync" if step.depth == 1 else queueing_engine(),
-        "DIRECT": int(direct),
+        "DIRECT": int(direct and not step.buffered),
         "OFFSET": step.offset_bytes,
-        "SPAN": step.span_bytes,
+        "SPAN": step.worker_span_bytes,
         "LIMIT": (step.most_bytes or 0) // step.workers,
         "RUNTIME": f"{round((step.seconds or 0) * 1000)}ms",
         "TIME_BASED": int(step.most_bytes is None),
-        "COMPRESSIBLE": step.compressible_percent,
+        "REFILL": int(is_made and not is_stamped),
+        "ZEROS": int(step.compressible_percent == REPEATING),
         "FLUSH": int(step.flush),
         "SEED": seed,
     }
-    options = [f"--filename={target}", f"--output-format=json{'+' * step.histogram}"]
+    output_format = "json+" if step.histogram else "json"
+    options = [f"--filename={target}", f"--output-format={output_format}"]
     if step.read_percent == 100:
         options.append("--readonly")
+    if step.sync_each:
+        # On macOS only fio's fsync empties the drive's own cache.
+        options.append("--fsync=1" if sys.platform == "darwin" else "--fdatasync=1")
+    if is_made and is_stamped:
+        options.append(_pattern_option(step, step.compressible_percent, seed, output))
+    elif is_made and step.compressible_percent:
+        options += [
+            f"--buffer_compress_percentage={step.compressible_percent}",
+            f"--buffer_compress_chunk={_PAGE}",
+        ]
     transfers = (step.most_bytes or float("inf")) / step.block_bytes
     if step.log == "progress" and transfers <= MOST_LOGGED_TRANSFERS:
         options += [f"--write_lat_log={output}", "--log_offset=1", "--log_issue_time=1"]
@@ -44,12 +69,38 @@ def workload(step: Fio, target: str, *, direct: bool, seed: int, output: Path) -
     return Launch(job=f"{step.pattern}.fio", variables=text, options=options)
 
 
-def replay(step: Files, *, direct: bool, seed: int, output: Path) -> Launch:
+def _pattern_option(step: Fio | Files, compressible_percent: int, seed: int, output: Path) -> str:
+    """Writes one random block beside the output; every page ends in its share of zeros.
+
+    fio's own buffer will not do: from some seeds it compresses by a tenth, for the whole run.
+    """
+    chance, kept = random.Random(seed), _PAGE * (100 - compressible_percent) // 100
+    pages = range(-(-step.block_bytes // _PAGE))
+    pattern = output.with_name(f"{step.name}{PATTERN_SUFFIX}")
+    pattern.write_bytes(b"".join(chance.randbytes(kept).ljust(_PAGE, b"\0") for _ in pages))
+    return f"--buffer_pattern='{pattern}'"
+
+
+def together(names: list[str], launches: list[Launch]) -> str:
+    """One job file that runs these one after another, each under its name."""
+    lines = []
+    for name, launch in zip(names, launches, strict=True):
+        text = Template((shipped.JOBS / launch.job).read_text("utf-8")).substitute(launch.variables)
+        own = [each[2:] for each in launch.options if not each.startswith(_OF_THE_PROGRAM)]
+        usual = [line for line in text.splitlines() if line and line[0] not in ";["]
+        lines += [f"[{name}]", "stonewall", *own, *usual, ""]
+    return "\n".join(lines)
+
+
+def replay(step: Files, *, direct: bool, seed: int, output: Path, is_slow: bool = False) -> Launch:
     """Also writes the script to be replayed, beside the output."""
     script = output.with_name(f"{output.name}.iolog")
     script.write_text("\n".join(_script(step)) + "\n")
     variables = {"SCRIPT": script, "BLOCK": step.block_bytes, "DIRECT": int(direct), "SEED": seed}
+    variables["REFILL"] = int(is_slow and step.direction == "write")
     options = ["--output-format=json", f"--write_lat_log={output}"]
+    if step.direction == "write" and not is_slow:
+        options.append(_pattern_option(step, INCOMPRESSIBLE, seed, output))
     text = {name: str(value) for name, value in variables.items()}
     return Launch(job="files.fio", variables=text, options=options)
 

@@ -1,13 +1,16 @@
 """Runs a user's job, from text that we write ourselves."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from drivelab.errors import DrivelabError
-from drivelab.fio.acceptance import objection
+from drivelab.fio.acceptance import accepted_results, why_rejected
+from drivelab.fio.engines import common_options
 from drivelab.fio.options import checked
-from drivelab.fio.results import Results, read_results
+from drivelab.fio.results.reading import Results
 from drivelab.fio.run import run_fio
+from drivelab.measure.page_cache import caches_writes_of
 from drivelab.plans.own_job import Extent
 from drivelab.plans.steps import JobSection, OwnJob
 from drivelab.store.records import Launch
@@ -15,14 +18,23 @@ from drivelab.store.records import Launch
 _GLOBAL = ["[global]", "thread", "allow_file_create=0", "group_reporting", "randseed=${SEED}"]
 
 
-def as_possible(step: OwnJob, *, direct: bool) -> OwnJob:
-    """Writes that pass through the cache are flushed, and the flush is timed."""
+def has_cached_writes(section: JobSection) -> bool:
+    """Whether the system caches its writes for their size, even with direct I/O."""
+    extent = Extent(section.options)
+    return bool(extent.write_share) and any(map(caches_writes_of, extent.blocks_bytes))
+
+
+def adapted_job(step: OwnJob, *, direct: bool, hidden_cache: bool = False) -> OwnJob:
+    """Writes that pass through a cache are flushed, and the flush is timed."""
 
     def adapted(section: JobSection) -> JobSection:
-        if direct and section.options.get("direct") == "1":
-            return section
-        flush = {"end_fsync": "1"} if Extent(section.options).write_share else {}
-        return section.model_copy(update={"options": section.options | {"direct": "0"} | flush})
+        options = dict(section.options)
+        if not direct or options.get("direct") != "1":
+            options["direct"] = "0"
+        cached = options["direct"] == "0" or hidden_cache or has_cached_writes(section)
+        if cached and Extent(options).write_share:
+            options["end_fsync"] = "1"
+        return section.model_copy(update={"options": options})
 
     return step.model_copy(update={"sections": list(map(adapted, step.sections))})
 
@@ -47,7 +59,7 @@ def job_text(step: OwnJob) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _objection(step: OwnJob, results: Results) -> str | None:
+def _why_rejected(step: OwnJob, results: Results) -> str | None:
     if len(results.jobs) != len(step.sections):
         return f"it reported {len(results.jobs)} jobs, not {len(step.sections)}"
     for section, job in zip(step.sections, results.jobs, strict=True):
@@ -58,7 +70,7 @@ def _objection(step: OwnJob, results: Results) -> str | None:
             # Blocks of several sizes do not fit a range exactly, on any pass.
             margin = slack_bytes + least_bytes // 10
             least_bytes, slack_bytes = max(least_bytes - margin, 1), 2 * margin
-        fault = objection(
+        fault = why_rejected(
             replace(results, jobs=[job]),
             most_bytes=least_bytes,
             seconds=extent.runtime_s,
@@ -77,13 +89,8 @@ def run_own_job(step: OwnJob, target: Path, output: Path, seed: int, lock: int) 
     if all(each.options.get("rw", "read").endswith("read") for each in step.sections):
         options.append("--readonly")
     variables = {"SEED": str(seed), "OUTPUT": str(output)}
-    arguments = [*options, "--disk_util=0", f"--output={report}", str(job)]
+    arguments = [*options, *common_options(), f"--output={report}", str(job)]
     ran = run_fio(arguments, target.parent, variables, [lock])
-    fault = f"it exited with status {ran.returncode}" if ran.returncode else None
-    if fault := fault or _objection(step, read_results(report)):
-        said = next(iter(ran.stdout.strip().splitlines()), "")
-        raise DrivelabError(
-            f"fio's run does not count: {fault}{f' ({said})' if said else ''}. Check that this "
-            "machine has the job's `ioengine`, and that the drive is healthy and not full."
-        )
+    remedy = "Change the job: on macOS, for one, `ioengine` must be psync or posixaio"
+    accepted_results(ran, report, partial(_why_rejected, step), remedy)
     return Launch(job=job.name, variables=variables, options=options)

@@ -6,9 +6,17 @@ import fcntl
 import mmap
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 PROBE_FILE, PROBE_BYTES = "probe", 2**16
+_MACOS_LEAST_DIRECT_BYTES = 2**14
+_MOST_MAPPED_BYTES = 2**34
+_MS_INVALIDATE = 2
+_MAP_FAILED = ctypes.c_void_p(-1).value
+_LIBC = ctypes.CDLL(None, use_errno=True)
+_LIBC.mmap.restype = ctypes.c_void_p
 
 
 def open_uncached(path: Path, flags: int) -> int:
@@ -20,12 +28,24 @@ def open_uncached(path: Path, flags: int) -> int:
     return os.open(path, flags | os.O_DIRECT, 0o600)
 
 
+def caches_writes_of(block_bytes: int) -> bool:
+    """Even when told not to, macOS caches writes under 16 KiB, and any part of a page."""
+    if sys.platform != "darwin":
+        return False
+    return block_bytes < _MACOS_LEAST_DIRECT_BYTES or block_bytes % mmap.PAGESIZE != 0
+
+
 def flush(descriptor: int) -> None:
     """All the way to the medium, which plain fsync on macOS does not promise."""
     if sys.platform == "darwin":
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-    else:
-        os.fsync(descriptor)
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            # Network shares have no such flush.
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
+                raise
+    os.fsync(descriptor)
 
 
 def evict(path: Path) -> None:
@@ -34,20 +54,40 @@ def evict(path: Path) -> None:
         os.fsync(file.fileno())
         if sys.platform != "darwin":
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        elif size := path.stat().st_size:
-            # macOS has no fadvise, but invalidating a mapping does the same.
-            with mmap.mmap(file.fileno(), size, access=mmap.ACCESS_COPY) as view:
-                ctypes.CDLL(None).msync(_address(view), ctypes.c_size_t(size), 2)
+            return
+        # macOS has no fadvise, but invalidating a shared mapping does the same, as in fio.
+        size = path.stat().st_size
+        for offset in range(0, size, _MOST_MAPPED_BYTES):
+            with _mapped(file.fileno(), offset, min(size - offset, _MOST_MAPPED_BYTES)) as mapping:
+                if _LIBC.msync(*mapping, _MS_INVALIDATE):
+                    raise _last_error()
 
 
-def _address(view: mmap.mmap) -> ctypes.c_void_p:
-    return ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(view)))
+def _last_error() -> OSError:
+    return OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+@contextmanager
+def _mapped(
+    descriptor: int, offset: int, length: int
+) -> Iterator[tuple[ctypes.c_void_p, ctypes.c_size_t]]:
+    """A read-only mapping's address and size. Python's own mmap tells neither."""
+    size = ctypes.c_size_t(length)
+    address = _LIBC.mmap(
+        None, size, mmap.PROT_READ, mmap.MAP_SHARED, descriptor, ctypes.c_int64(offset)
+    )
+    if address == _MAP_FAILED:
+        raise _last_error()
+    try:
+        yield ctypes.c_void_p(address), size
+    finally:
+        _LIBC.munmap(ctypes.c_void_p(address), size)
 
 
 def _is_cached(path: Path) -> bool:
     pages = (ctypes.c_ubyte * (PROBE_BYTES // mmap.PAGESIZE))()
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as view:
-        failed = ctypes.CDLL(None).mincore(_address(view), ctypes.c_size_t(PROBE_BYTES), pages)
+    with path.open("rb") as file, _mapped(file.fileno(), 0, PROBE_BYTES) as mapping:
+        failed = _LIBC.mincore(*mapping, pages)
     return bool(failed) or any(page & 1 for page in pages)
 
 

@@ -1,20 +1,45 @@
 """What would run, for how long, writing how much and destroying what."""
 
+from collections.abc import Callable
+
 from drivelab.measure.agenda import Agenda, Task
-from drivelab.plans.cost import assumed_speed, cost, space_bytes
+from drivelab.measure.expectations import Expectation, cost_range, expectation
+from drivelab.plans.cost import space_bytes
 from drivelab.plans.plan import Condition
-from drivelab.plans.steps import UntilSteady
+from drivelab.plans.steps import actions_in
 from drivelab.plans.wording import describe
-from drivelab.units import MB, format_duration, format_size
+from drivelab.units import MB, format_duration, format_number, format_size
 
 
-def _totals(conditions: list[Condition], speed: float) -> str:
-    total = cost(conditions, speed)
+def _between(ends: tuple[float, float], write: Callable[[float], str]) -> str:
+    low, high = (write(float(f"{end:.2g}")) for end in ends)
+    return low if low == high else f"{low} to {high}"
+
+
+def _totals(conditions: list[Condition], expected: Expectation) -> str:
+    total = cost_range(conditions, expected)
+    low, high = map(format_size, total.written_bytes)
+    written = f"at most {high}" if total.is_limited else f"up to about {high}"
     return (
-        f"about {format_duration(round(total.seconds))}, "
-        f"needs {format_size(space_bytes(conditions))}, "
-        f"writes {'at most' if total.bounded else 'about'} {format_size(total.written_bytes)}"
+        f"{_between(total.seconds, format_duration)}, "
+        f"needs {format_size(space_bytes(conditions))}, writes {written}"
+        + ("" if low == high else f" (at least {low})")
     )
+
+
+def _wear(agenda: Agenda, expected: Expectation) -> str:
+    low, high = cost_range(agenda.conditions, expected).written_bytes
+    capacity, endurance = agenda.facts.capacity_bytes, agenda.listed.spec.endurance
+    text = f"{_between((low / capacity, high / capacity), '{:g}'.format)} drive writes"
+    if endurance:
+        shares = _between((100 * low / endurance, 100 * high / endurance), "{:g}%".format)
+        text += f", or {shares} of its endurance"
+    return text
+
+
+def _assumed(expected: Expectation) -> str:
+    speeds = (format_number(pace.bytes_per_s / MB, 2) for pace in (expected.slow, expected.fast))
+    return f"{' to '.join(speeds)} MB/s, to cover {expected.source}"
 
 
 def _consequence(agenda: Agenda) -> str:
@@ -28,14 +53,15 @@ def _consequence(agenda: Agenda) -> str:
     return "destroys nothing; the drive is emulated"
 
 
-def _details(task: Task) -> list[str]:
+def _details(task: Task, *, in_folder: bool) -> list[str]:
     lines = [f"    departure: {text}" for text in task.stored.plan.departures]
     for condition in task.conditions:
         lines.append(f"    {condition.name}")
         for step in condition.steps:
-            lines.append(f"      {describe(step)}")
-            if isinstance(step, UntilSteady):
-                lines += [f"        {describe(inner)}" for inner in step.steps]
+            lines.append(f"      {describe(step, in_folder=in_folder)}")
+            lines += [
+                f"        {describe(inner)}" for inner in actions_in(step) if inner is not step
+            ]
     return lines
 
 
@@ -43,15 +69,14 @@ def preview(agenda: Agenda, *, detailed: bool = False) -> str:
     if not agenda.has_work:
         return f"{agenda.listed.name}: nothing to measure"
     lines = [f"{agenda.listed.name}: {_consequence(agenda)}"]
-    speed = assumed_speed(agenda.listed)
+    expected = expectation(agenda.listed, agenda.facts, agenda.run_folder.parent)
     for task in agenda.tasks:
         reason = task.stored.plan.unavailable
-        summary = f"skipped. {reason}" if reason else _totals(task.conditions, speed)
+        summary = f"skipped. {reason}" if reason else _totals(task.conditions, expected)
         lines.append(f"  {task.attempt.name:<16} {summary}")
         if detailed:
-            lines += _details(task)
-    lines.append(
-        f"  {'In all':<16} {_totals(agenda.conditions, speed)} "
-        f"(taking the drive to do {speed / MB:,g} MB/s)"
-    )
+            lines += _details(task, in_folder=agenda.listed.kind == "folder")
+    lines.append(f"  {'In all':<16} {_totals(agenda.conditions, expected)}")
+    lines.append(f"  {'Wear':<16} {_wear(agenda, expected)}")
+    lines.append(f"  {'Assumed':<16} {_assumed(expected)}")
     return "\n".join(lines)

@@ -2,29 +2,44 @@
 
 import gzip
 import os
+import re
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from drivelab import shipped
 from drivelab.drives.base import Drive
-from drivelab.drives.layers import inspect_folder
+from drivelab.drives.folder.layers import inspect_folder
 from drivelab.errors import DrivelabError
-from drivelab.fio.acceptance import objection
-from drivelab.fio.results import read_results
+from drivelab.fio.acceptance import accepted_results, why_rejected
+from drivelab.fio.engines import common_options
+from drivelab.fio.results.reading import Results
 from drivelab.fio.run import run_fio
 from drivelab.measure import copying
 from drivelab.measure import launch as launches
-from drivelab.measure.own_job import as_possible, run_own_job
-from drivelab.measure.page_cache import PROBE_BYTES, PROBE_FILE, direct_io_works, evict
+from drivelab.measure.other_io import other_io_share
+from drivelab.measure.own_job import adapted_job, has_cached_writes, run_own_job
+from drivelab.measure.page_cache import (
+    PROBE_BYTES,
+    PROBE_FILE,
+    caches_writes_of,
+    direct_io_works,
+    evict,
+)
 from drivelab.plans.steps import Copy, Files, Fio, OwnJob
 from drivelab.store.records import Launch, StepRecord
 from drivelab.units import align_down
 
-_REDUNDANT_LOGS = ("*_lat.*.log", "*_slat.*.log")
+# The first two repeat the `_clat` log, and a pattern follows from its seed.
+_NOT_KEPT = ("*_lat.*.log", "*_slat.*.log", f"*{launches.PATTERN_SUFFIX}")
+
+_UNFELT_SHARE = 0.045
+"""Of the speed at which fio makes fresh data."""
 
 
 def _seed() -> int:
@@ -34,18 +49,31 @@ def _seed() -> int:
 
 @contextmanager
 def _output_stem(name: str) -> Iterator[Path]:
-    # Not the condition's own folder, whose path may hold characters that fio misreads.
-    with tempfile.TemporaryDirectory(prefix="drivelab-", dir="/tmp") as folder:
+    # Not the condition's own folder, nor any other whose path holds characters that fio misreads.
+    usual = tempfile.gettempdir()
+    parent = usual if re.fullmatch(r"[A-Za-z0-9_./-]+", usual) else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="drivelab-", dir=parent) as folder:
         yield Path(folder, name)
 
 
 class Transfers:
-    def __init__(self, drive: Drive, folder: Path, lock: int) -> None:
+    def __init__(
+        self,
+        drive: Drive,
+        folder: Path,
+        lock: int,
+        *,
+        hidden_cache: bool = False,
+        generating_bytes_per_s: float = 0,
+    ) -> None:
         self._drive, self._folder, self._lock = drive, folder, lock
+        self._hidden_cache = hidden_cache
+        self._slow_bytes_per_s, self._is_slow = _UNFELT_SHARE * generating_bytes_per_s, False
+        self.last_results: Results
         self._direct: bool | None = None
 
-    def forget_place(self) -> None:
-        """The place for files has changed, and with it perhaps whether direct I/O works."""
+    def forget_direct_io_check(self) -> None:
+        """Call when the filesystem changes: direct I/O may work on one and not on the next."""
         self._direct = None
 
     def _direct_in_files(self) -> bool:
@@ -55,7 +83,7 @@ class Transfers:
         return self._direct
 
     @contextmanager
-    def _lent(self, file: str | None, size_bytes: int) -> Iterator[Path]:
+    def _target(self, file: str | None, size_bytes: int) -> Iterator[Path]:
         if file is None:
             with self._drive.span(size_bytes) as path:
                 yield path
@@ -64,28 +92,68 @@ class Transfers:
                 yield folder / file
 
     def workload(self, step: Fio) -> StepRecord:
-        on_device = step.file is None and self._drive.settings.kind != "folder"
-        direct = on_device or self._direct_in_files()
-        step = self._as_possible(step, direct)
-        end = step.offset_bytes + step.span_bytes
-        with self._lent(step.file, end) as target, _output_stem(step.name) as output:
-            if not on_device:
-                _prepare_file(target, end, step)
-            launch = launches.workload(
-                step, target.name, direct=direct, seed=_seed(), output=output
-            )
-            slack = step.block_bytes * step.depth * step.workers
-            self._run(launch, target.parent, output, step.most_bytes, step.seconds, slack)
-        return StepRecord(step=step, launch=launch, direct=direct)
+        return self.workloads([step])[0]
 
-    def _as_possible(self, step: Fio, direct: bool) -> Fio:
+    def workloads(self, steps: list[Fio]) -> list[StepRecord]:
+        """In one launch of fio, on one target."""
+        first = steps[0]
+        on_device = first.file is None and self._drive.settings.kind != "folder"
+        direct = on_device or self._direct_in_files()
+        bypass = [
+            direct
+            and not step.buffered
+            and (step.read_percent == 100 or not caches_writes_of(step.block_bytes))
+            for step in steps
+        ]
+        steps = list(map(self._adapted, steps, bypass))
+        end = max(step.offset_bytes + step.span_bytes for step in steps)
+        with self._target(first.file, end) as target, _output_stem(first.name) as output:
+            if not on_device:
+                _prepare_file(target, end, max(steps, key=lambda step: step.read_percent))
+            own = [
+                launches.workload(
+                    step,
+                    target.name,
+                    direct=direct,
+                    seed=_seed(),
+                    output=output,
+                    is_slow=self._is_slow,
+                )
+                for step in steps
+            ]
+            launch, job = own[0], shipped.JOBS / own[0].job
+            if len(steps) > 1:
+                job = output.with_name(f"{output.name}.fio")
+                job.write_text(launches.together([step.name for step in steps], own), "utf-8")
+                options = [f"--filename={target.name}", "--output-format=json"]
+                launch = Launch(job=job.name, variables={}, options=options)
+            # Beneath a cache, our own requests reach the drive in other sizes and at other times.
+            countable = all(bypass) and not self._hidden_cache
+            before = self._drive.shared_traffic() if countable else None
+            results = self._run(
+                launch, job, target.parent, output, partial(_why_not_as_planned, steps)
+            )
+            smallest = min(step.block_bytes for step in steps)
+            others = other_io_share(before, self._drive.shared_traffic(), results, smallest)
+        if first.is_fill and len(steps) == 1:
+            speed = results.jobs[0].directions["write"].bandwidth_bytes_per_s
+            self._is_slow = speed < self._slow_bytes_per_s
+        shared = first.name if len(steps) > 1 else None
+        return [
+            StepRecord(
+                step=step, launch=each, direct=bypassed, other_io_share=others, launched_with=shared
+            )
+            for step, each, bypassed in zip(steps, own, bypass, strict=True)
+        ]
+
+    def _adapted(self, step: Fio, direct: bool) -> Fio:
         if step.until_full:
             room = align_down(min(step.span_bytes, self._drive.free_bytes()), step.block_bytes)
             step = step.model_copy(update={"span_bytes": max(room, step.block_bytes)})
+        if step.read_percent < 100 and (self._hidden_cache or not direct):
+            return step.model_copy(update={"flush": True})
         if direct:
             return step
-        if step.read_percent < 100:
-            return step.model_copy(update={"flush": True})
         # Through the cache, only the first sight of a block reaches the drive.
         unseen = step.span_bytes // (1 if step.pattern == "sequential" else 8)
         return step.model_copy(update={"limit_bytes": min(step.most_bytes or unseen, unseen)})
@@ -93,15 +161,16 @@ class Transfers:
     def own_job(self, step: OwnJob) -> StepRecord:
         on_device = self._drive.settings.kind != "folder"
         direct = on_device or self._direct_in_files()
-        step = as_possible(step, direct=direct)
-        with self._lent(None, step.span_bytes) as target, _output_stem(step.name) as output:
+        step = adapted_job(step, direct=direct, hidden_cache=self._hidden_cache)
+        with self._target(None, step.span_bytes) as target, _output_stem(step.name) as output:
             if not on_device:
                 _require_written(target, step.span_bytes)
                 evict(target)
             launch = run_own_job(step, target, output, _seed(), self._lock)
             for path in output.parent.iterdir():
                 self._keep(path.name, path.read_bytes())
-        return StepRecord(step=step, launch=launch, direct=direct)
+        bypasses_cache = direct and not any(map(has_cached_writes, step.sections))
+        return StepRecord(step=step, launch=launch, direct=bypasses_cache)
 
     def files(self, step: Files) -> StepRecord:
         direct = self._direct_in_files()
@@ -112,8 +181,11 @@ class Transfers:
                 for name, size in step.sizes_bytes.items():
                     _require_written(folder / name, size)
                     evict(folder / name)
-            launch = launches.replay(step, direct=direct, seed=_seed(), output=output)
-            self._run(launch, folder, output, total, None, 0)
+            launch = launches.replay(
+                step, direct=direct, seed=_seed(), output=output, is_slow=self._is_slow
+            )
+            planned = partial(why_rejected, most_bytes=total, seconds=None)
+            self._run(launch, shipped.JOBS / launch.job, folder, output, planned)
         return StepRecord(step=step, launch=launch, direct=direct)
 
     def copy(self, step: Copy) -> StepRecord:
@@ -139,37 +211,38 @@ class Transfers:
     def _run(
         self,
         launch: Launch,
+        job: Path,
         folder: Path,
         output: Path,
-        most_bytes: int | None,
-        seconds: float | None,
-        slack_bytes: int,
-    ) -> None:
-        job = shipped.JOBS / launch.job
+        check: Callable[[Results], str | None],
+    ) -> Results:
         report = output.with_name(f"{output.name}.json")
-        options = [*launch.options, "--disk_util=0", f"--output={report}", str(job)]
+        options = [*launch.options, *common_options(), f"--output={report}", str(job)]
         ran = run_fio(options, folder, launch.variables, [self._lock])
-        fault = f"it exited with status {ran.returncode}" if ran.returncode else None
-        if not fault:
-            fault = objection(
-                read_results(report),
-                most_bytes=most_bytes,
-                seconds=seconds,
-                slack_bytes=slack_bytes,
-            )
-        if fault:
-            said = next(iter(ran.stdout.strip().splitlines()), "")
-            raise DrivelabError(
-                f"fio's run does not count: {fault}{f' ({said})' if said else ''}. Check that "
-                "the drive is connected, healthy and not full."
-            )
-        shutil.copyfile(job, self._folder / launch.job)
+        results = accepted_results(ran, report, check)
+        if job.parent == shipped.JOBS:
+            shutil.copyfile(job, self._folder / job.name)
         for path in output.parent.iterdir():
-            if not any(path.match(pattern) for pattern in _REDUNDANT_LOGS):
+            if not any(path.match(pattern) for pattern in _NOT_KEPT):
                 self._keep(path.name, path.read_bytes())
+        self.last_results = results
+        return results
 
     def _keep(self, name: str, content: bytes) -> None:
         (self._folder / f"{name}.gz").write_bytes(gzip.compress(content, 6, mtime=0))
+
+
+def _why_not_as_planned(steps: list[Fio], results: Results) -> str | None:
+    if len(results.jobs) != len(steps):
+        return f"it reported {len(results.jobs)} jobs, not {len(steps)}"
+    for step, job in zip(steps, results.jobs, strict=True):
+        slack = step.block_bytes * step.depth * step.workers
+        own = replace(results, jobs=[job])
+        if fault := why_rejected(
+            own, most_bytes=step.most_bytes, seconds=step.seconds, slack_bytes=slack
+        ):
+            return fault
+    return None
 
 
 def _require_written(path: Path, size_bytes: int) -> None:

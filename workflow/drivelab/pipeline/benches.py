@@ -25,7 +25,7 @@ def time_limit_min(settings: Settings, drive: str) -> int:
     listed = settings.drive(drive)
     # A high rating holds only until the drive's cache is full.
     speed = min(assumed_speed(listed), FAIR_SPEED)
-    planned = cost(Agenda(settings, listed).conditions_from_afar(), speed)
+    planned = cost(Agenda(settings, listed).estimated_conditions(), speed)
     return math.ceil(_SLOWNESS * planned.seconds / 60) + _SPARE_MIN
 
 

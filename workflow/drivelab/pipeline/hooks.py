@@ -1,19 +1,19 @@
 """What happens around Snakemake's own work: before it plans, as it starts and when it ends."""
 
 import atexit
+import logging
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from drivelab import shipped
-from drivelab.errors import DrivelabError
+from drivelab.errors import DrivelabError, described
 from drivelab.locks import hold_project
-from drivelab.measure.agenda import Agenda
+from drivelab.pipeline.failures import PlainEnding
 from drivelab.pipeline.hand_back import hand_back
 from drivelab.pipeline.preflight import check_stored, preflight
-from drivelab.pipeline.receipts import Receipt, digest, holdings, read_receipt, withdraw
+from drivelab.pipeline.receipts import read_receipt
 from drivelab.pipeline.relay import relay_stops
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
@@ -24,50 +24,41 @@ def _plainly() -> Iterator[None]:
     """Snakemake would bury the message in a traceback."""
     try:
         yield
-    except DrivelabError as error:
-        sys.exit(f"drivelab: {error}")
+    except (DrivelabError, OSError) as error:
+        sys.exit(f"drivelab: {described(error)}")
 
 
 def prepare(files: Sequence[Path], config: Mapping[str, Any], *, is_main: bool) -> Settings:
-    """Read the settings, and withdraw any receipt that no longer tells the whole story."""
+    """Read and check the settings. Dry and refused runs come here too, so it changes nothing."""
     if is_main:
         atexit.register(hand_back, Path.cwd())
     with _plainly():
         settings = read_settings([Path(file) for file in files], config)
         if is_main:
             check_stored(settings)
-            for drive in settings.drives:
-                current = Receipt(outcome="complete", holdings=holdings(settings, drive))
-                if read_receipt(drive.name) != current or Agenda(settings, drive).has_work:
-                    withdraw(drive.name)
     return settings
 
 
-def contents(*folders: Path) -> str:
-    """A digest, so that editing the library or a chapter redoes what depends on it."""
-    paths = (path for folder in folders for path in sorted(folder.rglob("[!.]*")))
-    return digest(path.read_bytes() for path in paths if path.is_file() and path.suffix != ".pyc")
-
-
-def library_digest() -> str:
-    return contents(shipped.LIBRARY, shipped.JOBS, shipped.PUBLISHED)
-
-
-def on_start(settings: Settings, *, is_local: bool) -> None:
+def on_start(settings: Settings, logger: logging.Logger, *, is_local: bool) -> None:
     with _plainly():
         hold_project()
         for text in preflight(settings, is_local=is_local):
             print(text, file=sys.stderr)
+    logger.addFilter(PlainEnding())
     relay_stops()
 
 
 def on_success(settings: Settings) -> None:
     headlines, report = Path("results/work/report/headlines.txt"), Path("results/report.html")
     if headlines.exists() and report.exists():
-        print(f"\n{headlines.read_text('utf-8')}\n\nReport: {report.absolute()} (and report.pdf)")
-    receipts = {drive.name: read_receipt(drive.name) for drive in settings.drives}
-    for name, receipt in receipts.items():
-        if receipt and receipt.message:
-            print(f"\ndrivelab: {name}: {receipt.message}", file=sys.stderr)
-    if any(receipt and receipt.outcome == "failed" for receipt in receipts.values()):
+        print(f"\n{headlines.read_text('utf-8')}\nReport: {report.absolute()} (and report.pdf)")
+    measured = [drive.name for drive in settings.drives if settings.requests(drive)]
+    receipts = {name: receipt for name in measured if (receipt := read_receipt(name))}
+    found = Path("results/work/faults.txt")
+    faults = found.read_text("utf-8").splitlines() if found.exists() else []
+    for message in [f"{name}: {r.message}" for name, r in receipts.items() if r.message] + faults:
+        print(f"\ndrivelab: {message}", file=sys.stderr)
+    if faults or any(receipt.outcome == "failed" for receipt in receipts.values()):
+        # So that the next run says it again, instead of having nothing to do.
+        Path("results/work/done").unlink(missing_ok=True)
         sys.exit(1)

@@ -7,8 +7,8 @@ from drivelab.errors import DrivelabError
 from drivelab.measure.agenda import Agenda
 from drivelab.measure.host import is_this_machine
 from drivelab.measure.preview import preview
-from drivelab.programs import version_of
 from drivelab.settings.model import ListedDrive, Settings
+from drivelab.versions import version_of
 
 
 @contextmanager
@@ -19,9 +19,7 @@ def concerning(drive: ListedDrive) -> Iterator[None]:
         raise DrivelabError(f"{drive.name}: {error}") from None
 
 
-def check_stored(settings: Settings) -> None:
-    """Stop where the settings disagree with what is stored, or name something that is not there."""
-    measuring = any(settings.requests(drive) for drive in settings.drives)
+def check_runs_exist(settings: Settings, *, measuring: bool) -> None:
     for run in settings.reported_runs if settings.compare or settings.stored else []:
         stored = any((settings.raw / drive.name / run).is_dir() for drive in settings.drives)
         if not stored and not (measuring and run == settings.run_name):
@@ -30,22 +28,29 @@ def check_stored(settings: Settings) -> None:
                 f"{'compare' if settings.compare else 'run'}: no listed drive has a stored run "
                 f"named {run!r}. Stored runs: {', '.join(known) or 'none'}."
             )
+
+
+def check_stored(settings: Settings) -> None:
+    """Stop where the settings disagree with what is stored, or name something that is not there."""
+    check_runs_exist(settings, measuring=any(map(settings.requests, settings.drives)))
     for drive in settings.drives:
         with concerning(drive):
             if drive.imported and not drive.imported.exists():
                 raise DrivelabError(f"`imported` names {drive.imported}, which does not exist.")
-            agenda = Agenda(settings, drive)
-            if agenda.is_renamed and is_this_machine(drive.host):
-                agenda.facts  # noqa: B018
+            Agenda(settings, drive).has_work  # noqa: B018
 
 
 def preflight(settings: Settings, *, is_local: bool) -> list[str]:
     """The preview of each drive that has work. `is_local` is False when Slurm runs the jobs."""
     version_of("quarto")
     agendas = [Agenda(settings, drive) for drive in settings.drives]
+    for agenda in agendas:
+        with concerning(agenda.listed):
+            if agenda.is_renamed and is_this_machine(agenda.listed.host):
+                agenda.facts  # noqa: B018
     agendas = [agenda for agenda in agendas if agenda.has_work]
     if any(agenda.listed.device for agenda in agendas):
-        from drivelab.drives.guards import refuse_shared_disks
+        from drivelab.drives.device.guards import refuse_shared_disks
 
         refuse_shared_disks([drive for drive in settings.drives if is_this_machine(drive.host)])
     previews = []

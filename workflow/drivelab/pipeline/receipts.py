@@ -1,55 +1,47 @@
 """The measuring rule's only output: a disposable note of how measuring ended."""
 
-import contextlib
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
+from drivelab.measure.agenda import Agenda
 from drivelab.schema import Record
 from drivelab.settings.model import ListedDrive, Settings
-
-_WITHDRAWN = Path("results/receipts/.withdrawn")
 
 
 class Receipt(Record):
     outcome: Literal["complete", "waiting", "failed"]
     message: str = ""
-    holdings: str
-    """A digest of the data that there was to report."""
-
-
-def receipt_path(drive: str) -> Path:
-    return Path("results/receipts", f"{drive}.json")
+    token: str
+    data: str
+    """The fingerprint of the data that there was to report."""
 
 
 def read_receipt(drive: str) -> Receipt | None:
     try:
-        return Receipt.model_validate_json(receipt_path(drive).read_bytes())
+        return Receipt.model_validate_json(Path("results/receipts", f"{drive}.json").read_bytes())
     except (OSError, ValueError):
         return None
-
-
-def withdraw(drive: str) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        receipt_path(drive).replace(_WITHDRAWN)
-
-
-def last_withdrawal() -> int:
-    """Changes whenever a receipt is withdrawn, which Snakemake would overlook by itself."""
-    return _WITHDRAWN.stat().st_mtime_ns if _WITHDRAWN.exists() else 0
 
 
 def digest(parts: Iterable[object]) -> str:
     return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:16]
 
 
-def holdings(settings: Settings, drive: ListedDrive) -> str:
-    """Changes when a condition or an imported file comes, goes or is replaced."""
-    if drive.imported:
-        paths = [drive.imported, *drive.imported.rglob("*")]
-    else:
-        home = settings.raw / drive.name
-        paths = [*home.glob("*/*/plan.json"), *home.glob("*/*/[!.]*/manifest.json")]
+def fingerprint(settings: Settings, drive: ListedDrive) -> str:
+    """Changes when a raw or imported file comes, goes or is altered."""
+    home = drive.imported or settings.raw / drive.name
+    paths = [home, *home.rglob("*")] if drive.imported else home.glob("*/*/**/[!.]*")
     found = ((str(path), path.stat()) for path in sorted(paths) if path.is_file())
-    return digest((name, stat.st_size, stat.st_mtime_ns) for name, stat in found)
+    return digest((name, stat.st_size, stat.st_mtime_ns, stat.st_mode) for name, stat in found)
+
+
+def token(settings: Settings, drive: ListedDrive) -> str:
+    """A parameter of the measuring rule, which changes only when that has to run again."""
+    receipt, data = read_receipt(drive.name), fingerprint(settings, drive)
+    is_current = receipt and receipt.outcome == "complete" and receipt.data == data
+    if receipt and is_current and not Agenda(settings, drive).has_work:
+        return receipt.token
+    # Without a receipt the rule runs anyway.
+    return digest([receipt, data])

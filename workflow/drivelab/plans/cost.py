@@ -1,7 +1,8 @@
-"""What a plan will take: time, space and wear. Speeds are assumed, in bytes a second."""
+"""What a plan will take at a given pace: time, space and wear."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+from math import inf
 
 from drivelab.drives.opening import rated_speed
 from drivelab.drives.settings import DriveSettings
@@ -16,85 +17,144 @@ from drivelab.plans.steps import (
     Fio,
     Idle,
     OwnJob,
+    Rounds,
     Step,
     UntilSteady,
+    UntilWorn,
+    actions_in,
 )
 from drivelab.units import MB
 
 FAIR_SPEED = 400 * MB
 # A smaller transfer is taken to last as long as one of this size.
 _SMALLEST_BYTES = 10_000
-_LAUNCH_S = 0.4
+# A further job in the same launch, against a launch.
+_STONEWALL_SHARE = 0.65
+_SNIA_WINDOW = 5
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float = 0
     written_bytes: float = 0
-    bounded: bool = True
-    """Whether `written_bytes` is a limit, however fast the drive."""
+    most_bytes: float = 0
+    """What no speed can exceed; infinite where only time ends a write."""
+
+    @property
+    def bounded(self) -> bool:
+        return self.most_bytes < inf
 
     def __add__(self, other: "Cost") -> "Cost":
-        return Cost(
-            self.seconds + other.seconds,
-            self.written_bytes + other.written_bytes,
-            self.bounded and other.bounded,
-        )
+        return Cost(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
 
 def assumed_speed(drive: DriveSettings) -> float:
     return rated_speed(drive) or FAIR_SPEED
 
 
-def _in_blocks(speed: float, block_bytes: int) -> float:
-    return speed * min(1, block_bytes / _SMALLEST_BYTES)
+@dataclass(frozen=True)
+class Pace:
+    """What a drive is taken to do."""
+
+    bytes_per_s: float
+    iops: float | None = None
+    """Of small random requests; by default in proportion to the speed."""
+    launch_s: float = 0.4
+    other_s: float = 0.05
+    """To erase, trim, delete or make a filesystem."""
+    least: bool = False
+    """Whether what may end early does so."""
+
+    def in_blocks(self, block_bytes: int, *, is_random: bool) -> float:
+        usual_iops = self.bytes_per_s / _SMALLEST_BYTES
+        iops = self.iops if self.iops and (is_random or self.iops > usual_iops) else usual_iops
+        return min(self.bytes_per_s, block_bytes * iops)
 
 
-def _fio_cost(step: Fio, top_speed: float) -> Cost:
-    speed = _in_blocks(top_speed, step.block_bytes)
-    moved = step.most_bytes or speed * (step.seconds or 0)
-    seconds = min(step.seconds or moved / speed, moved / speed)
-    writes = step.read_percent < 100
-    written = moved * (100 - step.read_percent) / 100
-    return Cost(seconds + _LAUNCH_S, written, step.most_bytes is not None or not writes)
+def _fio_cost(step: Fio, pace: Pace) -> Cost:
+    speed = pace.in_blocks(step.block_bytes, is_random=step.pattern == "random" or step.sync_each)
+    moved = min(step.most_bytes or inf, speed * (step.seconds or inf))
+    if step.until_full and pace.least:
+        moved = 0
+    write_share = 1 - step.read_percent / 100
+    most = (step.most_bytes or inf) * write_share if write_share else 0
+    return Cost(moved / speed + pace.launch_s, moved * write_share, most)
 
 
-def _own_job_cost(step: OwnJob, top_speed: float) -> Cost:
-    total = Cost(_LAUNCH_S)
+def _rounds_cost(rounds: Rounds, pace: Pace) -> Cost:
+    shared = replace(pace, launch_s=pace.launch_s * _STONEWALL_SHARE)
+    one = sum((_fio_cost(step, shared) for step in rounds.steps), Cost())
+    count = rounds.least_rounds if pace.least else rounds.most_rounds
+    if rounds.budget_s:
+        count = min(count, 1 if pace.least else 1 + int(rounds.budget_s / one.seconds))
+    budget = rounds.budget_bytes or inf
+    if pace.least and one.most_bytes:
+        count = min(count, max(1, int(min(budget, 1e18) / one.most_bytes)))
+    return Cost(
+        count * one.seconds + pace.launch_s,
+        min((count if pace.least else rounds.most_rounds) * one.written_bytes, budget),
+        min(rounds.most_rounds * one.most_bytes, budget),
+    )
+
+
+def _worn_cost(worn: UntilWorn, pace: Pace) -> Cost:
+    first = _fio_cost(worn.first, pace)
+    if pace.least:
+        return first
+    rest = _fio_cost(
+        worn.further(1, worn.most_s).model_copy(update={"limit_bytes": worn.most_bytes}), pace
+    )
+    return first + rest
+
+
+def _own_job_cost(step: OwnJob, pace: Pace) -> Cost:
+    total = Cost(pace.launch_s)
     for stage in stages(step):
         longest_s = 0.0
         for extent in (Extent(section.options) for section in stage):
-            speed = _in_blocks(top_speed, extent.blocks_bytes[0]) / len(stage)
+            speed = pace.in_blocks(extent.blocks_bytes[0], is_random=True) / len(stage)
             speed = min(speed, extent.paced_bytes_per_s)
             moved = extent.most_bytes or speed * ((extent.runtime_s or 0) + extent.lead_in_s)
             seconds = min(extent.runtime_s or moved / speed, moved / speed)
             longest_s = max(longest_s, seconds + extent.lead_in_s)
-            bounded = extent.most_bytes is not None or not extent.write_share
-            total += Cost(0, moved * extent.write_share, bounded)
+            if share := extent.write_share:
+                total += Cost(
+                    0,
+                    speed * seconds * share if extent.most_bytes else moved * share,
+                    (extent.most_bytes or inf) * share,
+                )
         total += Cost(longest_s)
     return total
 
 
-def step_cost(step: Step, speed: float) -> Cost:
+def step_cost(step: Step, speed: float | Pace) -> Cost:
+    pace = speed if isinstance(speed, Pace) else Pace(speed)
     match step:
         case Fio():
-            return _fio_cost(step, speed)
+            return _fio_cost(step, pace)
         case OwnJob():
-            return _own_job_cost(step, speed)
+            return _own_job_cost(step, pace)
         case Files():
             size = sum(step.sizes_bytes.values())
-            return Cost(size / speed + _LAUNCH_S, size * (step.direction == "write"))
+            written = size if step.direction == "write" else 0
+            return Cost(size / pace.bytes_per_s + pace.launch_s, written, written)
         case Copy():
-            return Cost(step.size_bytes / speed, step.size_bytes * bool(step.target))
+            written = step.size_bytes if step.target else 0
+            return Cost(step.size_bytes / pace.bytes_per_s, written, written)
         case Idle():
             return Cost(step.seconds)
         case UntilSteady():
-            return sum((step_cost(each, speed) for each in step.steps * step.most_rounds), Cost())
+            rounds = _SNIA_WINDOW if pace.least else step.most_rounds
+            return sum((_fio_cost(each, pace) for each in step.steps * rounds), Cost())
+        case Rounds():
+            return _rounds_cost(step, pace)
+        case UntilWorn():
+            return _worn_cost(step, pace)
         case _:
-            return Cost(0.05)
+            return Cost(pace.other_s)
 
 
-def cost(conditions: Iterable[Condition], speed: float = FAIR_SPEED) -> Cost:
+def cost(conditions: Iterable[Condition], speed: float | Pace = FAIR_SPEED) -> Cost:
     return sum((step_cost(step, speed) for each in conditions for step in each.steps), Cost())
 
 
@@ -104,7 +164,7 @@ def space_bytes(conditions: Iterable[Condition]) -> int:
     for condition in conditions:
         sizes: dict[str | None, int] = {}
         for outer in condition.steps:
-            for step in outer.steps if isinstance(outer, UntilSteady) else [outer]:
+            for step in actions_in(outer):
                 match step:
                     case Fio(until_full=False):
                         end = step.offset_bytes + step.span_bytes

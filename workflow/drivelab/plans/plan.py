@@ -1,18 +1,30 @@
 """What an experiment is given to plan with, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from drivelab.drives.base import Facts
-from drivelab.plans.steps import INCOMPRESSIBLE, Filesystem, Fio, Named, Step, Tags
+from drivelab.plans.steps import (
+    INCOMPRESSIBLE,
+    Filesystem,
+    Fio,
+    Idle,
+    Named,
+    Rounds,
+    Step,
+    Tags,
+    UntilSteady,
+)
 from drivelab.schema import Record, Scale, Strict
-from drivelab.units import KIB, MIB, align_down, format_duration, format_size
+from drivelab.units import GIB, KIB, MIB, align_down, format_duration, format_size
 
-WORKLOADS = {"random": (4 * KIB, 3), "sequential": (128 * KIB, 1)}
-"""Block size and queue depth of the MacBook Air review's tests, which several experiments use."""
+FOLDER_WRITE_LIMIT = 16 * GIB
+OWN_JOB = "own-job"
+"""The experiment behind any name that the user gives a `job` file."""
 
 
 class Condition(Record):
@@ -45,6 +57,8 @@ class Target:
     """All that a plan may know of its drive."""
 
     facts: Facts
+    cores: int = 1
+    """Of the machine that will measure it."""
 
     @property
     def whole(self) -> bool:
@@ -56,10 +70,32 @@ class Target:
         most = self.facts.capacity_bytes if self.whole else self.file_room()
         return max(MIB, align_down(min(wanted_bytes or most, most), MIB))
 
+    @property
+    def room_bytes(self) -> int:
+        """All of a whole drive, or the free space of a folder's volume."""
+        return (
+            self.facts.capacity_bytes
+            if self.whole
+            else self.facts.free_bytes or self.facts.capacity_bytes
+        )
+
     def file_room(self, wanted_bytes: int | None = None) -> int:
-        """The same for files, leaving a share for the filesystem and the reserve."""
-        most = self.facts.capacity_bytes * 0.6
+        """The same for files, leaving a share for the reserve, and no more than one file holds."""
+        most = min(self.room_bytes * 0.6, self.facts.largest_file_bytes or inf)
         return max(MIB, align_down(min(wanted_bytes or most, most), MIB))
+
+    def is_past_any_cache(self, written_bytes: float) -> bool:
+        """A cache that stores one bit in each three-bit cell can take a third of the free space."""
+        return written_bytes > self.room_bytes / 3
+
+    def filling(self, size_bytes: int, name: str, file: str, **changes: object) -> list[Fio]:
+        """A fill of this much, in as many files as the filesystem's limit demands."""
+        count = -(-size_bytes // (self.facts.largest_file_bytes or size_bytes))
+        each = align_down(size_bytes / count, 128 * KIB)
+        endings = ["", *(f"-part-{number}" for number in range(2, count + 1))]
+        return [
+            fill(each, name=name + e, file=file + e).model_copy(update=changes) for e in endings
+        ]
 
 
 @dataclass(frozen=True)
@@ -74,7 +110,17 @@ class Experiment[P: Strict]:
     parameters: type[P]
     scales: Mapping[Scale, Mapping[str, Any]]
     plan: Callable[[P, Target], Plan]
+    tags: Sequence[str] = ()
+    """Those that its steps and conditions may carry, which become columns of its tables."""
     by_default: bool = True
+
+    def values_at(self, scale: Scale) -> Mapping[str, Any]:
+        """Where `thorough` has none of its own, it takes those of `quick`."""
+        return self.scales.get(scale, self.scales.get("quick", {}) if scale == "thorough" else {})
+
+    def runs_by_default(self, scale: Scale) -> bool:
+        """`thorough` keeps to its half hour by running only what has values for it."""
+        return self.by_default and (scale != "thorough" or scale in self.scales)
 
     def plan_for(self, parameters: P, target: Target) -> Plan:
         """The plan, unless it needs a filesystem that the drive cannot give."""
@@ -83,7 +129,31 @@ class Experiment[P: Strict]:
         reason = target.facts.cannot.get("filesystem")
         if reason and any(isinstance(step, Filesystem) for step in steps):
             return Plan(unavailable=reason)
+        return plan if target.whole else _with_limits(plan)
+
+
+def _with_limits(plan: Plan) -> Plan:
+    """In a folder, no write is ended by time alone: a fast drive would be worn without limit."""
+
+    def limited[S: Step](step: S) -> S:
+        if isinstance(step, UntilSteady | Rounds):
+            return step.model_copy(update={"steps": list(map(limited, step.steps))})  # type: ignore[return-value]
+        if isinstance(step, Fio) and step.read_percent < 100 and step.most_bytes is None:
+            return step.model_copy(update={"limit_bytes": FOLDER_WRITE_LIMIT})
+        return step
+
+    conditions = [
+        c.model_copy(update={"steps": list(map(limited, c.steps))}) for c in plan.conditions
+    ]
+    if conditions == plan.conditions:
         return plan
+    departures = [*plan.departures, *capped("In a folder, a timed write", FOLDER_WRITE_LIMIT)]
+    return plan.model_copy(update={"conditions": conditions, "departures": departures})
+
+
+def rest(name: str, seconds: float) -> list[Idle]:
+    """So that a write meets the drive's cache as the one before it did: empty."""
+    return [Idle(name=f"rest-{name}", seconds=seconds)] if seconds else []
 
 
 def fill(
@@ -107,6 +177,12 @@ def fill(
     )
 
 
+def trial_write(size_bytes: float, file: str | None = None) -> Fio:
+    """Shows the executor whether the drive is slow enough to be sent fresh data."""
+    size_bytes = max(128 * KIB, align_down(min(size_bytes / 32, 512 * MIB), 128 * KIB))
+    return fill(size_bytes, name="first", file=file)
+
+
 def smaller(what: str, used_bytes: int, published_bytes: int) -> list[str]:
     """The departure, if a size falls short of the published one."""
     if used_bytes >= 0.99 * published_bytes:
@@ -114,8 +190,16 @@ def smaller(what: str, used_bytes: int, published_bytes: int) -> list[str]:
     return [f"{what} is {format_size(used_bytes)}, not {format_size(published_bytes)}."]
 
 
-def shorter(what: str, used_s: float, published_s: float) -> list[str]:
+def shorter(what: str, used_s: float, published_s: float, *, capped: bool = False) -> list[str]:
     """The departure, if a time falls short of the published one."""
     if used_s >= published_s:
         return []
-    return [f"{what} lasts {format_duration(used_s)}, not {format_duration(published_s)}."]
+    lasts = "lasts at most" if capped else "lasts"
+    return [f"{what} {lasts} {format_duration(used_s)}, not {format_duration(published_s)}."]
+
+
+def capped(what: str, limit_bytes: int | None) -> list[str]:
+    """The departure, if a write has a limit."""
+    return (
+        [f"{what} ends early once it has moved {format_size(limit_bytes)}."] if limit_bytes else []
+    )

@@ -44,6 +44,10 @@ class Fio(Named):
     """Write a file as large as the free space allows, up to `span_bytes`."""
     flush: bool = False
     """Count the time to flush the drive's cache at the end."""
+    sync_each: bool = False
+    """Follow every write with fdatasync (columns `sync_…`)."""
+    buffered: bool = False
+    """Go through the page cache on purpose, as a database's log does."""
     log: Literal["time", "progress"] | None = None
     """Speed for each interval (table `series`), or against bytes moved (table `progress`)."""
     log_interval_s: float = 1.0
@@ -54,15 +58,31 @@ class Fio(Named):
     def _whole_blocks(self) -> Self:
         if self.span_bytes % self.block_bytes:
             raise ValueError(f"{self.name}: the span is not a whole number of blocks")
-        if self.pattern == "sequential" and self.workers > 1:
-            raise ValueError(f"{self.name}: sequential workers would repeat each other")
+        if self.worker_span_bytes < self.block_bytes:
+            raise ValueError(f"{self.name}: the span has no room for each worker's range")
         return self
+
+    @property
+    def worker_span_bytes(self) -> int:
+        """Sequential workers each take a part of the span, or they would repeat each other."""
+        parts = self.workers if self.pattern == "sequential" else 1
+        return self.span_bytes // parts // self.block_bytes * self.block_bytes
+
+    @property
+    def is_fill(self) -> bool:
+        """A queued, flushed stream of incompressible writes: as fast as the drive takes them."""
+        is_stream = self.pattern == "sequential" and not self.read_percent and self.depth > 1
+        return is_stream and self.flush and self.compressible_percent == INCOMPRESSIBLE
+
+    def numbered(self, number: int) -> Self:
+        own = {"name": f"{self.name}.{number}", "tags": self.tags | {"round": number}}
+        return self.model_copy(update=own)
 
     @property
     def most_bytes(self) -> int | None:
         """The bytes at which it stops; None where only time stops it."""
         if self.limit_bytes is None:
-            return None if self.seconds else self.span_bytes * self.workers
+            return None if self.seconds else self.worker_span_bytes * self.workers
         unit = self.block_bytes * self.workers
         return max(unit, self.limit_bytes // unit * unit)
 
@@ -156,8 +176,84 @@ class UntilSteady(Record):
     most_rounds: int = 25
 
 
+class Rounds(Record):
+    """Short interleaved rounds, many to one launch of fio, until they are precise enough.
+
+    Each step is recorded as `NAME.ROUND`, with the tag `round`. They share one target and keep no
+    logs. Rounds end on the interval's width or on a budget, never on what they show.
+    """
+
+    kind: Literal["rounds"] = "rounds"
+    steps: list[Fio]
+    least_rounds: int
+    most_rounds: int
+    rounds_a_launch: int = 5
+    precision: float = 0.05
+    """The half-width to reach, on a log scale: the steps' median, or that of the pair's ratio."""
+    pair: tuple[str, str] | None = None
+    alternate: bool = True
+    """Every other round runs backwards, so that drift cannot pass for an effect."""
+    stride_bytes: int = 0
+    """Each timed sequential pass starts this much further on, past a hard disk's own buffer."""
+    budget_s: float | None = None
+    """No launch starts that is expected to end later."""
+    budget_bytes: int | None = None
+    """No round starts that could write beyond it."""
+
+    def round(self, number: int) -> list[Fio]:
+        order = -1 if self.alternate and number % 2 == 0 else 1
+        return [
+            self._moved_on(step, place).numbered(number)
+            for place, step in enumerate(self.steps[::order], (number - 1) * len(self.steps))
+        ]
+
+    def _moved_on(self, step: Fio, place: int) -> Fio:
+        if step.pattern == "random" or not step.seconds:
+            return step
+        blocks = step.span_bytes // step.block_bytes
+        skipped = (
+            place
+            * (self.stride_bytes // step.block_bytes)
+            % max(blocks * 3 // 4, 1)
+            * step.block_bytes
+        )
+        ends = {
+            "offset_bytes": step.offset_bytes + skipped,
+            "span_bytes": step.span_bytes - skipped,
+        }
+        return step.model_copy(update=ends)
+
+
+class UntilWorn(Record):
+    """A run of writes, then more of the same until enough is written and their speed is level.
+
+    The further runs are recorded as `NAME.ROUND`. It gives up once the limit is out of reach.
+    """
+
+    kind: Literal["until-worn"] = "until-worn"
+    first: Fio
+    further_bytes: int
+    least_bytes: int
+    most_bytes: int
+    most_s: float
+
+    def further(self, number: int, seconds: float) -> Fio:
+        limits = {"limit_bytes": self.further_bytes, "seconds": seconds}
+        return self.first.numbered(number).model_copy(update=limits)
+
+
 type Action = Annotated[
     Fio | OwnJob | Files | Copy | Idle | Erase | Trim | Filesystem | Delete | Restart,
     Field(discriminator="kind"),
 ]
-type Step = Action | UntilSteady
+type Step = Action | UntilSteady | Rounds | UntilWorn
+
+
+def actions_in(step: Step) -> list[Action]:
+    """One round of a step that repeats, or else the step itself."""
+    match step:
+        case UntilSteady() | Rounds():
+            return list(step.steps)
+        case UntilWorn():
+            return [step.first]
+    return [step]

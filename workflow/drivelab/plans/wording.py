@@ -12,9 +12,11 @@ from drivelab.plans.steps import (
     Idle,
     OwnJob,
     Restart,
+    Rounds,
     Step,
     Trim,
     UntilSteady,
+    UntilWorn,
 )
 from drivelab.units import format_duration, format_size
 
@@ -32,6 +34,8 @@ def _describe_fio(step: Fio) -> str:
     if step.read_percent < 100:
         parts.append(describe_data(step.compressible_percent))
     parts.append("until full" if step.until_full else f"over {format_size(step.span_bytes)}")
+    if step.sync_each:
+        parts.append("each write synced")
     if step.seconds:
         parts.append(f"for {format_duration(step.seconds)}")
     if step.limit_bytes:
@@ -39,8 +43,12 @@ def _describe_fio(step: Fio) -> str:
     return ", ".join(parts)
 
 
-def describe(step: Step) -> str:
+def describe(step: Step, *, in_folder: bool = False) -> str:
     match step:
+        case Filesystem(encrypted=True) if in_folder:
+            return "start with an empty subfolder in the encrypted folder"
+        case Erase() | Filesystem() if in_folder:
+            return "start with an empty subfolder"
         case Fio():
             return _describe_fio(step)
         case OwnJob():
@@ -61,8 +69,16 @@ def describe(step: Step) -> str:
             what = "an encrypted filesystem" if step.encrypted else "a filesystem"
             return f"make {what}, discard {'on' if step.discard else 'off'}"
         case Delete():
-            return f"delete {len(step.files)} file{'s' * (len(step.files) != 1)}"
+            return f"delete {len(step.files)} {'file' if len(step.files) == 1 else 'files'}"
         case Restart():
             return "pause for a restart"
+        case Rounds():
+            counts = " to ".join(map(str, sorted({step.least_rounds, step.most_rounds})))
+            return f"{counts} rounds of {len(step.steps)} steps"
+        case UntilWorn():
+            return (
+                f"until steady and past {format_size(step.least_bytes)}, at most "
+                f"{format_size(step.most_bytes)} or {format_duration(step.most_s)}"
+            )
         case UntilSteady():
             return f"rounds of {len(step.steps)} steps until steady, at most {step.most_rounds}"

@@ -77,14 +77,15 @@ def workload_of(given: Mapping[str, str]) -> Workload:
     pattern = "random" if rw.startswith("rand") else "sequential"
     shaped = any(given.get(name, value) not in (value, "none") for name, value in _NEUTRAL.items())
     direct = {"0": False, "1": True}.get(options.get("direct", ""))
+    # A read meets whatever was written before, and a pattern in single quotes is a file's content.
+    is_data_told = read_percent == 0 and "'" not in given.get("buffer_pattern", "")
     varied = options.keys() & {"bsrange", "bssplit"}
     return Workload(
         pattern=pattern if rw.removeprefix("rand") in shares else None,
         read_percent=read_percent,
         block_bytes=None if varied else _number(options.get("bs")),
         depth=1 if engine in SYNCHRONOUS_ENGINES else _number(options.get("iodepth")),
-        # A read meets whatever was written before, which no option tells.
-        compressible_percent=_written_data(options) if read_percent == 0 else None,
+        compressible_percent=_written_data(options) if is_data_told else None,
         engine=engine,
         direct=direct if direct or engine in _CACHING_ENGINES else None,
         plain=not shaped and engine not in _NOT_DRIVES,

@@ -1,31 +1,27 @@
 """Gathers the chapters and all that they include into one folder, ready for Quarto."""
 
 import json
-import re
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-
-import pandas as pd
 
 from drivelab import shipped
 from drivelab.analysis import published
-from drivelab.analysis.claims import CLAIMS
 from drivelab.errors import DrivelabError
-from drivelab.experiments import catalogue
+from drivelab.fio.source import read_text
 from drivelab.report import appendices, sections, summary
-from drivelab.report.gallery import Drawn
+from drivelab.report.first_page import FirstPage, first_page
 from drivelab.report.markdown import blocks, escape_title
-from drivelab.study.model import Study
+from drivelab.report.missing import missing_section
+from drivelab.report.outline import INCLUDE, without_empty_sections
+from drivelab.report.terminal import closing_summary
+from drivelab.results.conclusions import Conclusions, Drawn
+from drivelab.results.study import Study
+from drivelab.settings.chapters import chosen_chapters
+from drivelab.settings.messages import suggestion
 
-_INCLUDE = re.compile(r"\{\{< include generated/(\S+)\.qmd >\}\}")
-
-
-def _titled(table: pd.DataFrame, study: Study) -> pd.DataFrame:
-    titles = {(each.record.drive, each.record.run): each.title for each in study.subjects}
-    return table.assign(
-        title=[titles[key] for key in zip(table["drive"], table["run"], strict=True)]
-    )
+_OF_A_COMPARISON = ("changes-watched", "changes-others", "changes-counts")
+_LOGOS = ("logo.svg", "logo.png", "logo.jpg")
 
 
 def _copy_sources(folder: Path) -> None:
@@ -38,11 +34,8 @@ def _copy_sources(folder: Path) -> None:
 
 
 def _read(path: Path, known: Collection[str]) -> str:
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise DrivelabError(f"{path.name} in report/ is not UTF-8. Save it as UTF-8.") from None
-    if unknown := [name for name in _INCLUDE.findall(text) if name not in known]:
+    text = read_text(path, []) if path.exists() else ""
+    if unknown := [name for name in INCLUDE.findall(text) if name not in known]:
         raise DrivelabError(
             f"{path.name} in report/ includes generated/{unknown[0]}.qmd, which drivelab does "
             "not make. Correct the name, or remove the line."
@@ -50,52 +43,105 @@ def _read(path: Path, known: Collection[str]) -> str:
     return text
 
 
-def _chapter(text: str, exhibits: Mapping[str, Drawn]) -> str:
-    own = [exhibits[name] for name in _INCLUDE.findall(text) if name in exhibits]
-    is_empty = own and not any(each.views for each in own)
-    return sections.chapter_in_brief(text, own) if is_empty else text
+def _retitled(study: Study, conclusions: Sequence[Conclusions]) -> list[Conclusions]:
+    texts = study.settings.report.exhibits
+    known = [*(drawn.id for each in conclusions for drawn in each.exhibits), *_OF_A_COMPARISON]
+    if unknown := [name for name in texts if name not in known]:
+        raise DrivelabError(
+            f"report.exhibits: `{unknown[0]}` is no exhibit; {suggestion(unknown[0], known)}"
+        )
+
+    def own(drawn: Drawn) -> Drawn:
+        given = texts[drawn.id].model_dump(exclude_none=True) if drawn.id in texts else {}
+        return drawn.model_copy(update=given)
+
+    return [
+        each.model_copy(update={"exhibits": list(map(own, each.exhibits))}) for each in conclusions
+    ]
 
 
-def assemble(
-    study: Study,
-    findings: pd.DataFrame,
-    verdicts: pd.DataFrame,
-    drawn: Sequence[Drawn],
-    results: Path,
-    folder: Path,
-) -> None:
-    _copy_sources(folder)
-    findings, verdicts = _titled(findings, study), _titled(verdicts, study)
-    exhibits = {f"exhibits/{each.id}": each for each in drawn}
-    told = {reason for name in catalogue() for reason in sections.not_run(study, name)}
-    pieces = {
+def _pieces(
+    page: FirstPage, conclusions: Sequence[Conclusions], drawings: Path
+) -> tuple[dict[str, str], dict[str, bool]]:
+    """What chapters may include, and whether each piece that depends on a run has data."""
+    study, drawn = page.study, [exhibit for each in conclusions for exhibit in each.exhibits]
+    of_runs = {
         "machines": appendices.machines_section(study),
         "health": appendices.health_section(study),
         "settings": appendices.settings_section(study),
         "jobs": appendices.jobs_section(study),
-        **{name: sections.exhibit_section(each, results, told) for name, each in exhibits.items()},
-        **{f"methods/{name}": sections.method_section(study, name) for name in catalogue()},
-        **{f"claims/{name}": sections.claim_section(name, verdicts, told) for name in CLAIMS},
-        **{
-            f"reviews/{review['review']}": sections.citation(review)
-            for _, review in published.table("reviews").iterrows()
-        },
+        "methods/changes": summary.changes_method(page),
+        **{f"exhibits/{name}": "" for name in _OF_A_COMPARISON},
     }
+    timeless = {
+        f"reviews/{review['review']}": sections.citation(review)
+        for _, review in published.table("reviews").iterrows()
+    }
+    for exhibit in drawn:
+        kind = timeless if exhibit.is_background else of_runs
+        of_runs.pop(f"exhibits/{exhibit.id}", None)
+        kind[f"exhibits/{exhibit.id}"] = sections.exhibit_section(exhibit, drawings)
+    for each in conclusions:
+        if each.experiment:
+            of_runs[f"methods/{each.experiment}"] = sections.method_section(study, each)
+        for name, claim in each.claims.items():
+            of_runs[f"claims/{name}"] = sections.claim_section(study, name, claim, page.verdicts)
+    return of_runs | timeless, {name: bool(text) for name, text in of_runs.items()}
+
+
+def _descriptions(study: Study) -> list[str]:
+    """The exhibits of specifications and of the test machine, if anything is known of ours."""
+    is_measured = any(each.record.host for each in study.drive_runs)
+    is_specified = any(each.spec.model_dump(exclude_none=True) for each in study.settings.drives)
+    names = {"trim-drive-specs": is_measured or is_specified, "trim-system": is_measured}
+    return [f"exhibits/{name}" for name, is_known in names.items() if is_known]
+
+
+def _logo(folder: Path) -> str:
+    name = next((name for name in _LOGOS if (folder / name).exists()), None)
+    if not name:
+        return ""
+    return blocks(
+        f'```{{=typst}}\n#align(center, image("{name}", height: 1.3cm))\n```',
+        f'```{{=html}}\n<p><img class="logo" src="{name}" alt="Logo" height="56"></p>\n```',
+    )
+
+
+def assemble(
+    study: Study, conclusions: Sequence[Conclusions], drawings: Path, folder: Path
+) -> None:
+    _copy_sources(folder)
+    conclusions = _retitled(study, conclusions)
+    page = first_page(study, conclusions)
+    pieces, has_data = _pieces(page, conclusions, drawings)
     known = {*pieces, "summary", "index"}
-    paths = sorted((folder / "chapters").glob("*.qmd"))
-    chapters = blocks(*(_chapter(_read(path, known), exhibits) for path in paths))
-    (folder / "chapters.qmd").write_text(chapters + "\n", "utf-8")
+
+    def text_of(name: str) -> str:
+        return without_empty_sections(_read(folder / name, known), has_data).strip()
+
+    files = [f"chapters/{name}" for name in chosen_chapters(study.settings.report.chapters)]
+    introduction = text_of("introduction.qmd")
+    chapters = blocks(*map(text_of, [*files, "conclusion.qmd"]))
+    printed = INCLUDE.findall(introduction + chapters + _read(folder / "report.qmd", known))
+    # What was tested, and on what, does not go when its chapter does.
+    kept = [name for name in _descriptions(study) if name not in printed]
+    pieces["machines"] = blocks(pieces["machines"], *(pieces[name] for name in kept))
+    has_data |= {"machines": bool(pieces["machines"]), "summary": True, "index": True}
     # Only what is printed can be linked to.
-    printed = _INCLUDE.findall(_read(folder / "report.qmd", known) + chapters)
     anchors = [
-        name.partition("/")[2] for name in printed if name.startswith(("exhibits", "claims"))
+        name.partition("/")[2]
+        for name in [*printed, *kept]
+        if name.startswith(("exhibits", "claims")) and pieces[name]
     ]
-    pieces["summary"] = summary.summary_section(study, findings, verdicts, anchors)
-    pieces["index"] = appendices.index_section(drawn, anchors)
-    for name, text in pieces.items():
-        path = folder / "generated" / f"{name}.qmd"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text + "\n", encoding="utf-8")
-    title = escape_title(study.settings.report.title)
-    (folder / "generated" / "title.json").write_text(json.dumps({"title": title}))
-    (folder / "headlines.txt").write_text("\n".join(summary.headline_lines(findings)), "utf-8")
+    pieces["summary"] = blocks(_logo(folder), summary.summary_section(page, anchors, introduction))
+    pieces["index"] = blocks(
+        appendices.index_section([d for each in conclusions for d in each.exhibits], anchors),
+        missing_section(page, conclusions, anchors),
+    )
+    texts = {f"generated/{name}.qmd": text for name, text in pieces.items()}
+    texts |= {"chapters.qmd": chapters, "report.qmd": text_of("report.qmd")}
+    texts["generated/title.json"] = json.dumps({"title": escape_title(study.settings.report.title)})
+    texts["headlines.txt"] = closing_summary(page)
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text + "\n", encoding="utf-8")

@@ -8,6 +8,11 @@ import pandas as pd
 
 _PAGE_CHARACTERS = 100
 _UNBROKEN_ROWS = 10
+_LONGEST_WORD = 28
+_BREAK = "`#sym.zws;`{=typst}"
+_BETWEEN_LETTERS = re.compile(r"(?<=[A-Za-z0-9_/])(?=[A-Za-z0-9])")
+# Invisible, but part of a word or an emoji, or a mark of its direction.
+_KEPT = re.compile("[\xa0\u200c-\u200f\u2066-\u2069\U000e0020-\U000e007f]")
 _JOINER = "&#8288;"
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Typst reads runs of these as dashes and an ellipsis; an empty comment keeps them apart.
@@ -15,7 +20,7 @@ _LIGATURE = re.compile(r"(\\[-.])(?=\1|\\\?)")
 _SETTING = re.compile(r"(?<![^\s(])`([\w.-][\w =:./-]*)`(?![^\s.,;:)])")
 _NUMBER = re.compile(
     r"(over |under |about |\* )?[-+−$]?[\d,.]+ ?(%|×|[A-Za-zµ/]{1,5})?"
-    r"( \(.*\)| to [\d,.]+| or more)?|–|"
+    r"(\s[*†])*( \(.*\)| to [\d,.]+| or more)?(\s†)?|–|"
 )
 
 
@@ -30,9 +35,19 @@ class Marked:
 
 
 def escape(text: object) -> str:
-    printable = "".join(char if char.isprintable() else " " for char in str(text))
-    escaped = _PUNCTUATION.sub(r"\\\g<0>", " ".join(printable.split()))
+    printable = "".join(c if c.isprintable() or _KEPT.match(c) else " " for c in str(text))
+    words = [word for word in printable.split(" ") if word]
+    escaped = " ".join(_BREAK.join(map(_escaped, _breakable(word))) for word in words)
     return _LIGATURE.sub(r"\1`/**/`{=typst}", escaped)
+
+
+def _escaped(text: str) -> str:
+    return _PUNCTUATION.sub(r"\\\g<0>", text)
+
+
+def _breakable(word: str) -> list[str]:
+    """Typst lets a long word run over its neighbours, unless told where it may break."""
+    return _BETWEEN_LETTERS.split(word) if len(word) > _LONGEST_WORD else [word]
 
 
 def escape_title(text: str) -> str:
@@ -81,7 +96,7 @@ def table(frame: pd.DataFrame) -> str:
     rows = [[escape(name).replace("/s", f"/{_JOINER}s") for name in frame.columns]]
     rows += [
         [cell.text if isinstance(cell, Marked) else escape(cell) for cell in row]
-        for row in frame.itertuples(index=False)
+        for row in frame.itertuples(index=False, name=None)
     ]
     lines = ["| " + " | ".join(row) + " |" for row in rows]
     kind = "wide .short" if len(frame) <= _UNBROKEN_ROWS else "wide"
@@ -105,7 +120,7 @@ def _widths(names: list[str], columns: list[list[str]]) -> list[float]:
 def _visible(cell: object) -> str:
     text = str(cell)
     return (
-        re.sub(r"`.*?`\{=\w+\}|\]\(.*?\)|\]\{.*?\}|[\\*\[]", "", text)
+        re.sub(r"`.*?`\{=\w+\}|\]\(.*?\)|\]\{.*?\}|\*\*|[\\\[`]", "", text)
         if isinstance(cell, Marked)
         else text
     )

@@ -5,9 +5,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import distribution
 from pathlib import Path
 
 from drivelab.errors import DrivelabError
+from drivelab.report.fonts import FONTS, embed_fonts
 
 _FORMATS = {".html": "html", ".pdf": "typst"}
 
@@ -18,12 +20,18 @@ def render(sources: Path, exhibits: Path, target: Path) -> None:
         folder = Path(temporary, "report")
         shutil.copytree(sources, folder)
         shutil.copytree(exhibits, folder / exhibits.name, ignore=shutil.ignore_patterns("*.csv"))
-        fonts = [str(Path(sys.prefix, "fonts")), os.environ.get("TYPST_FONT_PATHS")]
+        if target.suffix == ".html":
+            embed_fonts((folder / exhibits.name).glob("*.svg"))
+        # matplotlib brings DejaVu Sans, which has Arabic and Hebrew.
+        dejavu = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")
+        fonts = [str(FONTS), str(dejavu), os.environ.get("TYPST_FONT_PATHS")]
         done = subprocess.run(
             ["quarto", "render", "report.qmd", "--to", _FORMATS[target.suffix]],
             cwd=folder,
             env=os.environ
             | {"SOURCE_DATE_EPOCH": "0", "TYPST_FONT_PATHS": os.pathsep.join(filter(None, fonts))}
+            # For `drivelab.load` in a chapter's Python cell.
+            | {"DRIVELAB_PROJECT": str(Path.cwd()), "QUARTO_PYTHON": sys.executable}
             # Its caches too, or two renders at once could fight over them.
             | {"XDG_CACHE_HOME": str(Path(temporary, "cache"))},
             stdout=subprocess.PIPE,

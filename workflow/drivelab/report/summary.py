@@ -1,173 +1,192 @@
 """The first page: how good is this drive, and can the numbers be trusted?"""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from itertools import batched
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from drivelab.analysis.claims import CLAIMS
-from drivelab.analysis.findings import headlines
-from drivelab.analysis.phrases import amount, counted, interval, listed
-from drivelab.flags import MEANINGS, Flag
+from drivelab.analysis.exhibit import basis_line
+from drivelab.analysis.headlines import HeadlineRows, estimates
+from drivelab.analysis.phrases import counted, grouped, interval, listed
+from drivelab.flags import MEANINGS, Flag, flags_in
+from drivelab.report import change_text
+from drivelab.report.answers import Answer
+from drivelab.report.first_page import SMOKE, FirstPage, other_claims
 from drivelab.report.markdown import Marked, block, blocks, bullets, escape, link, prose, table
-from drivelab.report.sections import grouped, verdict_badge, who
-from drivelab.stats.intervals import Estimate
-from drivelab.study.model import Study, flags_in
+from drivelab.report.marks import (
+    DAGGER,
+    STAR,
+    WITHIN_RUN,
+    cautions,
+    flag_name,
+    is_within_run,
+    marks_of,
+)
+from drivelab.report.ranking import ranking
+from drivelab.report.sections import badge, effect_text, who, whose_runs
+from drivelab.stats.verdicts import Verdict
 from drivelab.units import format_number
 
-_MOST_COLUMNS = 4
-# Flags that concern one figure; the others concern a whole drive, and are explained below it.
-_CAUTIONS = (
-    Flag.CACHE_SUSPECTED,
-    Flag.BUFFERED,
-    Flag.DEPTH_NOT_REACHED,
-    Flag.CPU_BOUND,
-    Flag.BUSY_MACHINE,
-    Flag.NOT_STEADY,
-    Flag.THROTTLED,
-)
-_UNSETTLED = (
-    "This run settles none of the claims. Most need a whole drive, as a `device`, and the "
-    "articles' own sizes and times, with `scale: review`."
-)
+_LINE_BREAK = "`<br>`{=html}`#linebreak()`{=typst}"
 
 
-@dataclass(frozen=True)
-class _Figure:
-    """One headline, by drive."""
-
-    title: str
-    unit: str
-    values: dict[str, Estimate]
-    cautions: dict[str, str]
-
-
-def _name(flag: Flag) -> str:
-    return flag.replace("-", " ").replace("cpu ", "CPU-").replace(" io", " I/O")
-
-
-def _figures(findings: pd.DataFrame) -> Iterator[_Figure]:
-    """`findings` has a `title` column besides those of findings.csv."""
-    for experiment, headline in headlines():
-        wanted = [experiment, headline.condition, headline.metric]
-        rows = findings[(findings[["experiment", "condition", "metric"]] == wanted).all(axis=1)]
-        values, cautions = {}, {}
-        for row in rows.itertuples():
-            values[row.title] = Estimate(row.value, row.low, row.high, row.n)
-            raised = flags_in([row.flags])
-            cautions[row.title] = ", ".join(_name(flag) for flag in _CAUTIONS if flag in raised)
-        if values:
-            yield _Figure(headline.title, rows["unit"].iloc[0], values, cautions)
-
-
-def headline_lines(findings: pd.DataFrame) -> list[str]:
-    """For the terminal."""
-    figures, lines = list(_figures(findings)), []
-    for drive in findings["title"].unique():
-        own = [
-            f"  {each.title:<24} {amount(each.values[drive], each.unit):<34} {each.cautions[drive]}"
-            for each in figures
-            if drive in each.values
-        ]
-        lines += [drive, *map(str.rstrip, own)] if own else []
-    return lines
-
-
-def _cell(figure: _Figure, drive: str) -> str:
-    if drive not in figure.values:
-        return "–"
-    # The space keeps the mark from reading as a digit.
-    return "* " * bool(figure.cautions[drive]) + format_number(figure.values[drive].value)
-
-
-def _headline_tables(study: Study, findings: pd.DataFrame) -> str:
-    figures = list(_figures(findings))
-    if not figures:
-        return "No headline figure was measured."
-    titles = [subject.title for subject in study.subjects]
-    if len(titles) == 1:
-        rows = [
-            {
-                "Test": each.title,
-                "Result": Marked(f"**{escape(f'{format_number(value.value)} {each.unit}')}**"),
-                "95% interval": interval(value),
-                "Caution": each.cautions[drive],
-            }
-            for each in figures
-            for drive, value in each.values.items()
-        ]
-        return table(pd.DataFrame(rows))
-    tables = []
-    for some in batched(figures, _MOST_COLUMNS):
-        drives = [title for title in titles if any(title in each.values for each in some)]
-        columns = {f"{e.title} ({e.unit})": [_cell(e, drive) for drive in drives] for e in some}
-        tables.append(table(pd.DataFrame({"Drive": drives, **columns})))
-    key = "A dash was not measured; a star marks a flag of its own. The chapters give intervals."
-    return blocks(*tables, block("note", key))
-
-
-def _verdict_table(study: Study, verdicts: pd.DataFrame, anchors: Collection[str]) -> str:
-    rows, everyone = [], len(study.subjects)
-    for name, own in verdicts.groupby("claim", sort=False):
-        tested = own[own["verdict"] != "not testable"]
-        groups = grouped(zip(tested["verdict"], tested["title"], strict=True))
-        parts = [
-            f"{verdict_badge(verdict)} {escape(who(titles, everyone)) * (everyone > 1)}"
-            for verdict, titles in sorted(groups.items(), key=lambda group: group[0] != "holds")
-        ]
-        here = "`<br>`{=html}`#linebreak()`{=typst}".join(parts) or verdict_badge("not testable")
-        rows.append((link(CLAIMS[name].statement, name, anchors), Marked(str(here))))
-    unsettled = ""
-    if not verdicts["verdict"].isin(["holds", "does not hold"]).any():
-        unsettled = block("note", prose(_UNSETTLED))
-    return blocks(table(pd.DataFrame(rows, columns=["What the reviews found", "Here"])), unsettled)
-
-
-def _doubts(study: Study, findings: pd.DataFrame) -> str:
-    items, everyone = [], len(study.subjects)
-    flags = findings["flags"].fillna("").map(lambda cell: flags_in([cell]))
-    for flag, meaning in MEANINGS.items():
-        rows = findings[flags.map(lambda own, flag=flag: flag in own).astype(bool)]
-        if len(rows):
-            drives = f"{who(list(rows['title'].unique()), everyone)}; " * (everyone > 1)
-            where = f"{drives}{len(rows):,} of {counted(len(findings), 'finding')}"
-            name = _name(flag)[0].upper() + _name(flag)[1:]
-            items.append(Marked(f"**{escape(name)}** {prose(f'({where}). {meaning}')}"))
-    if emulated := [each.title for each in study.subjects if each.basis == "emulated"]:
-        text = f"({who(emulated, everyone)}). fio measured a model of an SSD, not a product."
-        items.insert(0, Marked(f"**Emulated** {escape(text)}"))
-    for subject in study.subjects:
-        unfinished = [why for why in subject.record.missing.values() if "Run again" in why]
-        if unfinished:
-            text = f"({subject.title}). {counted(len(unfinished), 'experiment')} did not finish."
-            items.append(Marked(f"**Unfinished** {escape(text)} Run again to go on."))
-    return bullets(items) or "No measurement raised a flag."
-
-
-def _opening(study: Study) -> str:
-    trials = study.trials()
-    scales = list(dict.fromkeys(f"`{t.protocol.scale}`" for t in trials if t.protocol.scale))
-    days = sorted({day for each in study.subjects if (day := each.record.measured_on)})
+def _opening(page: FirstPage) -> str:
+    results = page.study.results()
+    scales = list(dict.fromkeys(f"`{t.setup.scale}`" for t in results if t.setup.scale))
+    days = sorted({day for each in page.study.drive_runs if (day := each.record.measured_on)})
     dates = dict.fromkeys(f"{day.day} {day:%B %Y}" for day in days[:1] + days[-1:])
     text = (
-        f"{counted(len({trial.name for trial in trials}), 'experiment')} on "
-        f"{who([each.title for each in study.subjects], 0)}"
+        f"{counted(len({result.name for result in results}), 'experiment')} on "
+        f"{who([each.label for each in page.drives], 0)}"
     )
     if scales:
         text += f", at scale {listed(scales)}, {' to '.join(dates)}"
-    return prose(text + ".")
+    return prose(f"{text}. {basis_line(page.drives)}.")
 
 
-def summary_section(
-    study: Study, findings: pd.DataFrame, verdicts: pd.DataFrame, anchors: Collection[str]
-) -> str:
-    return blocks(
-        _opening(study),
-        "## Headline figures",
-        _headline_tables(study, findings),
-        "## Verdicts",
-        _verdict_table(study, verdicts, anchors),
-        "## Can you trust these numbers?",
-        _doubts(study, findings),
+def _of_run(page: FirstPage) -> str:
+    return f", from the run “{page.drives[0].record.run}”" if page.changes else ""
+
+
+def _answers(answers: Sequence[Answer]) -> str:
+    lines = (
+        f"{number}. **{escape(each.question)} {escape(each.verdict)}.** {prose(each.text)}"
+        for number, each in enumerate(answers, 1)
     )
+    return "\n\n".join(lines)
+
+
+def _answers_by_drive(page: FirstPage) -> str:
+    parts = []
+    for drive_run in page.drives:
+        if answered := page.answers_for(drive_run):
+            lines = (
+                Marked(f"**{escape(each.question)} {escape(each.verdict)}.** {prose(each.text)}")
+                for each in answered
+            )
+            parts += [block("lead", escape(drive_run.title)), bullets(lines)]
+    return blocks("## Answers for each drive", *parts) if parts else ""
+
+
+def _changes(page: FirstPage) -> str:
+    parts = []
+    for own in change_text.pairs(page.changes):
+        title = change_text.pair_title(page.study, own[0])
+        parts.append(f"**{escape(title)}.** {prose(change_text.conclusion(own))}")
+        if watched := [each for each in own if each.watched]:
+            rows = pd.DataFrame(change_text.text_rows(watched))
+            parts.append(table(rows.assign(Outcome=rows["Outcome"].map(badge))))
+    footing = prose(" ".join(change_text.footing(page.study, page.changes)))
+    return blocks("## What changed", *parts, block("note", footing)) if parts else ""
+
+
+def _one_drive(figures: Sequence[HeadlineRows]) -> str:
+    rows = pd.DataFrame(
+        {
+            "Test": each.title,
+            "Result": Marked(f"**{escape(f'{format_number(value.value)} {each.unit}')}**"),
+            "95% interval": interval(value) + (DAGGER if is_within_run(flags, value) else ""),
+            "Caution": cautions(flags_in([flags])),
+        }
+        for each in figures
+        for flags, value in zip(each.rows["flags"], estimates(each.rows), strict=True)
+    )
+    return table(rows if rows["Caution"].any() else rows.drop(columns="Caution"))
+
+
+def _headlines(page: FirstPage) -> str:
+    if not page.figures:
+        return ""
+    marks = "".join(
+        marks_of(flags, value)
+        for each in page.figures
+        for flags, value in zip(each.rows["flags"], estimates(each.rows), strict=True)
+    )
+    keys = [WITHIN_RUN] if DAGGER in marks else []
+    if len(page.drives) > 1:
+        heading, body = "How the drives rank", ranking(page.drives, page.figures)
+        keys += ["* It carries a flag of its own, explained below."] if STAR in marks else []
+    else:
+        heading, body = f"Headline figures{_of_run(page)}", _one_drive(page.figures)
+    key = block("note", escape(" ".join(keys))) if keys else ""
+    return blocks(f"## {escape(heading)}", body, key)
+
+
+def _claims(page: FirstPage, anchors: Collection[str]) -> str:
+    if page.verdicts["effect"].isna().all() and page.decided.empty:
+        return ""
+    rows, everyone = [], len(page.study.drive_runs)
+    for name, own in page.decided.groupby("claim", sort=False):
+        row = {"Claim": link(own["statement"].iloc[0], name, anchors)}
+        if everyone == 1:
+            (only,) = own.itertuples()
+            row |= {"Here": badge(only.verdict), "Effect (95% interval)": effect_text(only)}
+        else:
+            groups = grouped(zip(own["verdict"], own["title"], strict=True))
+            parts = [
+                f"{badge(verdict)} {escape(whose_runs(groups[verdict], page.study))}"
+                for verdict in (Verdict.HOLDS, Verdict.DOES_NOT_HOLD)
+                if verdict in groups
+            ]
+            row["Here"] = Marked(_LINE_BREAK.join(parts))
+        rows.append(row)
+    is_marked = any(DAGGER in str(cell) for row in rows for cell in row.values())
+    return blocks(
+        blocks("## What the reviews claimed", table(pd.DataFrame(rows))) if rows else "",
+        block("note", escape(WITHIN_RUN)) if is_marked else "",
+        prose(other_claims(page)),
+    )
+
+
+def _trust_notes(page: FirstPage) -> str:
+    items, everyone = [], len(page.drives)
+
+    def whose(labels: list[str]) -> str:
+        return f" ({who(labels, everyone)})" if everyone > 1 else ""
+
+    if emulated := [each.label for each in page.drives if each.basis == "emulated"]:
+        text = "fio measured a model of an SSD, not a product."
+        items.append(Marked(f"**Emulated**{_spaced(whose(emulated))}. {text}"))
+    raised = grouped(page.flags())
+    for flag, meaning in MEANINGS.items():
+        # A within-run interval is marked where it stands.
+        if flag in raised and flag != Flag.WITHIN_RUN:
+            name = flag_name(flag)[0].upper() + flag_name(flag)[1:]
+            items.append(Marked(f"**{name}**{_spaced(whose(raised[flag]))}. {prose(meaning)}"))
+    for drive_run in page.study.drive_runs:
+        if unfinished := drive_run.record.unfinished:
+            text = f"({drive_run.title}). {counted(len(unfinished), 'experiment')} did not finish."
+            items.append(Marked(f"**Unfinished** {escape(text)} Run again to go on."))
+    items += [Marked(f"**Left out.** {prose(fault)}") for fault in page.faults]
+    return bullets(items) or "No figure on this page raised a flag."
+
+
+def _spaced(text: str) -> str:
+    return f" {escape(text)}" if text else ""
+
+
+def summary_section(page: FirstPage, anchors: Collection[str], introduction: str) -> str:
+    is_alone = len(page.drives) == 1
+    answers = page.answers_for(page.drives[0]) if is_alone else []
+    return blocks(
+        _opening(page),
+        block("warning-note", prose(SMOKE)) if page.is_smoke else "",
+        introduction,
+        _changes(page),
+        blocks(f"## Five answers{escape(_of_run(page))}", _answers(answers)) if answers else "",
+        _headlines(page),
+        _claims(page, anchors),
+        "## Can you trust these numbers?",
+        _trust_notes(page),
+        "" if is_alone else _answers_by_drive(page),
+    )
+
+
+def changes_method(page: FirstPage) -> str:
+    if not page.changes:
+        return ""
+    sides = [
+        f"“{name}”" if runs == [name] else f"“{name}” ({listed(runs)})"
+        for name, runs in page.study.settings.sides.items()
+    ]
+    text = f"The baseline is {sides[0]}, and it is compared with {listed(sides[1:])}."
+    return prose(" ".join([text, *change_text.footing(page.study, page.changes)]))

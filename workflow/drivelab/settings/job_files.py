@@ -8,7 +8,8 @@ from drivelab import shipped
 from drivelab.errors import DrivelabError
 from drivelab.experiments import catalogue
 from drivelab.fio.source import read_text
-from drivelab.settings.model import OWN_JOB, Settings
+from drivelab.plans.plan import OWN_JOB
+from drivelab.settings.model import Settings
 from drivelab.store.attempt import attempts_in
 from drivelab.units import KIB
 
@@ -23,7 +24,7 @@ def _stored_text(settings: Settings, name: str, job: str) -> str | None:
         for drive in settings.drives
         for run in settings.reported_runs
         for attempt in attempts_in(settings.raw / drive.name / run)
-        if attempt.name == name and attempt.finished()
+        if attempt.name == name and attempt.finished() and not attempt.is_damaged()
         if (stored := attempt.stored_plan()) and stored.parameters.get("job") == job
     ]
     return texts[-1] if texts else None
@@ -33,8 +34,7 @@ def _text(settings: Settings, name: str, job: str) -> str:
     with suppress(OSError, RuntimeError, ValueError):
         for path in (Path(job).expanduser(), shipped.ROOT / job):
             if path.is_file():
-                empty = not path.stat().st_size
-                return ("" if empty else read_text(path, [], _MOST_BYTES)).rstrip() + "\n"
+                return read_text(path, [], _MOST_BYTES).rstrip() + "\n"
     if stored := _stored_text(settings, name, job):
         return stored
     raise DrivelabError(

@@ -1,5 +1,7 @@
 """The settings, as typed models."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -7,40 +9,48 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from drivelab.drives.settings import DriveSettings
-from drivelab.experiments import catalogue
+from drivelab.errors import DrivelabError
+from drivelab.experiments import catalogue, experiment_behind
 from drivelab.plans.plan import Experiment
+from drivelab.results.settings import StudySettings, as_list
 from drivelab.schema import Name, Scale, Strict
+from drivelab.store.attempt import attempts_in
 
 SCRATCH = Path("scratch")
-OWN_JOB = "own-job"
-"""The experiment behind any name that the user gives a `job` file."""
-
-
-def _listed(value: object) -> object:
-    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+DEFAULT = "default"
 
 
 def _choices(value: object) -> object:
-    """`[default, pts, {road: {restart: true}}]` becomes overrides by experiment."""
-    value = _listed(value)
+    """`[default, pts, {road: {restart: true}}]` becomes overrides by name."""
+    value = as_list(value)
     if not isinstance(value, list | dict):
         return value
     chosen: dict[Any, Any] = {}
     for entry in value if isinstance(value, list) else [value]:
         pairs = entry.items() if isinstance(entry, dict) else [(str(entry), None)]
         for name, overrides in pairs:
-            names = default_experiments() if name == "default" else [name]
-            chosen |= {each: overrides or chosen.get(each, {}) for each in names}
+            chosen[name] = overrides or chosen.get(name, {})
     return chosen
 
 
 def _attempts(value: object) -> object:
-    value = _listed(value)
+    value = as_list(value)
     return dict.fromkeys(map(str, value), 2) if isinstance(value, list) else value
 
 
-def default_experiments() -> list[str]:
-    return [name for name, experiment in catalogue().items() if experiment.by_default]
+def default_experiments(scale: Scale = "quick") -> list[str]:
+    return [name for name, experiment in catalogue().items() if experiment.runs_by_default(scale)]
+
+
+def _defaults_at_start(run_folder: Path) -> set[str] | None:
+    """The default set with which a stored run began; None for a new run."""
+    sets = []
+    for attempt in attempts_in(run_folder):
+        # Whoever needs this plan reports the damage.
+        with suppress(DrivelabError):
+            stored = attempt.stored_plan()
+            sets += [set(stored.default_experiments)] if stored else []
+    return set.intersection(*sets) if sets else None
 
 
 Choices = Annotated[dict[Name, dict[str, Any]], BeforeValidator(_choices)]
@@ -48,18 +58,6 @@ Choices = Annotated[dict[Name, dict[str, Any]], BeforeValidator(_choices)]
 
 class ListedDrive(DriveSettings):
     experiments: Choices | None = None
-
-
-class Analysis(Strict):
-    """These change freely: nothing is measured again."""
-
-    outlier_threshold: float = Field(default=3.5, gt=0)
-
-
-class Report(Strict):
-    title: str = Field(default="Drive review", min_length=1, max_length=200)
-    show_identifiers: bool = False
-    """Print serial numbers and host names."""
 
 
 @dataclass(frozen=True)
@@ -74,15 +72,12 @@ class Request:
 
     @property
     def parameters(self) -> Strict:
-        values = {**self.experiment.scales.get(self.scale, {}), **self.overrides}
+        values = {**self.experiment.values_at(self.scale), **self.overrides}
         parameters: Strict = self.experiment.parameters.model_validate(values)
         return parameters
 
 
-class Settings(Strict):
-    scale: Scale = "quick"
-    run: Name | None = None
-    compare: Annotated[list[Name], BeforeValidator(_listed)] = []
+class Settings(StudySettings):
     experiments: Choices | None = None
     redo: Annotated[dict[Name, Annotated[int, Field(ge=1)]], BeforeValidator(_attempts)] = {}
     drives: list[ListedDrive] = Field(
@@ -90,8 +85,6 @@ class Settings(Strict):
     )
     stored: Path | None = None
     """Report on this folder of raw data, and measure nothing."""
-    analysis: Analysis = Analysis()
-    report: Report = Report()
     confirm: str | None = Field(default=None, exclude=True)
 
     @model_validator(mode="after")
@@ -113,35 +106,43 @@ class Settings(Strict):
     def raw(self) -> Path:
         return self.stored or Path("data/raw")
 
-    @property
-    def run_name(self) -> str:
-        return self.run or self.scale
-
-    @property
-    def reported_runs(self) -> list[str]:
-        current = [self.run_name] if self.run or not self.compare else []
-        return list(dict.fromkeys([*self.compare, *current]))
-
     def drive(self, name: str) -> ListedDrive:
         return next(drive for drive in self.drives if drive.name == name)
 
     def chosen(self, drive: ListedDrive) -> dict[str, dict[str, Any]] | None:
         """The experiments named for a drive, with their overrides; None where none are named."""
+        shared = self._expanded(self.experiments or {})
         if drive.experiments is None:
-            return self.experiments
-        shared = self.experiments or {}
-        return {name: shared.get(name, {}) | own for name, own in drive.experiments.items()}
+            return None if self.experiments is None else shared
+        choices = self._expanded(drive.experiments)
+        return {name: shared.get(name, {}) | own for name, own in choices.items()}
+
+    def _expanded(self, choices: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        expanded: dict[str, dict[str, Any]] = {}
+        for name, overrides in choices.items():
+            names = default_experiments(self.scale) if name == DEFAULT else [name]
+            expanded |= {each: overrides or expanded.get(each, {}) for each in names}
+        return expanded
+
+    def _joined_later(self, drive: ListedDrive, names: Iterable[str]) -> set[str]:
+        """Those that only an upgrade has added to the drive's stored run."""
+        named = self.experiments if drive.experiments is None else drive.experiments
+        run_folder = self.raw / drive.name / self.run_name
+        stored = {attempt.name for attempt in attempts_in(run_folder)}
+        unasked = set(names) - {*(named or ()), *self.redo, *stored}
+        at_start = _defaults_at_start(run_folder) if unasked else None
+        return set() if at_start is None else unasked - at_start
 
     def requests(self, drive: ListedDrive) -> list[Request]:
         """What is to be measured on a drive, whether or not it is stored already."""
-        if drive.imported or self.stored or self.run_name not in self.reported_runs:
+        if drive.imported or self.stored or (self.compare and not self.run):
             return []
         chosen = self.chosen(drive)
         if chosen is None:
-            chosen = {name: {} for name in default_experiments()}
-        requests = [self.request(name, overrides) for name, overrides in chosen.items()]
+            chosen = self._expanded({DEFAULT: {}})
+        later = self._joined_later(drive, chosen)
+        requests = [self.request(name, own) for name, own in chosen.items() if name not in later]
         return sorted(requests, key=lambda request: request.experiment.order)
 
     def request(self, name: str, overrides: dict[str, Any]) -> Request:
-        experiment = catalogue()[name if name in catalogue() else OWN_JOB]
-        return Request(name, experiment, self.redo.get(name, 1), self.scale, overrides)
+        return Request(name, experiment_behind(name), self.redo.get(name, 1), self.scale, overrides)

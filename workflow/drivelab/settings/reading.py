@@ -10,9 +10,11 @@ from drivelab import shipped
 from drivelab.drives.opening import emulator_settings
 from drivelab.errors import DrivelabError
 from drivelab.experiments import catalogue
+from drivelab.plans.plan import OWN_JOB
+from drivelab.settings.chapters import known_chapters
 from drivelab.settings.job_files import with_job_texts
 from drivelab.settings.messages import explain, suggestion
-from drivelab.settings.model import OWN_JOB, ListedDrive, Settings
+from drivelab.settings.model import ListedDrive, Settings
 from drivelab.settings.yaml_file import read_file
 
 DEFAULT_FILE = Path("config/config.yaml")
@@ -63,9 +65,20 @@ def _faults(settings: Settings) -> Iterator[str]:
                 yield from explain(error, request.experiment.parameters, f"{where}.{name}")
         if drive.emulated is not None:
             yield from _emulator_faults(drive, f"drives[{position}]")
+    yield from _report_faults(settings)
     for name in settings.redo:
         if name not in known + own:
             yield f"redo: `{name}` is no experiment; {suggestion(name, known)}"
+
+
+def _report_faults(settings: Settings) -> Iterator[str]:
+    chapters, drives = list(known_chapters()), [drive.name for drive in settings.drives]
+    for name in settings.report.chapters or []:
+        if name not in chapters:
+            yield f"report.chapters: `{name}` is no chapter; {suggestion(name, chapters)}"
+    for name in settings.report.colours:
+        if name not in drives:
+            yield f"report.colours: `{name}` is no listed drive; {suggestion(name, drives)}"
 
 
 def _emulator_faults(drive: ListedDrive, where: str) -> Iterator[str]:
@@ -84,7 +97,7 @@ def _anchored(settings: Settings) -> Settings:
     """Paths count from the working folder; stored data may also be the example that we ship."""
     drives = []
     for drive in settings.drives:
-        paths = {key: path for key in _PATH_KEYS if (path := getattr(drive, key))}
+        paths = {key: path for key in _PATH_KEYS if (path := dict(drive)[key])}
         absolute = {key: path.expanduser().absolute() for key, path in paths.items()}
         drives.append(drive.model_copy(update=absolute))
     stored = settings.stored and settings.stored.expanduser()

@@ -1,6 +1,5 @@
 """A settings file as the values that its author meant."""
 
-import codecs
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -40,14 +39,12 @@ def _repeated_keys(node: Any) -> Iterator[Any]:
 def read_file(path: Path, *, literally: bool = True) -> dict[str, Any]:
     try:
         data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-        values = yaml.load(text, _Literal if literally else yaml.SafeLoader) or {}
-        repeated = next(_repeated_keys(yaml.compose(text, yaml.SafeLoader)), None)
+        values = yaml.load(data, _Literal if literally else yaml.SafeLoader) or {}
+        repeated = next(_repeated_keys(yaml.compose(data, yaml.SafeLoader)), None)
     except OSError as error:
         raise DrivelabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise DrivelabError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except yaml.reader.ReaderError:
+        raise DrivelabError(f"{path} is not plain UTF-8 text. Save it as UTF-8.") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise DrivelabError(

@@ -13,11 +13,14 @@ import numpy as np
 from drivelab.stats.arrays import Floats, Mask, best_split, moving_means
 
 SMALLEST_STEP = 0.15
+# A jump of this share of the level is a cliff, whatever slope leads to it.
+CLIFF = 1 / 3
 # As a share of the jump. On a ramp, the halves of a window differ by 0.4 of it.
 STEEPEST_FLANK = 0.22
 # A jump that is undone this often belongs to a pattern.
 RECURRENCES = 3
 SHORTEST_PLATEAU = 5
+SHORTEST_LAST_STAGE = 15
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ def find_edges(values: Floats) -> list[Edge]:
             seen = [other for other in edges if abs(other.index - edge.index) <= width]
             if any(other.jump * edge.jump < 0 for other in seen):
                 continue
+            # A cliff between other levels is another step, however close.
+            seen = [other for other in seen if not _is_another_cliff(other, edge)]
             if any(_is_plateau(values, *pair) for pair in pairwise(seen)):
                 continue
             kept = [other for other in edges if other not in seen]
@@ -118,12 +123,28 @@ def _noise_threshold(sizes: Floats, peaks: list[int], width: int, reach: int) ->
 
 def _lasts(values: Floats, edge: Edge, width: int) -> bool:
     """Whether the change still shows in the medians of a twentieth of the run on each side."""
-    if len(values) - edge.index < max(3, len(values) // 100):
+    if len(values) - edge.index < max(3, len(values) // 100) and not _is_late_cliff(values, edge):
         return False
     horizon = max(len(values) // 20, width, 2 * SHORTEST_PLATEAU)
     earlier = np.median(values[max(edge.index - horizon, 0) : edge.index])
     later = np.median(values[edge.index : edge.index + horizon])
     return bool(abs(later - earlier) > abs(edge.jump) / 2)
+
+
+def _is_late_cliff(values: Floats, edge: Edge) -> bool:
+    """A deep fall just before the end, unless it is a stall or the log has had such dips before."""
+    later = values[edge.index :]
+    if len(later) < SHORTEST_LAST_STAGE or not 0 < np.median(later) < (1 - CLIFF) * edge.before:
+        return False
+    slowest = moving_means(values[: edge.index], len(later)).min()
+    return bool(slowest > (edge.before + edge.after) / 2)
+
+
+def _is_another_cliff(other: Edge, edge: Edge) -> bool:
+    """Whether `other` is deep, and neither edge passes the half-way level of the other."""
+    apart = abs(other.before + other.after - edge.before - edge.after) / 2
+    deep = abs(other.jump) >= CLIFF * max(abs(other.before), abs(other.after))
+    return deep and apart > max(abs(other.jump), abs(edge.jump)) / 2
 
 
 def _is_plateau(values: Floats, first: Edge, second: Edge) -> bool:

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from drivelab.stats.arrays import finite, finite_pairs
 from drivelab.stats.autocorrelation import margin_of_mean
 
+TIMER_S = 0.001
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -45,6 +47,20 @@ class Estimate:
         high = inf if self.low <= 0 else 1 / self.low
         return Estimate(1 / self.value, 1 / self.high, high, self.n)
 
+    def on_log_scale(self) -> "Estimate":
+        """The same relative margins as factors, so that a positive quantity stays positive."""
+        if not self.value > 0:
+            return Estimate(self.value, max(self.low, 0), self.high, self.n)
+        logs = Estimate(0, self.low / self.value - 1, self.high / self.value - 1, self.n)
+        return logs.exp().scaled(self.value)
+
+    def at_least_as_wide(self, share: float) -> "Estimate":
+        """With a margin of at least this share of a positive value, where it has an interval."""
+        if not (self.has_interval and share > 0):
+            return self
+        low, high = self.value / (1 + share), self.value * (1 + share)
+        return Estimate(self.value, min(self.low, low), max(self.high, high), self.n)
+
     def exp(self) -> "Estimate":
         with np.errstate(over="ignore"):
             value, low, high = np.exp([self.value, self.low, self.high]).tolist()
@@ -61,6 +77,19 @@ def mean_of_runs(values: ArrayLike) -> Estimate:
         return Estimate.unknown()
     margin = stdtrit(n - 1, 0.975) * runs.std(ddof=1) / math.sqrt(n) if n > 1 else nan
     return Estimate.around(runs.mean(), margin, n)
+
+
+def mean_of_speeds(speeds: ArrayLike, seconds: ArrayLike | None = None) -> Estimate:
+    """All the runs' bytes over all their time, with an interval on a log scale.
+
+    Given the `seconds` that fio reports, it is no narrower than their whole milliseconds allow.
+    """
+    rates, times = finite_pairs(speeds, np.ones_like(speeds) if seconds is None else seconds)
+    if not times.any():
+        return Estimate.unknown()
+    mean = float(np.average(rates, weights=times))
+    found = mean_of_runs(mean + (rates - mean) * times / times.mean()).on_log_scale()
+    return found if seconds is None else found.at_least_as_wide(TIMER_S / times.mean())
 
 
 def mean_of_series(values: ArrayLike) -> Estimate:

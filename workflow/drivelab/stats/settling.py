@@ -7,14 +7,19 @@ import numpy as np
 from drivelab.stats.arrays import Floats, batch_means, moving_means, robust_deviation
 from drivelab.stats.autocorrelation import margin_of_slope
 from drivelab.stats.intervals import Estimate
+from drivelab.stats.stalls import bridged
 
 FEWEST_POINTS = 8
 # Shares of the level, after SNIA's rule.
 LARGEST_DRIFT = 0.1
 LARGEST_EXCURSION = 0.2
+# A log that has changed level may be changing still, so it is held to these instead.
+LARGEST_DRIFT_AFTER_CHANGE = 0.05
+LARGEST_DRIFT_AFTER_DIP = 0.03
+STANDARD_ERRORS = 3
 
 
-def settles_at(stage: Floats) -> int | None:
+def settles_at(stage: Floats, *, after_step: bool) -> int | None:
     """The first steady index. The last half, third or quarter must show what steady is."""
     if len(stage) < FEWEST_POINTS:
         return None
@@ -25,8 +30,44 @@ def settles_at(stage: Floats) -> int | None:
     for parts in (2, 3, 4):
         tail = stage[-max(len(stage) // parts, FEWEST_POINTS) :]
         if _has_levelled(tail, overall if drifts else None) and not _wanders(tail):
-            return _onset(stage, tail)
+            onset = _onset(stage, tail)
+            return _at_final_level(stage, onset) if after_step or onset else onset
     return None
+
+
+def _at_final_level(stage: Floats, onset: int) -> int | None:
+    """Leaves out what remains of a dip or an overshoot. None if the log has not left them."""
+    running = bridged(stage)
+    while (length := len(stage) - onset) >= max(len(stage) // 4, FEWEST_POINTS):
+        approach, rest = running[max(onset - length // 2, 0) : onset], running[onset:]
+        climbed = onset > 0 and approach.mean() < (1 - LARGEST_DRIFT_AFTER_DIP) * rest.mean()
+        if _moves(rest, LARGEST_DRIFT_AFTER_DIP if climbed else LARGEST_DRIFT_AFTER_CHANGE):
+            onset += max(length // 16, 1)
+        elif not climbed:
+            return onset
+        else:
+            # The top of an overshoot is level too, but brief beside the climb to it. And noise
+            # hides the last of a climb, which would lower the level.
+            return onset + length // 4 if length >= onset * 2 / 3 else None
+    return None
+
+
+def _moves(values: Floats, share: float) -> bool:
+    """Whether the line through the values, or either end of them, clearly leaves their level."""
+    means = batch_means(values, min(max(len(values) // 12, FEWEST_POINTS), 24))
+    n = len(means)
+    # Second differences hold the noise and almost nothing of a slow curve.
+    scatter = math.sqrt(np.mean(np.diff(means, 2) ** 2) / 6)
+    x = np.arange(n) - (n - 1) / 2
+    contrasts = [x * n / (x * x).sum()]
+    for count in {max(n // 12, 2), max(n // 6, 2), n // 3}:
+        opening = np.where(np.arange(n) < count, 1 / count, -1 / (n - count))
+        contrasts += [opening, opening[::-1]]
+    allowed = share * abs(means.mean())
+    return any(
+        abs(weights @ means) > max(allowed, STANDARD_ERRORS * scatter * np.linalg.norm(weights))
+        for weights in contrasts
+    )
 
 
 def _drift(values: Floats, confidence: float) -> Estimate:

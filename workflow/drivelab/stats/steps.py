@@ -7,24 +7,41 @@ import numpy as np
 
 from drivelab.stats.arrays import Floats, best_split
 from drivelab.stats.autocorrelation import margin_of_slope
-from drivelab.stats.edges import SMALLEST_STEP, Edge, find_edges
+from drivelab.stats.edges import CLIFF, SMALLEST_STEP, Edge, find_edges
+from drivelab.stats.sloping_falls import find_sloping_falls
+from drivelab.stats.stalls import bridged
 
 SAME_LEVEL = 0.1
 LONGEST_DIP_SHARE = 0.05
-# A jump of this share of the level is a cliff, whatever slope leads to it.
-CLIFF = 1 / 3
 STANDARD_ERRORS = 4
 SHORTEST_BURIED_STAGE = 8
 
 
 def find_steps(values: Floats) -> list[Edge]:
     """Levels are the stages' means or, where a stage slopes, those of its nearer end."""
-    steps = _pruned(values, find_edges(values))
-    bounds = [0, *(step.index for step in steps), len(values)]
-    buried = [edge for start, stop in pairwise(bounds) for edge in _buried(values, start, stop)]
-    if not buried:
-        return steps
-    return _pruned(values, sorted(steps + buried, key=lambda edge: edge.index))
+    running = bridged(values)
+    steps = _pruned(running, find_edges(running))
+    if buried := [edge for span in _spans(steps, values) for edge in _buried(running, *span)]:
+        steps = _pruned(running, sorted(steps + buried, key=lambda edge: edge.index))
+    falls = [edge for span in _spans(steps, values) for edge in find_sloping_falls(running, *span)]
+    steps = sorted(steps + falls, key=lambda edge: edge.index)
+    # Stalls do not place a step, but they do lower the levels on its sides.
+    # Those that open the log are only a load that had not begun.
+    begun = np.where(np.logical_or.accumulate(values == running), values, running)
+    kept = [_kept(begun[a:b], running[a:b]) for a, b in _spans(steps, values)]
+    return [
+        Edge(step.index, step.before * earlier, step.after * later)
+        for step, (earlier, later) in zip(steps, pairwise(kept), strict=True)
+    ]
+
+
+def _spans(steps: list[Edge], values: Floats) -> list[tuple[int, int]]:
+    return list(pairwise([0, *(step.index for step in steps), len(values)]))
+
+
+def _kept(stage: Floats, running: Floats) -> float:
+    """The share of a stage's speed that its stalls leave."""
+    return float(stage.sum() / running.sum()) if running.sum() > 0 else 1.0
 
 
 def _buried(values: Floats, start: int, stop: int) -> list[Edge]:
@@ -48,10 +65,11 @@ def _buried(values: Floats, start: int, stop: int) -> list[Edge]:
 
 def _pruned(values: Floats, candidates: list[Edge]) -> list[Edge]:
     """Drop the worst edge, or dip, until all that remain are steps between their neighbours."""
-    edges = list(candidates)
+    # Windows of two widths can find edges that end up on one point, or out of order.
+    edges = sorted({edge.index: edge for edge in candidates}.values(), key=lambda edge: edge.index)
     while edges:
         stages = np.split(values, [edge.index for edge in edges])
-        sides = list(pairwise(stages))
+        sides = [_sides(edge, *pair) for edge, pair in zip(edges, pairwise(stages), strict=True)]
         steps = [
             Edge(edge.index, _level(earlier, near=edge.before), _level(later, near=edge.after))
             for edge, (earlier, later) in zip(edges, sides, strict=True)
@@ -65,6 +83,18 @@ def _pruned(values: Floats, candidates: list[Edge]) -> list[Edge]:
         else:
             return steps
     return []
+
+
+def _sides(edge: Edge, earlier: Floats, later: Floats) -> tuple[Floats, Floats]:
+    """Without the interval in which a cliff came, which lies partly at each level."""
+    if _share(edge.before, edge.after) < CLIFF or min(len(earlier), len(later)) < 2:
+        return earlier, later
+    last, first = abs(earlier[-1] - edge.before), abs(later[0] - edge.after)
+    if max(last, first) < abs(edge.jump) / 10:
+        return earlier, later
+    if last > first:
+        return (earlier[:-1] if len(earlier) > 2 else earlier), later
+    return earlier, (later[1:] if len(later) > 2 else later)
 
 
 def _share(a: float, b: float) -> float:
@@ -138,8 +168,10 @@ def _is_abrupt(earlier: Floats, later: Floats, jump: float) -> bool:
         return max(float((centred * values).sum()), 0) ** 2 / float((centred**2).sum())
 
     short = min(len(earlier), len(later))
-    starts = {len(earlier), len(earlier) / 2, short, short / 2}
-    ends = {len(later), len(later) / 2, short, short / 2}
+    # Drives fall suddenly and recover gradually, so a rise must also beat a steep ramp.
+    near = {short, short / 2, short / 4} if jump > 0 else {short, short / 2}
+    starts = {len(earlier), len(earlier) / 2, *near}
+    ends = {len(later), len(later) / 2, *near}
     ramp = max(
         explained(np.clip(x, -start, end))
         for start, end in product(starts, ends)

@@ -21,12 +21,12 @@ from drivelab.stats.arrays import (
 from drivelab.stats.autocorrelation import margin_of_influence, margin_of_slope
 from drivelab.stats.intervals import Estimate, ratio
 from drivelab.stats.rivals import huber_slope, least_squares_slope, median, trimmed_mean
+from drivelab.stats.series import LASTING_DROP
 from drivelab.stats.theil_sen import kendall_shares, theil_sen
 
 FEWEST_FILES = 8
 # Without a floor, rounding alone would make outliers among nearly exact times.
 LEAST_SCATTER = 0.001
-SMALLEST_FALL = 0.05
 # Searching for the change time finds chance differences. In simulation this level restores 95%.
 SEARCH_CONFIDENCE = 0.999
 
@@ -138,7 +138,7 @@ def fall_off(sizes: ArrayLike, times: ArrayLike, started_s: ArrayLike) -> FallOf
     residuals = tamed - np.where(late, after, before)
     margin = margin_of_slope(late.astype(np.float64), residuals, SEARCH_CONFIDENCE)
     change = Estimate.around(before - after, margin, n).exp()
-    fell = change.high < 1 and change.value < 1 - SMALLEST_FALL
+    fell = change.high < 1 and change.value < 1 - LASTING_DROP
     return FallOff(change, float(started[split]) if fell else None)
 
 

@@ -7,13 +7,19 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from drivelab.errors import DrivelabError
 from drivelab.plans.plan import Condition
 from drivelab.store.records import FORMAT_VERSION, Manifest, StoredPlan
 
-_PLAN, _MANIFEST, _CHECKPOINT = "plan.json", "manifest.json", "checkpoint.json"
+_PLAN, MANIFEST, _CHECKPOINT = "plan.json", "manifest.json", "checkpoint.json"
+
+
+class DamageError(DrivelabError):
+    """A stored file is not as it was written."""
+
+    def __init__(self, path: Path, fault: str) -> None:
+        super().__init__(f"{path} {fault}. Restore it from a copy.")
+        self.path, self.fault = path, fault
 
 
 def _sync(path: Path) -> None:
@@ -41,16 +47,22 @@ def _read[R: (StoredPlan, Manifest)](path: Path, model: type[R]) -> R:
                 f"{FORMAT_VERSION}. Update drivelab."
             )
         return model.model_validate(values)
-    except (OSError, ValueError, ValidationError, KeyError, TypeError) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged"
-        raise DrivelabError(
-            f"Cannot read {path}: {cause}. Restore it from a copy, or move {path.parent} away."
-        ) from None
+    except OSError as error:
+        raise DamageError(path, f"cannot be read ({error.strerror})") from None
+    except (ValueError, KeyError, TypeError):
+        raise DamageError(path, "is damaged") from None
 
 
 def _checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _is_intact(path: Path, checksum: str) -> bool:
+    if path.suffix == ".fio" and path.is_file() and _checksum(path) != checksum:
+        # The only text with a checksum. git's autocrlf may have changed its line ends.
+        return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() == checksum
+    return path.is_file() and _checksum(path) == checksum
 
 
 @dataclass(frozen=True)
@@ -84,17 +96,24 @@ class Attempt:
         self.folder.mkdir(parents=True, exist_ok=True)
         _write(self.folder / _PLAN, stored)
 
+    def is_damaged(self) -> bool:
+        """Whether its plan is lost, so that it can be neither reported nor finished."""
+        try:
+            self.stored_plan()
+        except DamageError:
+            return True
+        return False
+
     def manifest(self, condition: str) -> Manifest:
-        """A finished condition's manifest, once its files are known to be as they were written."""
-        folder = self.folder / condition
-        manifest = _read(folder / _MANIFEST, Manifest)
+        return _read(self.folder / condition / MANIFEST, Manifest)
+
+    def open(self, condition: str) -> tuple[Manifest, dict[str, Path]]:
+        """A finished condition's manifest, and the files that it lists, checked. Read no others."""
+        folder, manifest = self.folder / condition, self.manifest(condition)
         for name, checksum in manifest.checksums.items():
-            if not (folder / name).is_file() or _checksum(folder / name) != checksum:
-                raise DrivelabError(
-                    f"{folder / name} is missing, or has changed since it was measured. Restore "
-                    f"it from a copy, or measure again with `redo: {self.name}`."
-                )
-        return manifest
+            if not _is_intact(folder / name, checksum):
+                raise DamageError(folder / name, "is missing, or has changed since it was measured")
+        return manifest, {name: folder / name for name in manifest.checksums}
 
     def partial(self, condition: str) -> Path:
         return self.folder / f".{condition}.partial"
@@ -124,7 +143,7 @@ class Attempt:
         for path in files:
             _sync(path)
         checksums = {path.name: _checksum(path) for path in files}
-        _write(partial / _MANIFEST, manifest.model_copy(update={"checksums": checksums}))
+        _write(partial / MANIFEST, manifest.model_copy(update={"checksums": checksums}))
         partial.rename(self.folder / manifest.condition)
         _sync(self.folder)
 
@@ -132,8 +151,9 @@ class Attempt:
 def attempts_in(run_folder: Path) -> list[Attempt]:
     """Every stored attempt of a run, earliest first."""
     found = []
-    for path in run_folder.glob(f"[!.]*/{_PLAN}"):
-        name, _, number = path.parent.name.partition("@")
-        if not number or number.isdecimal():
+    for folder in run_folder.glob("[!.]*/"):
+        name, _, number = folder.name.partition("@")
+        is_ours = (folder / _PLAN).exists() or any(folder.glob(f"*/{MANIFEST}"))
+        if is_ours and (not number or number.isdecimal()):
             found.append(Attempt(run_folder, name, int(number or 1)))
     return sorted(found, key=lambda attempt: (attempt.number, attempt.name))

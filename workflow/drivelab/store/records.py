@@ -1,15 +1,23 @@
 """What is stored beside fio's own output. docs/data-format.md describes it for readers."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
 
 from drivelab.drives.base import Erasure, Facts, Health
+from drivelab.drives.health.smart import with_all_readings
+from drivelab.drives.link import Link
 from drivelab.plans.plan import Plan
 from drivelab.plans.steps import Action, Tags
 from drivelab.schema import Record, Scale
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SAMPLES_FILE = "samples.csv.gz"
+_FIRST_DEFAULTS = ["patterns", "copy", "encryption", "consistency", "trim-scan"]
+_FIRST_DEFAULTS += ["trim-filesystem", "road", "hybrid", "depth", "sustained"]
+
+StoredHealth = Annotated[Health, AfterValidator(with_all_readings)]
 
 
 class StoredPlan(Record):
@@ -25,6 +33,8 @@ class StoredPlan(Record):
     """How the settings named the drive."""
     facts: Facts
     plan: Plan
+    default_experiments: list[str] = _FIRST_DEFAULTS
+    """The default set of the day. A run does not gain those that join it later."""
 
 
 class Host(Record):
@@ -54,6 +64,8 @@ class StepRecord(Record):
     """From the start of the condition."""
     seconds: float = 0
     launch: Launch | None = None
+    launched_with: str | None = None
+    """Where steps shared a launch: the first of them, under whose name the results are kept."""
     direct: bool | None = None
     """Whether transfers bypassed the page cache."""
     erasure: Erasure | None = None
@@ -65,6 +77,10 @@ class StepRecord(Record):
     counted: dict[str, float] = {}
     """How far each of the drive's running totals moved."""
     other_busy_cores: float = 0
+    stolen_cores: float = 0
+    """Processor time that a hypervisor gave to other guests."""
+    other_io_share: float = 0
+    """Other programs' share of the bytes that the drive moved, as far as it can be told."""
 
 
 class Manifest(Record):
@@ -78,8 +94,10 @@ class Manifest(Record):
     identity: str
     filesystem: str | None
     host: Host
-    health_before: Health | None
-    health_after: Health | None = None
+    health_before: StoredHealth | None
+    health_after: StoredHealth | None = None
+    link_speed: Link | None = None
+    """The fastest that the link was seen while the condition ran."""
     steps: list[StepRecord] = []
     checksums: dict[str, str] = {}
     """SHA-256 of every other file."""

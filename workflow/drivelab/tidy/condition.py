@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from drivelab.fio.results import read_results
-from drivelab.flags import Flag
+from drivelab.fio.results.model import Job
+from drivelab.fio.results.reading import read_results
+from drivelab.flags import Flag, joined
 from drivelab.plans.steps import Copy, Files, Fio, Named, OwnJob
-from drivelab.store.records import SAMPLES_FILE, Manifest, StepRecord, StoredPlan
-from drivelab.study.model import stacked
-from drivelab.study.records import Tables
-from drivelab.tidy import doubts, jobs, logs
+from drivelab.results import flagging, job_figures
+from drivelab.results.columns import WORKLOAD, Table
+from drivelab.results.records import Tables
+from drivelab.results.study import stacked
+from drivelab.store.records import SAMPLES_FILE, Host, Manifest, StepRecord, StoredPlan
+from drivelab.tidy import logs
+from drivelab.tidy.logs import StoredFiles
 from drivelab.tidy.own_job import own_job_tables
 from drivelab.units import MB
 
@@ -22,13 +27,13 @@ type Row = dict[str, Any]
 type Tidied = tuple[list[Row], Tables]
 """A step's rows for `measurements`, and its share of the other tables."""
 
-_WORKLOAD = {"pattern", "read_percent", "block_bytes", "depth", "workers", "span_bytes"}
-_WORKLOAD |= {"offset_bytes", "compressible_percent"}
+
+_MAKING_SHARE, _LONG_RUN_S = 0.05, 10
 
 
-def condition_tables(folder: Path, manifest: Manifest, stored: StoredPlan) -> Tables:
+def condition_tables(files: StoredFiles, manifest: Manifest, stored: StoredPlan) -> Tables:
     rows: list[Row] = []
-    parts: dict[str, list[tuple[Row, pd.DataFrame]]] = defaultdict(list)
+    parts: dict[Table, list[tuple[Row, pd.DataFrame]]] = defaultdict(list)
     restarted = None
     for record in manifest.steps:
         step = record.step
@@ -37,20 +42,20 @@ def condition_tables(folder: Path, manifest: Manifest, stored: StoredPlan) -> Ta
             continue
         keys = {"condition": manifest.condition, "measurement": step.name}
         keys |= manifest.tags | step.tags  # type: ignore[arg-type]
-        own_rows, tables = _step(folder, record, manifest)
+        own_rows, tables = _step(files, record, manifest)
         for row in own_rows:
             flags = row.pop("flags", set()) | _flags(row, record, manifest, stored)
             rows.append(
                 {**keys, "kind": step.kind, "started_s": record.started_s, **row}
                 | {f"drive_{name}": total for name, total in record.counted.items()}
-                | {"restarted": restarted, "flags": ";".join(sorted(flags))}
+                | {"restarted": restarted, "flags": joined(flags)}
             )
         for name, table in tables.items():
             if len(table):
                 parts[name].append((keys, table))
     return {
         "measurements": pd.DataFrame(rows),
-        "samples": stacked(_samples(folder, manifest)),
+        "samples": stacked(_samples(files, manifest)),
         **{name: _keyed(own) for name, own in parts.items()},
     }
 
@@ -63,27 +68,42 @@ def _keyed(parts: list[tuple[Row, pd.DataFrame]]) -> pd.DataFrame:
 
 
 def _flags(row: Row, record: StepRecord, manifest: Manifest, stored: StoredPlan) -> set[Flag]:
-    flags = doubts.of_circumstances(record, manifest, stored.facts)
-    reads_drive = row.get("direction") == "read" and row.get("origin", "drive") == "drive"
-    if reads_drive and row["throughput_mb_s"] * MB > doubts.ceiling_bytes_per_s(stored.facts):
-        flags.add(Flag.CACHE_SUSPECTED)
+    flags = flagging.of_circumstances(record, manifest, stored.facts)
+    if row.get("origin", "drive") == "drive":
+        flags |= flagging.of_speed(
+            row.get("direction"), row.get("throughput_mb_s", 0), stored.facts, _typical_us(row)
+        )
+    if isinstance(record.step, Fio) and record.step.buffered:
+        flags.discard(Flag.BUFFERED)
     if stored.plan.scaled_down:
         flags.add(Flag.SCALED_DOWN)
     return flags
 
 
-def _step(folder: Path, record: StepRecord, manifest: Manifest) -> Tidied:
+def _typical_us(row: Row) -> float | None:
+    """The median shows a cache that served only some reads, but is whole only for psync."""
+    return row.get("clat_p50_us" if row.get("engine") == "psync" else "latency_mean_us")
+
+
+def _step(files: StoredFiles, record: StepRecord, manifest: Manifest) -> Tidied:
     match record.step:
         case Fio() as step:
-            return _workload(folder, step, record, manifest)
+            return _workload(files, step, record, manifest)
         case OwnJob() as step:
-            return own_job_tables(folder, step)
+            return own_job_tables(files, step, manifest.host)
         case Files() as step:
-            files = logs.files(folder, step)
-            row = _transfer(step.direction, files["size_bytes"].sum(), files["seconds"].sum())
-            return [row], {"files": files}
+            timed = logs.file_times(files, step)
+            row = _transfer(step.direction, timed["size_bytes"].sum(), timed["seconds"].sum())
+            making_mb_s = _MAKING_SHARE * manifest.host.generating_bytes_per_s / MB
+            if (
+                manifest.format_version == 1
+                and step.direction == "write"
+                and row["throughput_mb_s"] > making_mb_s
+            ):
+                row["flags"] = {Flag.CPU_BOUND}
+            return [row], {"files": timed}
         case Copy() as step:
-            copied = pd.read_csv(folder / f"{step.name}.csv.gz")
+            copied = pd.read_csv(files[f"{step.name}.csv.gz"])
             direction = "write" if step.target else "read"
             row = _transfer(direction, step.size_bytes, copied["time_s"].iloc[-1])
             row |= {"origin": step.origin, "same_drive": record.same_drive}
@@ -99,42 +119,55 @@ def _transfer(direction: str, moved_bytes: int, seconds: float) -> Row:
     return row | {"throughput_mb_s": speed, "net_mb_s": speed}
 
 
-def _workload(folder: Path, step: Fio, record: StepRecord, manifest: Manifest) -> Tidied:
-    (job,) = read_results(folder / f"{step.name}.json.gz").jobs
+@lru_cache(maxsize=1)
+def _jobs_in(path: Path, _checksum: str) -> list[Job]:
+    return list(read_results(path).jobs)
+
+
+def _workload(files: StoredFiles, step: Fio, record: StepRecord, manifest: Manifest) -> Tidied:
+    name = f"{record.launched_with or step.name}.json.gz"
+    jobs = _jobs_in(files[name], manifest.checksums[name])
+    (job,) = [each for each in jobs if each.name == step.name or not record.launched_with]
     engine = record.launch.variables["ENGINE"] if record.launch else None
-    common = step.model_dump(include=_WORKLOAD) | {"engine": engine, "cpu_percent": job.cpu_percent}
+    common = step.model_dump(include=set(WORKLOAD)) | {
+        "engine": engine,
+        "cpu_percent": job.cpu_percent,
+    }
+    # A flush empties the queue, which only a short run feels.
+    pauses = step.sync_each or (step.flush and (job.runtime_s or 0) < _LONG_RUN_S)
+    asked = flagging.Asked(step.depth, step.workers, engine, step.buffered or record.direct, pauses)
     rows: list[Row] = []
     for direction, moved in job.directions.items():
-        row = {"direction": direction, **common, **jobs.figures(moved)}
-        share = _generating_share(step, row, manifest.host.generating_bytes_per_s)
-        row["net_mb_s"] = row["throughput_mb_s"] / (1 - share)
-        rows.append(row | {"flags": doubts.of_workload(step, job, record, manifest.host, share)})
-    tables = {"latencies": jobs.latencies(job)}
+        row = {"direction": direction, **common, **job_figures.figures(moved)}
+        flags = flagging.of_job(job, asked, manifest.host)
+        if _waited_for_data(step, record, row, manifest.host):
+            flags.add(Flag.CPU_BOUND)
+        rows.append(row | {"net_mb_s": row["throughput_mb_s"], "flags": flags})
+    tables: Tables = {"latencies": job_figures.latencies(job)} if step.histogram else {}
     if step.log == "time":
-        tables["series"] = logs.series(folder, step, job)
+        tables["series"] = logs.series(files, step, job)
     elif step.log == "progress":
-        tables["progress"] = logs.workload_progress(folder, step, job)
+        tables["progress"] = logs.workload_progress(files, step, job)
     return rows, tables
 
 
-def _generating_share(step: Fio, row: Row, generating_bytes_per_s: float) -> float:
-    """The share of a depth-1 write for which the drive stood idle while fio made data."""
-    if step.read_percent or step.depth * step.workers > 1:
-        return 0
-    random_share = 1 - step.compressible_percent / 100
-    calibrated = random_share * row["throughput_mb_s"] * MB / generating_bytes_per_s
-    outside_transfers = 1 - row["iops"] * row["latency_mean_us"] / 1e6
-    return float(np.clip(min(calibrated, outside_transfers), 0, 0.95))
+def _waited_for_data(step: Fio, record: StepRecord, row: Row, host: Host) -> bool:
+    """Whether making fresh data took a marked share of a depth-1 write, as it could in format 1."""
+    variables = record.launch.variables if record.launch else {}
+    if step.read_percent or step.depth * step.workers > 1 or variables.get("REFILL") == "0":
+        return False
+    random_mb_s = (1 - step.compressible_percent / 100) * row["throughput_mb_s"]
+    return bool(random_mb_s * MB / host.generating_bytes_per_s > _MAKING_SHARE)
 
 
-def _samples(folder: Path, manifest: Manifest) -> Iterator[pd.DataFrame]:
+def _samples(files: StoredFiles, manifest: Manifest) -> Iterator[pd.DataFrame]:
     """Each reading, with the measurement that was under way."""
-    named = [each for each in manifest.steps if isinstance(each.step, Named)]
-    if not named or not (folder / SAMPLES_FILE).exists():
+    named = {e.step.name: e.started_s for e in manifest.steps if isinstance(e.step, Named)}
+    if not named or SAMPLES_FILE not in files:
         return
-    samples = pd.read_csv(folder / SAMPLES_FILE)
-    starts = np.array([each.started_s for each in named])
+    samples = pd.read_csv(files[SAMPLES_FILE])
+    starts = list(named.values())
     under_way = np.maximum(np.searchsorted(starts, samples["time_s"], side="right") - 1, 0)
-    names = np.array([getattr(each.step, "name", "") for each in named])[under_way]
+    names = np.array(list(named))[under_way]
     keys = {"condition": manifest.condition, "measurement": names, **manifest.tags}
     yield samples.assign(**keys)[[*keys, *samples]]

@@ -1,19 +1,28 @@
 """The tables that come from one step's logs."""
 
 import gzip
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from drivelab.errors import DrivelabError
-from drivelab.fio.logs import read_log, read_rows
-from drivelab.fio.results import Job
+from drivelab.fio.logs.reading import read_log, read_rows
+from drivelab.fio.results.model import Direction
+from drivelab.fio.results.reading import Job
 from drivelab.plans.steps import Files, Fio
+from drivelab.store.attempt import DamageError
 from drivelab.units import MB
 
-_MOST_PROGRESS_ROWS = 1000
 _FIRST_ROW_BY_S = 0.25
+
+
+type StoredFiles = dict[str, Path]
+"""Those that a condition's manifest lists, by name."""
+
+
+def bandwidth_logs(files: StoredFiles, prefix: str) -> list[Path]:
+    return [files[name] for name in sorted(files) if name.startswith(f"{prefix}_bw.")]
 
 
 def _without_false_start(time_s: np.ndarray, rates: np.ndarray) -> np.ndarray:
@@ -34,69 +43,90 @@ def _without_false_stalls(rates: pd.Series, mean_rate: float) -> pd.Series:
     return filled if abs(filled.mean() - mean_rate) < abs(rates.mean() - mean_rate) else rates
 
 
-def series(folder: Path, step: Fio, job: Job) -> pd.DataFrame:
-    """Speed in each whole interval, summed over workers. A stalled interval is zero."""
-    parts, runtime_s = [], max(moved.runtime_s or 0 for moved in job.directions.values())
-    for path in sorted(folder.glob(f"{step.name}_bw.*.log.gz")):
-        # A step that ends before its first row is due leaves an empty log.
-        brief = runtime_s < step.log_interval_s + _FIRST_ROW_BY_S
-        if brief and not gzip.decompress(path.read_bytes()):
-            continue
-        log = read_log(
-            path, metric="bandwidth", interval_s=step.log_interval_s, duration_s=runtime_s
-        )
-        for one in log.series:
-            rates = pd.Series(_without_false_start(one.time_s, one.values))
-            mean_rate = (job.directions[one.direction].bandwidth_bytes_per_s or 0) / step.workers
-            rates = _without_false_stalls(rates, mean_rate)
-            parts.append(
-                pd.DataFrame({"direction": one.direction, "time_s": one.time_s, "rate": rates})
-            )
-    if not parts:
+def _logged_rates(
+    path: Path, step: Fio, job: Job, runtime_s: float
+) -> Iterator[tuple[str, np.ndarray]]:
+    # fio logs no row for a stall, so a brief or stalled step leaves an empty log.
+    with gzip.open(path) as log:
+        if not log.read(1):
+            return
+    for one in read_log(
+        path, metric="bandwidth", interval_s=step.log_interval_s, duration_s=runtime_s
+    ).series:
+        rates = pd.Series(_without_false_start(one.time_s, one.values))
+        mean_rate = (job.directions[one.direction].bandwidth_bytes_per_s or 0) / step.workers
+        yield one.direction, _without_false_stalls(rates, mean_rate).to_numpy()
+
+
+def _whole_run(
+    logs: list[np.ndarray], interval_s: float, moved: Direction
+) -> tuple[np.ndarray, np.ndarray]:
+    """Ends and rates that add up to fio's own total. fio never logs the end of a run."""
+    count = max(round(moved.runtime_s / interval_s), 1)
+    ends = np.append(interval_s * np.arange(1, count), moved.runtime_s)
+    lengths, rates = np.diff(ends, prepend=0), np.zeros(count)
+    for log in logs:
+        rates[: min(len(log), count)] += log[:count]
+    rest = (moved.io_bytes - rates[:-1] @ lengths[:-1]) / max(lengths[-1], 1e-9)
+    if not rates.any():
+        return ends, np.append(rates[:-1], rest)
+    if not rates[-1]:
+        # The rest also holds the logger's small errors, which must not pass for a burst.
+        rates[-1] = np.clip(rest, 0, rates.max())
+    return ends, rates * moved.io_bytes / (rates @ lengths)
+
+
+def series(files: StoredFiles, step: Fio, job: Job) -> pd.DataFrame:
+    """Speed in each interval, summed over workers. A stalled interval is zero."""
+    runtime_s = max(moved.runtime_s for moved in job.directions.values())
+    paths = bandwidth_logs(files, step.name)
+    logs = [log for path in paths for log in _logged_rates(path, step, job, runtime_s)]
+    if not logs and runtime_s < step.log_interval_s + _FIRST_ROW_BY_S:
         return pd.DataFrame()
-    total = pd.concat(parts).groupby(["direction", "time_s"], as_index=False).sum()
-    rate = total.pop("rate")
-    return total.assign(iops=rate / step.block_bytes, throughput_mb_s=rate / MB)
+    parts = []
+    for direction, moved in job.directions.items():
+        own = [rates for way, rates in logs if way == direction]
+        time_s, rate = _whole_run(own, step.log_interval_s, moved)
+        speeds = {"iops": rate / step.block_bytes, "throughput_mb_s": rate / MB}
+        parts.append(pd.DataFrame({"direction": direction, "time_s": time_s, **speeds}))
+    return pd.concat(parts, ignore_index=True)
 
 
-def workload_progress(folder: Path, step: Fio, job: Job) -> pd.DataFrame:
-    per_transfer = folder / f"{step.name}_clat.1.log.gz"
-    if per_transfer.exists():
+def workload_progress(files: StoredFiles, step: Fio, job: Job) -> pd.DataFrame:
+    if per_transfer := files.get(f"{step.name}_clat.1.log.gz"):
         rows = read_rows(per_transfer)
-        ended_ns = rows["issue_ns"] - rows["issue_ns"].min() + rows["value"]
-        return progress(np.sort(ended_ns) / 1e9, rows["block_bytes"].cumsum().to_numpy())
-    speeds = series(folder, step, job)
+        rows = rows[rows["block_bytes"] > 0]
+        ended_s = np.sort(rows["issue_ns"] - rows["issue_ns"].min() + rows["value"]) / 1e9
+        # fio collects the last queueful all at once, and it is not done until the flush is.
+        end_s = max(ended_s[-1], *(moved.runtime_s for moved in job.directions.values()))
+        last = min(step.depth + 1, len(ended_s))
+        ended_s[-last:] = np.linspace(ended_s[-last], end_s, last)
+        return progress(ended_s, rows["block_bytes"].cumsum().to_numpy())
+    speeds = series(files, step, job)
     if speeds.empty:
         return speeds
     total = speeds.groupby("time_s")["throughput_mb_s"].sum()
-    return progress(total.index.to_numpy(), total.cumsum().to_numpy() * MB * step.log_interval_s)
+    time_s = total.index.to_numpy()
+    return progress(time_s, np.cumsum(total.to_numpy() * MB * np.diff(time_s, prepend=0)))
 
 
 def progress(time_s: np.ndarray, done_bytes: np.ndarray) -> pd.DataFrame:
     """Speed over each stretch of a transfer; time and bytes are those at the stretch's end."""
-    stride = -(-len(time_s) // _MOST_PROGRESS_ROWS)
-    kept = np.unique(np.append(np.arange(stride - 1, len(time_s), stride), len(time_s) - 1))
-    time_s, done_bytes = time_s[kept], done_bytes[kept]
     speed = np.diff(done_bytes, prepend=0) / np.maximum(np.diff(time_s, prepend=0), 1e-9)
     return pd.DataFrame({"time_s": time_s, "done_bytes": done_bytes, "throughput_mb_s": speed / MB})
 
 
-def files(folder: Path, step: Files) -> pd.DataFrame:
-    """Each file's time: its transfers, then the flush, the close and the next file's open.
-
-    The gaps between its transfers are left out, because fio spends them making data.
-    """
-    path = folder / f"{step.name}_clat.1.log.gz"
+def file_times(files: StoredFiles, step: Files) -> pd.DataFrame:
+    """Each file's time runs to the start of the next: transfers, flush, close and an open."""
+    path = files[f"{step.name}_clat.1.log.gz"]
     rows = read_rows(path)
     rows = rows[rows["block_bytes"] > 0]
-    issued, latency = rows["issue_ns"].to_numpy(), rows["value"].to_numpy()
+    issued = rows["issue_ns"].to_numpy()
     starts = np.flatnonzero(rows["offset_bytes"].to_numpy() == 0)
     sizes = np.add.reduceat(rows["block_bytes"].to_numpy(), starts)[:-1]
     if sizes.tolist() != list(step.sizes_bytes.values()):
-        raise DrivelabError(f"{path} does not match its plan. Measure again with `redo`.")
-    last = starts[1:] - 1
-    closing = issued[last + 1] - issued[last] - latency[last]
-    seconds = (np.add.reduceat(latency, starts)[:-1] + closing) / 1e9
+        raise DamageError(path, "does not match its plan")
+    seconds = np.diff(issued[starts]) / 1e9
     return pd.DataFrame(
         {
             "direction": step.direction,

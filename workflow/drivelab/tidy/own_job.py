@@ -2,32 +2,37 @@
 
 import gzip
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from drivelab.fio.logs import merge_logs, read_log
-from drivelab.fio.results import read_results
+from drivelab.fio.logs.reading import merge_logs, read_log
+from drivelab.fio.results.reading import read_results
 from drivelab.plans.own_job import Extent
 from drivelab.plans.steps import OwnJob
-from drivelab.study.model import stacked
-from drivelab.study.records import Tables
-from drivelab.tidy import jobs
-from drivelab.tidy.general import job_rows, log_rows
+from drivelab.results import job_figures
+from drivelab.results.job_rows import job_rows, log_rows
+from drivelab.results.records import Tables
+from drivelab.results.study import stacked
+from drivelab.store.records import Host
+from drivelab.tidy.logs import StoredFiles, bandwidth_logs
 
 
-def own_job_tables(folder: Path, step: OwnJob) -> tuple[list[dict[str, Any]], Tables]:
+def own_job_tables(
+    files: StoredFiles, step: OwnJob, host: Host
+) -> tuple[list[dict[str, Any]], Tables]:
     rows, logs, latencies = [], [], []
-    reported = read_results(folder / f"{step.name}.json.gz").jobs
+    reported = read_results(files[f"{step.name}.json.gz"]).jobs
     for number, (section, job) in enumerate(zip(step.sections, reported, strict=True), 1):
         extent = Extent(section.options)
         job = replace(job, name=section.name, options=section.options)
-        rows += [row | {"span_bytes": step.span_bytes} for row in job_rows(job, extent.workers)]
-        latencies.append(jobs.latencies(job).assign(job=section.name))
+        rows += [
+            row | {"span_bytes": step.span_bytes} for row in job_rows(job, extent.workers, host)
+        ]
+        latencies.append(job_figures.latencies(job).assign(job=section.name))
         # Workers that stop at a byte count end at different times, which is no stall.
         duration_s = None if extent.most_bytes else job.runtime_s
         workers = [
             read_log(path, interval_s=extent.log_interval_ms / 1000, duration_s=duration_s)
-            for path in sorted(folder.glob(f"{step.name}-{number}_bw.*.log.gz"))
+            for path in bandwidth_logs(files, f"{step.name}-{number}")
             if gzip.decompress(path.read_bytes())
         ]
         if len(workers) == extent.workers:

@@ -3,19 +3,28 @@
 from pathlib import Path
 
 from drivelab import shipped
-from drivelab.errors import DrivelabError
-from drivelab.experiments import catalogue
+from drivelab.analysis.phrases import listed
+from drivelab.drives.link import fastest
+from drivelab.errors import described, say
+from drivelab.experiments import experiment_behind
+from drivelab.plans.plan import OWN_JOB
+from drivelab.results.columns import COLUMNS
+from drivelab.results.records import RunRecord, Setup, Tables, TidyRun
+from drivelab.results.study import stacked
 from drivelab.settings.model import ListedDrive, Settings
-from drivelab.store.attempt import Attempt, attempts_in
+from drivelab.store.attempt import MANIFEST, Attempt, DamageError, attempts_in
 from drivelab.store.records import Manifest, StoredPlan
-from drivelab.study.model import stacked
-from drivelab.study.records import Protocol, RunRecord, Tables, TidyRun
 from drivelab.tidy.condition import condition_tables
-from drivelab.tidy.imported import tidy_imported
+from drivelab.tidy.logs import StoredFiles
+
+type Opened = list[tuple[Manifest, StoredFiles]]
 
 
 def tidy_drive(settings: Settings, drive: ListedDrive) -> list[TidyRun]:
     if drive.imported:
+        # Late, since it loads every experiment's analysis.
+        from drivelab.importing.placing import tidy_imported
+
         return [tidy_imported(drive.name, drive.imported)]
     runs = [
         _tidy_run(settings, drive, run)
@@ -25,103 +34,128 @@ def tidy_drive(settings: Settings, drive: ListedDrive) -> list[TidyRun]:
     return runs or [_tidy_run(settings, drive, settings.reported_runs[-1])]
 
 
-def _latest(run_folder: Path) -> dict[str, tuple[Attempt, StoredPlan]]:
-    """Each experiment's last finished attempt, or failing that its last."""
-    latest: dict[str, tuple[Attempt, StoredPlan]] = {}
+def _latest(run_folder: Path) -> list[Attempt]:
+    """Each experiment's last finished attempt or, failing that, its last; in running order."""
+    latest: dict[str, Attempt] = {}
     for attempt in attempts_in(run_folder):
-        stored = attempt.stored_plan()
-        if stored and stored.experiment in catalogue():
-            finished = attempt.finished() and not attempt.unfinished(stored)
-            if finished or attempt.name not in latest:
-                latest[attempt.name] = attempt, stored
-    order = {name: catalogue()[stored.experiment].order for name, (_, stored) in latest.items()}
-    return {name: latest[name] for name in sorted(latest, key=lambda name: (order[name], name))}
+        stored = None if attempt.is_damaged() else attempt.stored_plan()
+        # Such as a copy of an experiment's folder, or an experiment of a later release.
+        if stored and stored.experiment != experiment_behind(attempt.name).name:
+            continue
+        finished = not stored or (attempt.finished() and not attempt.unfinished(stored))
+        if finished or attempt.name not in latest:
+            latest[attempt.name] = attempt
+    return sorted(latest.values(), key=lambda each: (experiment_behind(each.name).order, each.name))
 
 
 def _tidy_run(settings: Settings, drive: ListedDrive, run: str) -> TidyRun:
-    chosen = settings.chosen(drive)
-    latest = _latest(settings.raw / drive.name / run)
+    chosen, facts = settings.chosen(drive), None
     asked = [request.name for request in settings.requests(drive) if run == settings.run_name]
     missing = dict.fromkeys(asked, "Measuring did not start. Run again, and see what it says.")
-    protocols, tables, manifests = {}, {}, []
-    for name, (attempt, stored) in latest.items():
+    unfinished, damaged = set(asked), []
+    setups, tables, manifests = {}, {}, []
+    for attempt in _latest(settings.raw / drive.name / run):
+        name = attempt.name
         if chosen is not None and name not in chosen:
             continue
-        if reason := stored.plan.unavailable or _unfinished(attempt, stored):
-            missing[name] = reason
-            continue
-        own = [attempt.manifest(condition.name) for condition in stored.plan.conditions]
-        protocols[name] = _protocol(attempt, stored, own)
-        tables[name] = _tables(attempt, stored, own)
-        manifests += own
-        missing.pop(name, None)
-    facts = next((stored.facts for _, stored in latest.values()), None)
-    record = RunRecord(drive=drive.name, run=run, facts=facts, protocols=protocols, missing=missing)
-    return TidyRun(_with_circumstances(record, manifests), tables)
-
-
-def _unfinished(attempt: Attempt, stored: StoredPlan) -> str | None:
-    left, planned = len(attempt.unfinished(stored)), len(stored.plan.conditions)
-    if not left:
-        return None
-    return (
-        f"`{attempt.name}` is unfinished: {planned - left} of {planned} conditions are stored. "
-        "Run again to finish it."
+        unfinished.discard(name)
+        try:
+            stored = attempt.stored_plan()
+            assert stored
+            facts = facts or stored.facts
+            if stored.plan.unavailable:
+                missing[name] = stored.plan.unavailable
+            elif left := len(attempt.unfinished(stored)):
+                planned = len(stored.plan.conditions)
+                unfinished.add(name)
+                missing[name] = (
+                    f"`{name}` is unfinished: {planned - left} of {planned} conditions are "
+                    "stored. Run again to finish it."
+                )
+                if name not in asked:
+                    missing[name] += f" That needs `run: {run}`, and no `stored`."
+            else:
+                opened = [attempt.open(condition.name) for condition in stored.plan.conditions]
+                setup, tables[name] = _setup(attempt, stored, opened), _tables(stored, opened)
+                setups[name] = setup
+                manifests += [manifest for manifest, _ in opened]
+                missing.pop(name, None)
+        except Exception as error:
+            damaged.append(name)
+            missing[name] = _damage(settings, attempt, error, is_current=name in asked)
+    manifests.sort(key=lambda manifest: manifest.started)
+    record = RunRecord(
+        drive=drive.name,
+        run=run,
+        facts=facts,
+        setups=setups,
+        missing=missing,
+        unfinished=sorted(unfinished),
+        damaged=damaged,
+        own_jobs=[name for name in missing if experiment_behind(name).name == OWN_JOB],
+        host=manifests[0].host if manifests else None,
+        measured_on=manifests[0].started.date() if manifests else None,
+        health_before=manifests[0].health_before if manifests else None,
+        health_after=manifests[-1].health_after if manifests else None,
     )
+    return TidyRun(record, tables)
 
 
-def _tables(attempt: Attempt, stored: StoredPlan, manifests: list[Manifest]) -> Tables:
-    parts = [condition_tables(attempt.folder / each.condition, each, stored) for each in manifests]
-    names = sorted({name for part in parts for name in part})
-    tables = {name: stacked(part[name] for part in parts if name in part) for name in names}
+def _damage(settings: Settings, attempt: Attempt, error: Exception, *, is_current: bool) -> str:
+    """The cause and the remedy. It is printed in the report, so names no path outside the store."""
+    if not isinstance(error, DamageError):
+        cause = described(error).replace(str(settings.raw), "…")
+        return f"The raw data of `{attempt.name}` could not be read: {cause}"
+    text = f"The raw file {error.path.relative_to(settings.raw)} {error.fault}. Restore it"
+    if settings.stored:
+        return f"{text} from a copy."
+    last = max(each.number for each in attempts_in(attempt.run_folder) if each.name == attempt.name)
+    run = "" if is_current else f" and `run: {attempt.run_folder.name}`"
+    return f"{text} from a copy, or measure again with `redo: {{{attempt.name}: {last + 1}}}`{run}."
+
+
+def _tables(stored: StoredPlan, opened: Opened) -> Tables:
+    parts = [condition_tables(files, manifest, stored) for manifest, files in opened]
+    tables = {name: stacked(part[name] for part in parts if name in part) for name in COLUMNS}
     return {name: table for name, table in tables.items() if len(table)}
 
 
-def _protocol(attempt: Attempt, stored: StoredPlan, manifests: list[Manifest]) -> Protocol:
-    jobs, changed = {}, set()
-    for manifest in manifests:
+def _setup(attempt: Attempt, stored: StoredPlan, opened: Opened) -> Setup:
+    jobs: dict[str, str] = {}
+    strays = []
+    for manifest, files in opened:
+        folder = attempt.folder / manifest.condition
         if manifest.identity != stored.facts.identity:
-            raise DrivelabError(
-                f"{attempt.folder / manifest.condition} was measured on another drive than its "
-                "plan was made for. Keep each drive's folders under a name of its own."
-            )
-        for name in manifest.checksums:
-            if name.endswith(".fio"):
-                jobs[name] = (attempt.folder / manifest.condition / name).read_text("utf-8")
-                today = shipped.JOBS / name
-                if today.exists() and today.read_text("utf-8") != jobs[name]:
-                    changed.add(name)
-    notes = [
-        f"The job file {name} has changed since this was measured; the stored results are shown."
-        for name in sorted(changed)
+            raise DamageError(folder, "was measured on another drive than its plan was made for")
+        jobs |= {name: files[name].read_text("utf-8") for name in files if name.endswith(".fio")}
+        strays += [path for path in folder.glob("[!.]*") if path.name not in [*files, MANIFEST]]
+    for path in strays:
+        say(f"{path} is not in its manifest, so is ignored")
+    changed = [
+        name
+        for name, text in sorted(jobs.items())
+        if (today := shipped.JOBS / name).exists() and today.read_text("utf-8") != text
     ]
+    notes = []
+    if changed:
+        subject = f"files {listed(changed)} have" if changed[1:] else f"file {changed[0]} has"
+        notes.append(
+            f"The job {subject} changed since this was measured; the stored results are shown."
+        )
     if "job_text" in stored.parameters:
         jobs[Path(stored.parameters["job"]).name] = stored.parameters["job_text"]
     if attempt.number > 1:
         notes.append(f"This is attempt {attempt.number}; earlier ones are kept in the raw data.")
-    return Protocol(
+    link = fastest(stored.facts.link_speed, *(manifest.link_speed for manifest, _ in opened))
+    return Setup(
         experiment=stored.experiment,
         attempt=attempt.number,
         scale=stored.scale,
+        tags=list(experiment_behind(attempt.name).tags),
         parameters=stored.parameters,
-        facts=stored.facts,
+        facts=stored.facts.model_copy(update={"link_speed": link}),
         departures=stored.plan.departures,
         scaled_down=stored.plan.scaled_down,
         notes=notes,
         jobs=jobs,
-    )
-
-
-def _with_circumstances(record: RunRecord, manifests: list[Manifest]) -> RunRecord:
-    if not manifests:
-        return record
-    first = min(manifests, key=lambda manifest: manifest.started)
-    last = max(manifests, key=lambda manifest: manifest.started)
-    return record.model_copy(
-        update={
-            "host": first.host,
-            "measured_on": first.started.date(),
-            "health_before": first.health_before,
-            "health_after": last.health_after,
-        }
     )

@@ -8,6 +8,14 @@ import pandas as pd
 from drivelab.analysis import published
 from drivelab.analysis.exhibit import Content, Exhibit, View
 from drivelab.analysis.phrases import amount, listed, percent
+from drivelab.analysis.tables import (
+    DRIVE,
+    Columns,
+    data_table,
+    number,
+    row_of,
+    text_table,
+)
 from drivelab.experiments.consistency import charts
 from drivelab.experiments.consistency.findings import (
     TOO_SHORT,
@@ -20,32 +28,37 @@ from drivelab.experiments.consistency.findings import (
     sweep,
     why_no_sweep,
 )
-from drivelab.experiments.consistency.plan import Parameters
-from drivelab.study.model import Trial, labelled, stacked
+from drivelab.experiments.consistency.plan import STEADY, Parameters
+from drivelab.results.study import ExperimentResult, labelled, stacked
 from drivelab.units import format_duration, format_number, format_size
 
 
-def method(trial: Trial) -> str:
-    p = Parameters.model_validate(trial.protocol.parameters)
-    span = format_size(trial.measurements()["span_bytes"].max())
-    lasted = trial.measurements(workload="steady-random")["seconds"].max()
-    capped = ", when they reach their limit of bytes" * bool(lasted < 0.95 * p.time)
+def method(result: ExperimentResult) -> str:
+    p, rows = result.parameters(Parameters), result.measurements(workload=STEADY)
+    lasted = rows["seconds"].iloc[0]
+    length = format_duration(p.time)
+    if rows["round"].notna().any():
+        length += ", and then until its speed is level and half a drive write has passed"
+    elif lasted < 0.95 * p.time:
+        length = f"{format_duration(lasted)}, when they reach their limit of bytes"
     text = (
-        f"A span of {span} is filled in order, then takes incompressible 4 KiB random writes at "
-        f"depth 32 for {format_duration(lasted if capped else p.time)}{capped}."
+        f"A span of {format_size(rows['span_bytes'].max())} is filled in order, then takes "
+        f"incompressible 4 KiB random writes at depth 32 for {length}."
     )
-    if others := [run.name.removesuffix(" spare") for run in sweep(trial)[1:]]:
-        basis = "raw flash" if knows_flash(trial) else "capacity (the raw flash's size is unknown)"
+    if others := [f"{run.condition.removeprefix('spare-')}%" for run in sweep(result)[1:]]:
+        basis = "raw flash" if knows_flash(result) else "capacity (the raw flash's size is unknown)"
         text += f" After an erase, that is repeated with {listed(others)} of the {basis} spare."
     return text
 
 
-def _every_run(trials: list[Trial]) -> list[Run]:
-    return [run for trial in trials for run in runs(trial)]
+def _every_run(results: list[ExperimentResult]) -> list[Run]:
+    return [run for result in results for run in runs(result)]
 
 
 def _settling(run: Run) -> str:
     level = amount(run.level, "IOPS")
+    if run.worn_from_s is None:
+        return f"ended at {level}, with too little written to show a steady state"
     if not run.steady:
         return f"never settled, and ended at {level}"
     if run.steady.from_s <= run.time_s[0]:
@@ -58,21 +71,21 @@ def _range(run: Run) -> str:
     return f"ranged from {format_number(iops.min())} to {format_number(iops.max())} IOPS"
 
 
-def _remark(trial: Trial, *, zoomed: bool) -> str:
-    describe, own = _range if zoomed else _settling, runs(trial)
+def _remark(result: ExperimentResult, *, zoomed: bool) -> str:
+    describe, own = _range if zoomed else _settling, runs(result)
     parts = [describe(run) if len(own) == 1 else f"{run.name} {describe(run)}" for run in own]
-    return f"{trial.subject.title}: {'; '.join(parts)}."
+    return f"{result.title}: {'; '.join(parts)}."
 
 
-def _scatters(trials: list[Trial], *, zoomed: bool, log: bool) -> Content:
-    views, data, every = [], [], _every_run(trials)
+def _scatters(results: list[ExperimentResult], *, zoomed: bool, log: bool) -> Content:
+    views, data, every = [], [], _every_run(results)
     for run in every:
-        subject, kept = run.trial.subject, charts.shown(run, zoomed=zoomed)
-        peers = [each for each in every if each.trial.subject.basis == subject.basis]
+        drive_run, kept = run.result.drive_run, charts.shown(run, zoomed=zoomed)
+        peers = [each for each in every if each.result.drive_run.basis == drive_run.basis]
         limits = charts.iops_limits(peers, zoomed=zoomed, log=log)
-        views.append(View(charts.scatter(run, limits, zoomed=zoomed), charts.title(run), subject))
+        views.append(View(charts.scatter(run, limits, zoomed=zoomed), charts.title(run), drive_run))
         points = pd.DataFrame({"time_s": run.time_s[kept], "iops": run.iops[kept]})
-        data.append(labelled(points, subject, condition=run.name))
+        data.append(labelled(points, drive_run, condition=run.name))
     if not log:
         article = "More spare area made the fast bursts commoner, but gave no steady line."
         return Content(views, stacked(data), article=article)
@@ -80,116 +93,102 @@ def _scatters(trials: list[Trial], *, zoomed: bool, log: bool) -> Content:
     article = (
         f"The Neutron XT often fell to about {low} IOPS, and could reach {high} a second later."
     )
-    remarks = [_remark(trial, zoomed=zoomed) for trial in trials]
+    remarks = [_remark(result, zoomed=zoomed) for result in results]
     return Content(views, stacked(data), remarks, article if zoomed else "")
 
 
-def _lacks_log(trial: Trial) -> str | None:
-    if runs(trial):
+def _lacks_log(result: ExperimentResult) -> str | None:
+    if runs(result):
         return None
-    if trial.protocol.scale is None:
+    if result.setup.is_imported:
         return "It needs a log of 4 KiB random writes over time. Import one with the results."
     return TOO_SHORT
 
 
-def _evenness(trials: list[Trial]) -> Content:
-    every = _every_run(trials)
-    table = pd.DataFrame(
-        {
-            "Drive": charts.title(run),
-            "Window": f"{format_duration(run.scored_s)} by {format_duration(run.interval_s)}",
-            "Mean (IOPS)": format_number(run.evenness.mean),
-            "1st percentile": format_number(run.evenness.first_percentile),
-            "Worst": format_number(run.evenness.worst),
-            "Stalled": percent(run.evenness.stalled_share),
-            "Score": format_number(run.evenness.score),
-        }
-        for run in every
+def _evenness(results: list[ExperimentResult]) -> Content:
+    rows = [
+        row_of(run.result.drive_run, title=charts.title(run), condition=run.name)
+        | {"window_s": run.scored_s, "interval_s": run.interval_s, "mean_iops": even.mean}
+        | {"first_percentile_iops": even.first_percentile, "worst_iops": even.worst}
+        | {"stalled_share": even.stalled_share, "score": even.score}
+        for run in _every_run(results)
+        if (even := run.evenness)
+    ]
+    columns: Columns = {
+        **DRIVE,
+        "Window": ("window_s", format_duration),
+        "Interval": ("interval_s", format_duration),
+        "Mean (IOPS)": ("mean_iops", number),
+        "1st percentile": ("first_percentile_iops", number),
+        "Worst": ("worst_iops", number),
+        "Stalled": ("stalled_share", percent),
+        "Score": ("score", number),
+    }
+    return Content([View(text_table(rows, columns))], data_table(rows))
+
+
+def _sweep_data(results: list[ExperimentResult]) -> pd.DataFrame:
+    rows = (
+        row_of(result.drive_run, condition=run.name, spare_factor=run.spare_factor)
+        | {"spare_against": "raw flash" if knows_flash(result) else "capacity"}
+        | {"unused_capacity_share": run.unused_share, "iops": run.level}
+        | {"steady": run.steady is not None, "write_amplification": run.amplification}
+        | {"modelled_amplification": run.modelled_amplification}
+        for result in results
+        for run in sweep(result)
     )
-    data = pd.DataFrame(
-        {
-            **run.trial.subject.keys,
-            "condition": run.name,
-            "window_s": run.scored_s,
-            "interval_s": run.interval_s,
-            "mean_iops": run.evenness.mean,
-            "first_percentile_iops": run.evenness.first_percentile,
-            "worst_iops": run.evenness.worst,
-            "stalled_share": run.evenness.stalled_share,
-            "score": run.evenness.score,
-        }
-        for run in every
-    )
-    return Content([View(table)], data)
+    return data_table(rows, "iops")
 
 
-def _sweep_data(trials: list[Trial]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            **trial.subject.keys,
-            "condition": run.name,
-            "spare_factor": run.spare_factor,
-            "spare_against": "raw flash" if knows_flash(trial) else "capacity",
-            "unused_capacity_share": run.unused_share,
-            "iops": run.level.value,
-            "low_iops": run.level.low,
-            "high_iops": run.level.high,
-            "steady": run.steady is not None,
-            "write_amplification": run.amplification,
-            "modelled_amplification": run.modelled_amplification,
-        }
-        for trial in trials
-        for run in sweep(trial)
-    )
-
-
-def _gain_remark(trial: Trial) -> str:
-    run = nearest_to_article(trial)
+def _gain_remark(result: ExperimentResult) -> str:
+    run = nearest_to_article(result)
     spare = f"leaving {percent(run.unused_share)} of the capacity unused"
     model = "Give `flash` in its `spec` to compare with the model"
-    if knows_flash(trial):
+    if knows_flash(result):
         spare += f" ({percent(run.spare_factor)} of the raw flash spare)"
         model = f"The model predicts {format_number(modelled_gain(run))}"
-    unsettled = "" if all(each.steady for each in sweep(trial)) else " Not every run settled."
+    unsettled = "" if all(each.steady for each in sweep(result)) else " Not every run settled."
     return (
-        f"{trial.subject.title}: {spare} gave {amount(gain(run), 'times the default speed')}. "
+        f"{result.title}: {spare} gave {amount(gain(run), 'times the default speed')}. "
         f"{model}.{unsettled}"
     )
 
 
-def _speed(trials: list[Trial]) -> Content:
+def _speed(results: list[ExperimentResult]) -> Content:
     return Content(
-        [View(charts.speed_against_spare(trials))],
-        _sweep_data(trials),
-        [_gain_remark(trial) for trial in trials],
-        also=["modelled"] if any(map(knows_flash, trials)) else [],
+        [View(charts.speed_against_spare(results))],
+        _sweep_data(results),
+        [_gain_remark(result) for result in results],
+        extra_bases=["modelled"] if any(map(knows_flash, results)) else [],
     )
 
 
-def _gauged(trial: Trial) -> list[Run]:
-    return [run for run in sweep(trial) if not math.isnan(run.amplification)]
+def _gauged(result: ExperimentResult) -> list[Run]:
+    return [run for run in sweep(result) if not math.isnan(run.amplification)]
 
 
 def _amplification_phrase(run: Run) -> str:
-    model = f" (model {format_number(run.modelled_amplification)})" * knows_flash(run.trial)
+    model = (
+        f" (model {format_number(run.modelled_amplification)})" if knows_flash(run.result) else ""
+    )
     return f"{format_number(run.amplification)} at {percent(run.spare_factor)} spare{model}"
 
 
-def _amplification(trials: list[Trial]) -> Content:
+def _amplification(results: list[ExperimentResult]) -> Content:
     return Content(
-        [View(charts.amplification_against_spare(trials))],
-        _sweep_data(trials),
-        [f"{t.subject.title}: {listed(map(_amplification_phrase, _gauged(t)))}." for t in trials],
-        also=["modelled"] if any(map(knows_flash, trials)) else [],
+        [View(charts.amplification_against_spare(results))],
+        _sweep_data(results),
+        [f"{t.title}: {listed(map(_amplification_phrase, _gauged(t)))}." for t in results],
+        extra_bases=["modelled"] if any(map(knows_flash, results)) else [],
     )
 
 
-def _lacks_amplification(trial: Trial) -> str | None:
-    if _gauged(trial):
+def _lacks_amplification(result: ExperimentResult) -> str | None:
+    if _gauged(result):
         return None
-    if not sweep(trial):
-        return why_no_sweep(trial)
-    if "drive_flash_written_bytes" not in trial.measurements():
+    if not sweep(result):
+        return why_no_sweep(result)
+    if result.measurements()["drive_flash_written_bytes"].isna().all():
         return "It needs a drive that reports its flash writes, which few do."
     return "The drive's count of flash writes moved too little. Raise `amplification_time`."
 
@@ -205,15 +204,16 @@ EXHIBITS = [
     ),
     Exhibit(
         "neutron-steady-log",
-        "The end of the run",
-        "The last 30% of each run, which is from 1,400 s at full length. The logarithmic axis "
+        "The article's window",
+        "The article's window, from 1,400 s to 2,000 s, or the last 30% of a shorter run. A large "
+        "drive may not be steady yet. The logarithmic axis "
         "shows how deep the dips go.",
         partial(_scatters, zoomed=True, log=True),
         _lacks_log,
     ),
     Exhibit(
         "neutron-steady-linear",
-        "The end of the run, on a linear axis",
+        "The same window, on a linear axis",
         "The same dots, where differences among the fast ones are easier to see.",
         partial(_scatters, zoomed=True, log=False),
         _lacks_log,
@@ -230,7 +230,8 @@ EXHIBITS = [
     Exhibit(
         "consistency-spare-speed",
         "What spare area buys",
-        "Steady speed, with its 95% interval within the run. A dashed line starts from a drive's "
+        "Speed at the end, with its 95% interval within the run; hollow points are not steady. "
+        "A dashed line starts from a drive's "
         "default, and shows its speed if write amplification were all that held it back.",
         _speed,
         why_no_sweep,

@@ -5,22 +5,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+import numpy as np
 import pandas as pd
 
-from drivelab.analysis.claims import Effect
-from drivelab.analysis.findings import Finding, Headline, exact
+from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.findings import Finding, computed_once, exact
 from drivelab.analysis.phrases import percent
 from drivelab.experiments.consistency.plan import DEFAULT, GAUGE, STEADY
-from drivelab.flags import Flag
+from drivelab.flags import Flag, flags_in
+from drivelab.plans.wear import spare_bytes, steady_bytes
+from drivelab.results.study import ExperimentResult
 from drivelab.stats import series
 from drivelab.stats.amplification import desnoyers_greedy
-from drivelab.stats.arrays import Floats
+from drivelab.stats.arrays import Floats, batch_means
 from drivelab.stats.intervals import Estimate, mean_of_series, ratio
-from drivelab.study.model import Trial
 from drivelab.units import GIB
 
 _ZOOM_SHARE = 1400 / 2000
-_SCORED_S = 400
+_ARTICLE_S, _SCORED_S = 2000, 400
+_SETTLING_SHARE = 0.3
+_FEWEST_SWINGING, _LEVEL_THIRDS = 600, 0.95
 _ARTICLE_SPARE = 0.25
 _FEWEST_INTERVALS = 4
 _FEWEST_COUNTER_STEPS = 20
@@ -34,16 +38,24 @@ TOO_SHORT = (
 class Run:
     """One log of random writes. What is unknown is NaN."""
 
-    trial: Trial
+    result: ExperimentResult
     condition: str
     measurement: str
     name: str
     time_s: Floats
     iops: Floats
 
+    @cached_property
+    def _rows(self) -> pd.DataFrame:
+        own = {"measurement": self.measurement} if self.result.setup.is_imported else {}
+        return self.result.measurements(condition=self.condition, workload=STEADY, **own)
+
     def _figure(self, column: str) -> float:
-        rows = self.trial.measurements(condition=self.condition, measurement=self.measurement)
-        return float(rows[column].astype(float).max()) if column in rows else math.nan
+        return float(self._rows[column].astype(float).max())
+
+    @property
+    def written_bytes(self) -> float:
+        return float(self._rows["moved_bytes"].sum())
 
     @cached_property
     def spare_factor(self) -> float:
@@ -55,21 +67,32 @@ class Run:
         """Of the capacity: the other meaning of over-provisioning."""
         if math.isnan(self.spare_factor):
             return math.nan
-        return 1 - self._figure("span_bytes") / self.trial.protocol.facts.capacity_bytes
+        return 1 - self._figure("span_bytes") / self.result.setup.facts.capacity_bytes
 
-    @property
-    def used_up_spare(self) -> bool:
-        """Until then a drive has no need to collect garbage, however level its log."""
-        spare_bytes = self._figure("span_bytes") * self.spare_factor / (1 - self.spare_factor)
-        return not self._figure("moved_bytes") < 2 * spare_bytes
+    @cached_property
+    def worn_from_s(self) -> float | None:
+        """From when the level can count. Until enough is written, a level log proves nothing."""
+        facts, span = self.result.setup.facts, self._figure("span_bytes")
+        if self.result.setup.is_imported:
+            # Its drive's size is unknown, so only the fall itself shows that collection began.
+            drops = series.lasting_drops(self.time_s, self.iops)
+            return drops[0].time_s if drops else None
+        if math.isnan(self.spare_factor) or self.written_bytes < 0.999 * steady_bytes(facts, span):
+            return None
+        done = np.cumsum(self.iops) / self.iops.sum() * self.written_bytes
+        return float(
+            np.interp(spare_bytes(facts, span) + _SETTLING_SHARE * span, done, self.time_s)
+        )
 
-    @property
+    @cached_property
     def interval_s(self) -> float:
         return float(pd.Series(self.time_s).diff().median())
 
     @property
-    def zoom_from_s(self) -> float:
-        return float(f"{_ZOOM_SHARE * self.time_s[-1]:.2g}")
+    def zoom_s(self) -> tuple[float, float]:
+        """The article's window, or the same share of a shorter run."""
+        end_s = min(float(self.time_s[-1]), _ARTICLE_S)
+        return float(f"{_ZOOM_SHARE * end_s:.2g}"), end_s
 
     @property
     def scored_s(self) -> float:
@@ -77,14 +100,24 @@ class Run:
 
     @cached_property
     def steady(self) -> series.Steady | None:
-        return series.steady_state(self.time_s, self.iops) if self.used_up_spare else None
+        if self.worn_from_s is None:
+            return None
+        late = self.time_s > self.worn_from_s
+        if found := series.steady_state(self.time_s, self.iops):
+            late &= self.time_s > found.from_s
+            return series.Steady(found.from_s, mean_of_series(self.iops[late]).on_log_scale())
+        # A worn drive that swings slowly, as with heat, is steady if its thirds agree.
+        thirds = batch_means(self.iops[late], 3) if late.sum() >= _FEWEST_SWINGING else [0, 1]
+        if min(thirds) < _LEVEL_THIRDS * max(thirds) or self.result.setup.is_imported:
+            return None
+        return series.Steady(self.worn_from_s, mean_of_series(self.iops[late]).on_log_scale())
 
     @cached_property
     def level(self) -> Estimate:
         """In steady state or, failing that, at the end."""
         if self.steady:
             return self.steady.level
-        return mean_of_series(self.iops[self.time_s > self.zoom_from_s])
+        return mean_of_series(self.iops[self.time_s > _ZOOM_SHARE * self.time_s[-1]]).on_log_scale()
 
     @cached_property
     def evenness(self) -> series.Consistency:
@@ -93,10 +126,8 @@ class Run:
     @cached_property
     def amplification(self) -> float:
         """From the writes that follow the run, where the counter is fine enough for them."""
-        rows = self.trial.measurements(condition=self.condition, workload=GAUGE)
-        if rows.empty or "drive_flash_written_bytes" not in rows:
-            return math.nan
-        health = self.trial.subject.record.health_after
+        rows = self.result.measurements(condition=self.condition, workload=GAUGE)
+        health = self.result.drive_run.record.health_after
         step_bytes = health.flash_resolution_bytes if health else GIB
         flash_bytes = rows["drive_flash_written_bytes"].sum()
         if flash_bytes < _FEWEST_COUNTER_STEPS * step_bytes:
@@ -105,80 +136,85 @@ class Run:
 
     @property
     def modelled_amplification(self) -> float:
-        return desnoyers_greedy(self.spare_factor) if knows_flash(self.trial) else math.nan
+        return desnoyers_greedy(self.spare_factor) if knows_flash(self.result) else math.nan
 
     @property
     def flags(self) -> set[Flag]:
-        own = self.trial.flags(condition=self.condition, measurement=self.measurement)
+        own = flags_in(self._rows["flags"].dropna())
         return own | {Flag.WITHIN_RUN} | (set() if self.steady else {Flag.NOT_STEADY})
 
 
-def knows_flash(trial: Trial) -> bool:
-    facts = trial.protocol.facts
+def knows_flash(result: ExperimentResult) -> bool:
+    facts = result.setup.facts
     return (facts.flash_bytes or 0) > facts.capacity_bytes
 
 
-def _name(trial: Trial, condition: str, measurement: str) -> str:
-    if trial.protocol.scale is None:
+def _name(result: ExperimentResult, condition: str, measurement: str) -> str:
+    if result.setup.is_imported:
         return measurement if measurement.startswith(condition) else f"{condition}, {measurement}"
     return DEFAULT if condition == DEFAULT else f"{condition.removeprefix('spare-')}% spare"
 
 
 @cache
-def runs(trial: Trial) -> list[Run]:
+def runs(result: ExperimentResult) -> list[Run]:
     """In the order measured: the default, then more and more spare area."""
-    table = trial.table("series", workload=STEADY, direction="write")
-    if table.empty or "iops" not in table:
-        return []
+    table = result.table("series", workload=STEADY, direction="write").dropna(subset="iops")
     found = []
-    logs = table.dropna(subset="iops").groupby(["condition", "measurement"], sort=False)
-    for keys, rows in logs:
-        condition, measurement = map(str, keys)
-        if len(rows) >= _FEWEST_INTERVALS:
-            time_s, iops = rows.sort_values("time_s")[["time_s", "iops"]].to_numpy(float).T
-            name = _name(trial, condition, measurement)
-            found.append(Run(trial, condition, measurement, name, time_s, iops))
+    for condition, rows in table.groupby("condition", sort=False):
+        logs = [(str(name), own) for name, own in rows.groupby("measurement", sort=False)]
+        # Our own further runs follow the first without a break.
+        for parts in [[log] for log in logs] if result.setup.is_imported else [logs]:
+            starts = np.cumsum([0, *(own["time_s"].max() for _, own in parts)])
+            time_s = np.concatenate(
+                [own["time_s"] + at for (_, own), at in zip(parts, starts, strict=False)]
+            )
+            iops = np.concatenate([own["iops"].to_numpy(float) for _, own in parts])
+            if len(iops) >= _FEWEST_INTERVALS:
+                name = _name(result, str(condition), parts[0][0])
+                found.append(Run(result, str(condition), parts[0][0], name, time_s, iops))
     return found
 
 
-def sweep(trial: Trial) -> list[Run]:
+def sweep(result: ExperimentResult) -> list[Run]:
     """The runs whose spare area is known, if the default is among them."""
-    known = [run for run in runs(trial) if not math.isnan(run.spare_factor)]
+    known = [run for run in runs(result) if not math.isnan(run.spare_factor)]
     return known if known and known[0].condition == DEFAULT else []
 
 
-def why_no_sweep(trial: Trial) -> str | None:
-    if len(sweep(trial)) > 1:
+def why_no_sweep(result: ExperimentResult) -> str | None:
+    if len(sweep(result)) > 1:
         return None
-    facts = trial.protocol.facts
-    if trial.protocol.scale is None:
+    facts = result.setup.facts
+    if result.setup.is_imported:
         return "Imported results do not give their spare area. Measure with `consistency`."
     if facts.kind == "folder":
         return "A smaller file gives a drive no more spare area. Test it as a `device`."
     if "erase" in facts.cannot:
         return f"Unused space is spare only once it is erased. {facts.cannot['erase']}"
-    if not runs(trial):
+    if not runs(result):
         return TOO_SHORT
-    if not sweep(trial):
+    if not sweep(result):
         return "Only part of the drive was written. Use `scale: review`, or `span: null`."
     return "Only one amount of spare area was measured. Add a larger one to `spare_percents`."
 
 
-def nearest_to_article(trial: Trial) -> Run:
+def nearest_to_article(result: ExperimentResult) -> Run:
     """Chosen by its spare area, never by its result."""
-    return min(sweep(trial)[1:], key=lambda run: abs(run.spare_factor - _ARTICLE_SPARE))
+    return min(sweep(result)[1:], key=lambda run: abs(run.spare_factor - _ARTICLE_SPARE))
 
 
+@cache
 def gain(run: Run) -> Estimate:
-    return ratio(run.level, sweep(run.trial)[0].level)
+    return ratio(run.level, sweep(run.result)[0].level)
 
 
 def modelled_gain(run: Run) -> float:
-    return sweep(run.trial)[0].modelled_amplification / run.modelled_amplification
+    return sweep(run.result)[0].modelled_amplification / run.modelled_amplification
 
 
-def findings(trial: Trial) -> Iterator[Finding]:
-    for run in runs(trial):
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
+    for run in runs(result):
         yield Finding(run.name, "steady-iops", run.level, "IOPS", run.flags)
         even, scored = run.evenness, round(run.scored_s / run.interval_s)
         for metric, value, unit, n in [
@@ -194,24 +230,31 @@ def findings(trial: Trial) -> Iterator[Finding]:
         ]:
             if not math.isnan(value):
                 yield Finding(run.name, metric, exact(value, n), unit, run.flags)
-    for run in sweep(trial)[1:]:
-        flags = run.flags | sweep(trial)[0].flags
+    for run in sweep(result)[1:]:
+        flags = run.flags | sweep(result)[0].flags
         yield Finding(run.name, "gain-over-default", gain(run), "ratio", flags)
 
 
-def _spare_area_helps(trial: Trial) -> Effect | str:
-    if reason := why_no_sweep(trial):
+def _spare_area_helps(result: ExperimentResult) -> Effect | str:
+    if reason := why_no_sweep(result):
         return reason
-    default, roomy = sweep(trial)[0], nearest_to_article(trial)
-    if not (default.used_up_spare and roomy.used_up_spare):
-        return "A run ended before it had worked through its spare area. Raise `time`."
+    default, roomy = sweep(result)[0], nearest_to_article(result)
+    if default.worn_from_s is None or roomy.worn_from_s is None:
+        return (
+            "A run ended before it had written through its spare area and half a drive more. Use "
+            "`scale: review`, or raise `steady_limit`."
+        )
     note = f"One run at {percent(roomy.spare_factor)} spare against one at the default."
-    if default.steady and roomy.steady:
-        short = "The runs were short for a drive of this size. Use `scale: review`."
-        return Effect(gain(roomy), note, short if trial.protocol.scaled_down else None)
-    note += " Speed had not settled, so their ends are compared."
-    return Effect(gain(roomy), note, "A longer `time` may show a gain.")
+    unsettled = None if default.steady and roomy.steady else "Speed had not settled. Raise `time`."
+    return Effect(gain(roomy), note, unsettled)
 
 
-EFFECTS = {"spare-area-helps": _spare_area_helps}
-HEADLINES = [Headline("Sustained random write", DEFAULT, "steady-iops")]
+CLAIMS = [
+    Claim(
+        "spare-area-helps",
+        "More spare area raises steady-state IOPS",
+        "IOPS with more spare area over IOPS with the default",
+        _spare_area_helps,
+        1.1,
+    )
+]

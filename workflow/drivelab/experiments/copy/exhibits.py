@@ -1,27 +1,39 @@
 """The table of copy times."""
 
-import pandas as pd
+from functools import partial
 
 from drivelab.analysis import published
 from drivelab.analysis.exhibit import Content, Exhibit, View
 from drivelab.analysis.phrases import amount, counted, percent
+from drivelab.analysis.tables import (
+    DRIVE,
+    Columns,
+    Row,
+    data_table,
+    number,
+    row_of,
+    text_table,
+)
 from drivelab.experiments.copy import findings as found
-from drivelab.study.model import Trial
+from drivelab.experiments.copy.findings import findings
+from drivelab.results.study import ExperimentResult
 from drivelab.units import MB, format_number
 
-_FIGURES = {
-    "size_mb": ("Size (MB)", 3),
-    "seconds": ("Transfer time (s)", 4),
-    "throughput_mb_s": ("Average rate (MB/s)", 4),
-    "synthetic_mb_s": ("Synthetic write (MB/s)", 4),
-    "source_mb_s": ("Source alone (MB/s)", 4),
+_exactly = partial(number, digits=4)
+_COLUMNS: Columns = {
+    **DRIVE,
+    "Size (MB)": ("size_mb", number),
+    "Transfer time (s)": ("seconds", _exactly),
+    "Average rate (MB/s)": ("throughput_mb_s", _exactly),
+    "Synthetic write (MB/s)": ("synthetic_mb_s", _exactly),
+    "Source alone (MB/s)": ("source_mb_s", _exactly),
 }
 
 
-def method(trial: Trial) -> str:
-    rounds = counted(len(trial.measurements(measurement="copy")), "round")
-    size = f"{format_number(found.size_bytes(trial) / MB)} MB"
-    what = "incompressible data held in memory" if found.from_memory(trial) else "the chosen file"
+def method(result: ExperimentResult) -> str:
+    rounds = counted(len(result.measurements(measurement="copy")), "round")
+    size = f"{format_number(found.size_bytes(result) / MB)} MB"
+    what = "incompressible data held in memory" if found.from_memory(result) else "the chosen file"
     return (
         f"In each of {rounds}, {size} of {what} is read by itself, and then copied to a new file, "
         "past the cache and with the final flush timed. For comparison fio writes as much to "
@@ -29,58 +41,53 @@ def method(trial: Trial) -> str:
     )
 
 
-def _own_row(trial: Trial) -> dict[str, object]:
-    rate = found.rate(trial, "copy")
-    return {
-        **trial.subject.keys,
-        "size_mb": found.size_bytes(trial) / MB,
-        "seconds": found.seconds(trial).value,
-        "throughput_mb_s": rate.value,
-        "low_mb_s": rate.low,
-        "high_mb_s": rate.high,
-        "rounds": rate.n,
-        "synthetic_mb_s": found.rate(trial, "synthetic").value,
-        "source_mb_s": found.rate(trial, "source").value,
-        "flags": ";".join(sorted(found.copy_flags(trial))),
-    }
+def _own_row(result: ExperimentResult) -> Row:
+    figures = findings(result)
+    copied = figures.of("copy", "throughput")
+    return row_of(
+        result.drive_run,
+        size_mb=found.size_bytes(result) / MB,
+        seconds=figures.estimate("copy", "time").value,
+        throughput_mb_s=copied.estimate,
+        rounds=copied.estimate.n,
+        synthetic_mb_s=figures.estimate("synthetic", "net-throughput").value,
+        source_mb_s=figures.estimate("source", "throughput").value,
+        flags=set(copied.flags),
+    )
 
 
 def _published_rows() -> list[dict[str, object]]:
     size_mb = published.value("air-copy-size")
     times = published.rows("air-copy-toshiba-time", "air-copy-samsung-time")
     return [
-        {"drive": row.drive, "basis": row.basis, "source": row.source, "size_mb": size_mb}
-        | {"seconds": row.value, "throughput_mb_s": size_mb / row.value}
+        published.row(row.drive, "air")
+        | {"size_mb": size_mb, "seconds": row.value, "throughput_mb_s": size_mb / row.value}
         for row in times.itertuples()
     ]
 
 
-def _remark(trial: Trial) -> str:
+def _remark(result: ExperimentResult) -> str:
+    rate, share = (findings(result).estimate("copy", m) for m in ("throughput", "over-synthetic"))
     sentences = [
-        f"{trial.subject.title}: copied at {amount(found.rate(trial, 'copy'), 'MB/s')}, or "
-        f"{amount(found.over_synthetic(trial), 'times')} the synthetic speed."
+        f"{result.title}: copied at {amount(rate, 'MB/s')}, or {amount(share, 'times')} the "
+        "synthetic speed."
     ]
-    if limit := found.source_limit(trial):
+    if limit := found.source_limit(result):
         sentences.append(limit)
-    if found.is_compressible(trial):
-        share = percent(found.compressed_share(trial))
+    if found.is_compressible(result):
+        packed = percent(found.compressed_share(result))
         sentences.append(
-            f"The source compresses to {share} of its size, which flatters some drives."
+            f"The source compresses to {packed} of its size, which flatters some drives."
         )
     return " ".join(sentences)
 
 
-def _table(trials: list[Trial]) -> Content:
-    theirs = _published_rows()
-    data = pd.DataFrame([*map(_own_row, trials), *theirs])
-    titles = [trial.subject.title for trial in trials]
-    table = pd.DataFrame({"Drive": titles + [f"{row['drive']} (published)" for row in theirs]})
-    for column, (heading, digits) in _FIGURES.items():
-        table[heading] = [format_number(value, digits) for value in data[column]]
+def _table(results: list[ExperimentResult]) -> Content:
+    rows = [*map(_own_row, results), *_published_rows()]
     return Content(
-        [View(table)],
-        data,
-        [_remark(trial) for trial in trials],
+        [View(text_table(rows, _COLUMNS))],
+        data_table(rows),
+        [_remark(result) for result in results],
         "A film, copied from two striped SSDs, ran at about the speed of the incompressible test. "
         "It took nearly twice as long on the drive that compresses.",
         ["published"],

@@ -1,80 +1,118 @@
 """The copy's time and rate, and whether its source let the drive show its speed."""
 
 from collections.abc import Iterator
+from functools import cache
 
-from drivelab.analysis.claims import Effect
-from drivelab.analysis.findings import Finding, exact
+import numpy as np
+
+from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.findings import Finding, computed_once, exact, speed_of, speed_ratio
 from drivelab.flags import Flag
-from drivelab.stats.intervals import Estimate, mean_of_runs, paired_ratio
-from drivelab.study.model import Trial
+from drivelab.results.study import ExperimentResult
+from drivelab.stats.intervals import Estimate, mean_of_runs
 
+_SHORTEST_COPY_S = 0.3
+_LONGEST_WAIT_SHARE = 0.2
 _SOURCE_HEADROOM = 1.2
 _INCOMPRESSIBLE_SHARE = 0.9
 
 
-def size_bytes(trial: Trial) -> int:
-    return int(trial.measurements(measurement="copy")["moved_bytes"].iloc[0])
+def size_bytes(result: ExperimentResult) -> int:
+    return int(result.measurements(measurement="copy")["moved_bytes"].iloc[0])
 
 
-def from_memory(trial: Trial) -> bool:
-    return not trial.measurements(measurement="copy", origin="memory").empty
+def from_memory(result: ExperimentResult) -> bool:
+    return not result.measurements(measurement="copy", origin="memory").empty
 
 
-def seconds(trial: Trial) -> Estimate:
-    return mean_of_runs(trial.measurements(measurement="copy")["seconds"])
-
-
-def rate(trial: Trial, measurement: str) -> Estimate:
+@cache
+def rate(result: ExperimentResult, measurement: str) -> Estimate:
     """In MB/s: the size over the mean time, so that the table's columns agree."""
-    return mean_of_runs(1 / trial.measurements(measurement=measurement)["net_mb_s"]).reciprocal()
+    return speed_of(result.measurements(measurement=measurement))
 
 
-def over_synthetic(trial: Trial) -> Estimate:
-    rounds = trial.measurements().pivot(index="round", columns="measurement", values="net_mb_s")
-    return paired_ratio(rounds["copy"], rounds["synthetic"])
+def over_synthetic(result: ExperimentResult) -> Estimate:
+    return speed_ratio(*(result.measurements(measurement=name) for name in ("copy", "synthetic")))
 
 
-def compressed_share(trial: Trial) -> float:
-    return float(trial.measurements(measurement="copy")["compressed_share"].mean())
+def compressed_share(result: ExperimentResult) -> float:
+    return float(result.measurements(measurement="copy")["compressed_share"].mean())
 
 
-def is_compressible(trial: Trial) -> bool:
-    return compressed_share(trial) < _INCOMPRESSIBLE_SHARE
+def is_compressible(result: ExperimentResult) -> bool:
+    return compressed_share(result) < _INCOMPRESSIBLE_SHARE
 
 
-def source_limit(trial: Trial) -> str | None:
+def source_limit(result: ExperimentResult) -> str | None:
     """How the source may have held the copy back."""
-    if not trial.measurements(measurement="copy", same_drive=True).empty:
+    if not result.measurements(measurement="copy", same_drive=True).empty:
         return "The source is on the same drive, which had to read as it wrote."
-    fastest_write = max(rate(trial, "copy").value, rate(trial, "synthetic").value)
-    if rate(trial, "source").value < _SOURCE_HEADROOM * fastest_write:
+    fastest_write = max(rate(result, "copy").value, rate(result, "synthetic").value)
+    if rate(result, "source").value < _SOURCE_HEADROOM * fastest_write:
         return "The source is too slow to be sure of keeping the drive busy."
     return None
 
 
-def copy_flags(trial: Trial) -> set[Flag]:
-    limited = {Flag.SOURCE_LIMITED} if source_limit(trial) else set()
-    return trial.flags(measurement="copy") | limited
+def copy_flags(result: ExperimentResult) -> set[Flag]:
+    limited = {Flag.SOURCE_LIMITED} if source_limit(result) else set()
+    return result.flags(measurement="copy") | limited
 
 
-def findings(trial: Trial) -> Iterator[Finding]:
-    flags, synthetic_flags = copy_flags(trial), trial.flags(measurement="synthetic")
-    yield Finding("copy", "time", seconds(trial), "s", flags)
-    yield Finding("copy", "throughput", rate(trial, "copy"), "MB/s", flags)
-    yield Finding("copy", "over-synthetic", over_synthetic(trial), "ratio", flags | synthetic_flags)
-    yield Finding("synthetic", "net-throughput", rate(trial, "synthetic"), "MB/s", synthetic_flags)
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
+    flags, synthetic_flags = copy_flags(result), result.flags(measurement="synthetic")
+    yield Finding(
+        "copy",
+        "time",
+        mean_of_runs(result.measurements(measurement="copy")["seconds"]).on_log_scale(),
+        "s",
+        flags,
+    )
+    yield Finding("copy", "throughput", rate(result, "copy"), "MB/s", flags)
+    yield Finding(
+        "copy", "over-synthetic", over_synthetic(result), "ratio", flags | synthetic_flags
+    )
+    yield Finding("synthetic", "net-throughput", rate(result, "synthetic"), "MB/s", synthetic_flags)
     # The other flags describe the drive under test, which the source need not be on.
-    source_flags = trial.flags(measurement="source") & {Flag.BUSY_MACHINE}
-    yield Finding("source", "throughput", rate(trial, "source"), "MB/s", source_flags)
-    yield Finding("source", "compressed-share", exact(compressed_share(trial)), "ratio")
+    source_flags = result.flags(measurement="source") & {Flag.BUSY_MACHINE}
+    yield Finding("source", "throughput", rate(result, "source"), "MB/s", source_flags)
+    yield Finding("source", "compressed-share", exact(compressed_share(result)), "ratio")
 
 
-def _matches_synthetic(trial: Trial) -> Effect | str:
-    if limit := source_limit(trial):
+def _stalled(result: ExperimentResult) -> bool:
+    """Whether one wait, other than the final flush, was much of any write's time."""
+    synthetic = result.measurements(measurement="synthetic")
+    shares = list(synthetic["clat_max_us"] / 1e6 / synthetic["seconds"])
+    for _, run in result.table("progress", measurement="copy").groupby("condition"):
+        time_s = run["time_s"].to_numpy(float)
+        shares.append(np.diff(time_s[:-1], prepend=0).max(initial=0) / time_s[-1])
+    return any(share > _LONGEST_WAIT_SHARE for share in shares)
+
+
+def _matches_synthetic(result: ExperimentResult) -> Effect | str:
+    if limit := source_limit(result):
         return f"{limit} Set `source` to a file on another, faster drive."
-    if is_compressible(trial):
+    if is_compressible(result):
         return "The source is compressible. Set `source` to a film or an archive."
-    return Effect(over_synthetic(trial), "The source was memory." * from_memory(trial))
+    too_small = None
+    if _stalled(result):
+        # In a few rounds, the stalls may all fall on one side.
+        too_small = "The drive stalled for much of a write this short. Raise `size`."
+    if result.measurements(measurement="copy")["seconds"].mean() < _SHORTEST_COPY_S:
+        too_small = "A copy this brief is ruled by fixed costs. Use `scale: review`."
+    if Flag.CPU_BOUND in result.flags(measurement="synthetic"):
+        too_small = "The processor limited the synthetic write, so the two cannot be compared."
+    note = "The source was memory." if from_memory(result) else ""
+    return Effect(findings(result).estimate("copy", "over-synthetic"), note, too_small)
 
 
-EFFECTS = {"copy-matches-synthetic": _matches_synthetic}
+CLAIMS = [
+    Claim(
+        "copy-matches-synthetic",
+        "A real copy runs at the synthetic speed",
+        "copy speed over incompressible sequential write speed",
+        _matches_synthetic,
+        0.8,
+        1.25,
+    )
+]

@@ -7,9 +7,18 @@ from pydantic import Field, field_serializer, field_validator
 
 from drivelab.drives.volume import fingerprint
 from drivelab.errors import DrivelabError
-from drivelab.plans.plan import WORKLOADS, Condition, Experiment, Plan, Target, smaller
+from drivelab.plans.air import WORKLOADS
+from drivelab.plans.plan import (
+    Condition,
+    Experiment,
+    Plan,
+    Target,
+    rest,
+    smaller,
+    trial_write,
+)
 from drivelab.plans.steps import Copy, Erase, Filesystem, Fio, Step
-from drivelab.schema import Size, Strict
+from drivelab.schema import Duration, Size, Strict
 from drivelab.units import MB, MIB, align_down
 
 _REMEDY = "Name a large file on another, faster drive, or remove `source` to copy from memory"
@@ -18,6 +27,8 @@ _REMEDY = "Name a large file on another, faster drive, or remove `source` to cop
 class Parameters(Strict):
     size: Size = Field(default=13_870 * MB, ge=MIB)
     rounds: int = Field(default=5, ge=1, le=100)
+    rest: Duration = 120
+    """Before each write, for the drive's cache to empty."""
     source: str | None = Field(default=None, min_length=1)
     """A file to copy, up to `size` of it. Without one, incompressible data comes from memory."""
 
@@ -51,7 +62,7 @@ def _readable_bytes(source: Path) -> int:
     return size_bytes
 
 
-def _round(copy: Copy, number: int) -> Condition:
+def _round(p: Parameters, copy: Copy, number: int) -> Condition:
     block, depth = WORKLOADS["sequential"]
     synthetic = Fio(
         name="synthetic",
@@ -64,7 +75,14 @@ def _round(copy: Copy, number: int) -> Condition:
         flush=True,
     )
     source_alone = copy.model_copy(update={"name": "source", "target": None})
-    halves: list[list[Step]] = [[source_alone, copy], [synthetic]]
+    halves: list[list[Step]] = [
+        [source_alone, *rest("copy", p.rest), copy],
+        [
+            trial_write(copy.size_bytes, "first"),
+            *rest("synthetic", p.rest),
+            synthetic,
+        ],
+    ]
     steps: list[Step] = []
     for half in halves[:: 1 if number % 2 else -1]:
         steps += [Erase(), Filesystem(), *half]
@@ -86,7 +104,7 @@ def plan(p: Parameters, target: Target) -> Plan:
     if not p.source:
         departures.append("The copy's source is memory, not a second drive. Set `source` for that.")
     return Plan(
-        conditions=[_round(copy, number) for number in range(1, p.rounds + 1)],
+        conditions=[_round(p, copy, number) for number in range(1, p.rounds + 1)],
         departures=departures,
         scaled_down=scaled_down,
     )
@@ -96,6 +114,10 @@ EXPERIMENT = Experiment(
     name="copy",
     order=20,
     parameters=Parameters,
-    scales={"quick": {"size": "96MiB", "rounds": 4}, "smoke": {"size": "8MiB", "rounds": 1}},
+    scales={
+        "quick": {"size": "96MiB", "rounds": 3, "rest": 0},
+        "smoke": {"size": "8MiB", "rounds": 1, "rest": 0},
+    },
     plan=plan,
+    tags=["round"],
 )

@@ -18,9 +18,9 @@ from drivelab.experiments.depth.findings import (
     tails,
 )
 from drivelab.experiments.depth.plan import BLOCK_BYTES, Parameters
-from drivelab.flags import Flag
+from drivelab.flags import Flag, flags_in
+from drivelab.results.study import ExperimentResult, labelled, stacked
 from drivelab.stats.histogram import exceedance
-from drivelab.study.model import Trial, flags_in, labelled, stacked
 from drivelab.units import format_duration, format_number, format_size
 
 _DIRECTIONS: dict[str, int | None] = {"Read": 100, "Write": 0}
@@ -31,10 +31,10 @@ _SETTINGS = {"depth": "depths", "block_bytes": "blocks", "workers": "workers"}
 _SETTINGS |= {"read_percent": "mixes"}
 
 
-def method(trial: Trial) -> str:
-    p = Parameters.model_validate(trial.protocol.parameters)
-    span = format_size(trial.measurements()["span_bytes"].max())
-    every = points(trial)
+def method(result: ExperimentResult) -> str:
+    p = result.parameters(Parameters)
+    span = format_size(result.measurements()["span_bytes"].max())
+    every = points(result)
     engines = listed(f"`{name}`" for name in every.loc[every["depth"] > 1, "engine"].unique())
     text = (
         f"A span of {span} is filled, then given {counted(len(every), 'random workload')} for "
@@ -52,17 +52,21 @@ def _tabs(varied: str) -> dict[str, int | None]:
     return {"": None} if varied == "read_percent" else _DIRECTIONS
 
 
-def _sweeps(varied: str, trials: list[Trial]) -> dict[str, dict[Trial, pd.DataFrame]]:
+def _sweeps(
+    varied: str, results: list[ExperimentResult]
+) -> dict[str, dict[ExperimentResult, pd.DataFrame]]:
     by_tab = {
-        tab: {trial: rows for trial in trials if len(rows := sweep(trial, varied, mix))}
+        tab: {result: rows for result in results if len(rows := sweep(result, varied, mix))}
         for tab, mix in _tabs(varied).items()
     }
     return {tab: sweeps for tab, sweeps in by_tab.items() if sweeps}
 
 
-def _data(by_tab: dict[str, dict[Trial, pd.DataFrame]]) -> pd.DataFrame:
+def _data(by_tab: dict[str, dict[ExperimentResult, pd.DataFrame]]) -> pd.DataFrame:
     return stacked(
-        labelled(rows, trial.subject) for each in by_tab.values() for trial, rows in each.items()
+        labelled(rows, result.drive_run)
+        for each in by_tab.values()
+        for result, rows in each.items()
     )
 
 
@@ -113,14 +117,16 @@ def _of_load(rows: pd.DataFrame) -> str:
 
 
 def _remarks(
-    trials: list[Trial],
-    by_tab: dict[str, dict[Trial, pd.DataFrame]],
+    results: list[ExperimentResult],
+    by_tab: dict[str, dict[ExperimentResult, pd.DataFrame]],
     phrase: Callable[[pd.DataFrame], str],
 ) -> Iterator[str]:
-    for trial in trials:
-        own = {tab: sweeps[trial] for tab, sweeps in by_tab.items() if trial in sweeps}
-        clauses = [f"{tab.lower()}s " * bool(tab) + phrase(rows) for tab, rows in own.items()]
-        text = f"{trial.subject.title}: {'; '.join(clauses)}."
+    for result in results:
+        own = {tab: sweeps[result] for tab, sweeps in by_tab.items() if result in sweeps}
+        clauses = [
+            f"{tab.lower()}s {phrase(rows)}" if tab else phrase(rows) for tab, rows in own.items()
+        ]
+        text = f"{result.title}: {'; '.join(clauses)}."
         flags = [flags_in([cell]) for rows in own.values() for cell in rows["flags"]]
         for flag, what in (
             (Flag.DEPTH_NOT_REACHED, "The depth was not reached"),
@@ -131,14 +137,16 @@ def _remarks(
         yield text
 
 
-def _against(varied: str, phrase: Callable[[pd.DataFrame], str], trials: list[Trial]) -> Content:
-    by_tab = _sweeps(varied, trials)
+def _against(
+    varied: str, phrase: Callable[[pd.DataFrame], str], results: list[ExperimentResult]
+) -> Content:
+    by_tab = _sweeps(varied, results)
     views = [View(charts.against(varied, sweeps), tab) for tab, sweeps in by_tab.items()]
-    return Content(views, _data(by_tab), list(_remarks(trials, by_tab, phrase)))
+    return Content(views, _data(by_tab), list(_remarks(results, by_tab, phrase)))
 
 
-def _lacks_sweep(varied: str, trial: Trial) -> str | None:
-    if _sweeps(varied, [trial]):
+def _lacks_sweep(varied: str, result: ExperimentResult) -> str | None:
+    if _sweeps(varied, [result]):
         return None
     return (
         f"It needs workloads that differ only in their {_NAMES[varied]}. Run `depth` with more "
@@ -146,45 +154,45 @@ def _lacks_sweep(varied: str, trial: Trial) -> str | None:
     )
 
 
-def _timed(trials: list[Trial]) -> dict[str, dict[Trial, pd.DataFrame]]:
+def _timed(results: list[ExperimentResult]) -> dict[str, dict[ExperimentResult, pd.DataFrame]]:
     by_tab = {
-        tab: {trial: rows for trial, rows in each.items() if (rows["latency_mean_us"] > 0).all()}
-        for tab, each in _sweeps("depth", trials).items()
+        tab: {result: rows for result, rows in each.items() if (rows["latency_mean_us"] > 0).all()}
+        for tab, each in _sweeps("depth", results).items()
     }
     return {tab: sweeps for tab, sweeps in by_tab.items() if sweeps}
 
 
-def _load(trials: list[Trial]) -> Content:
-    by_tab = _timed(trials)
+def _load(results: list[ExperimentResult]) -> Content:
+    by_tab = _timed(results)
     views = [View(charts.latency_against_iops(sweeps), tab) for tab, sweeps in by_tab.items()]
-    return Content(views, _data(by_tab), list(_remarks(trials, by_tab, _of_load)))
+    return Content(views, _data(by_tab), list(_remarks(results, by_tab, _of_load)))
 
 
-def _lacks_load(trial: Trial) -> str | None:
-    if _timed([trial]):
+def _lacks_load(result: ExperimentResult) -> str | None:
+    if _timed([result]):
         return None
     return "It needs mean latencies at two depths or more. Run `depth` with more `depths`."
 
 
-def _tails(trials: list[Trial]) -> dict[str, dict[Trial, Point]]:
-    by_tab: dict[str, dict[Trial, Point]] = {}
-    for trial in trials:
-        pure = {name: tails(trial, mix) for name, mix in _DIRECTIONS.items()}
-        for name, ends in (pure if any(pure.values()) else {"Mix": tails(trial, None)}).items():
+def _tails(results: list[ExperimentResult]) -> dict[str, dict[ExperimentResult, Point]]:
+    by_tab: dict[str, dict[ExperimentResult, Point]] = {}
+    for result in results:
+        pure = {name: tails(result, mix) for name, mix in _DIRECTIONS.items()}
+        for name, ends in (pure if any(pure.values()) else {"Mix": tails(result, None)}).items():
             for point in ends:
                 deep = point["depth"] > 1 and point is ends[-1]
-                by_tab.setdefault(f"{name}, {'deep' if deep else 'shallow'} queue", {})[trial] = (
+                by_tab.setdefault(f"{name}, {'deep' if deep else 'shallow'} queue", {})[result] = (
                     point
                 )
     return by_tab
 
 
-def _tail_remark(trial: Trial) -> str:
-    shown = [chosen[trial] for chosen in _tails([trial]).values()]
-    point = max(shown, key=lambda point: latencies(trial, point).counts.sum())
-    known = {p: us for p, us in percentiles(trial, point).items() if pd.notna(us)}
-    requests = counted(int(latencies(trial, point).counts.sum()), "request")
-    text = f"{trial.subject.title}: {requests} ({describe(point)})"
+def _tail_remark(result: ExperimentResult) -> str:
+    shown = [chosen[result] for chosen in _tails([result]).values()]
+    point = max(shown, key=lambda point: latencies(result, point).counts.sum())
+    known = {p: us for p, us in percentiles(result, point).items() if pd.notna(us)}
+    requests = counted(int(latencies(result, point).counts.sum()), "request")
+    text = f"{result.title}: {requests} ({describe(point)})"
     if len(known) < 2:
         return f"{text} are too few to show much of the tail."
     furthest = max(known)
@@ -194,22 +202,22 @@ def _tail_remark(trial: Trial) -> str:
     )
 
 
-def _tail(trials: list[Trial]) -> Content:
-    by_tab = _tails(trials)
+def _tail(results: list[ExperimentResult]) -> Content:
+    by_tab = _tails(results)
     curves = []
     for chosen in by_tab.values():
-        for trial, point in chosen.items():
-            latency_us, shares = exceedance(*latencies(trial, point))
+        for result, point in chosen.items():
+            latency_us, shares = exceedance(*latencies(result, point))
             curve = pd.DataFrame({"clat_us": latency_us, "slower_share": shares})
-            curves.append(labelled(curve, trial.subject, workload=describe(point)))
+            curves.append(labelled(curve, result.drive_run, workload=describe(point)))
     views = [View(charts.tail(chosen), tab) for tab, chosen in by_tab.items()]
-    return Content(views, stacked(curves), [_tail_remark(trial) for trial in trials])
+    return Content(views, stacked(curves), [_tail_remark(result) for result in results])
 
 
-def _lacks_tail(trial: Trial) -> str | None:
-    if _tails([trial]):
+def _lacks_tail(result: ExperimentResult) -> str | None:
+    if _tails([result]):
         return None
-    if trial.protocol.scale is None:
+    if result.setup.is_imported:
         return "It needs latency histograms. Run fio with `--output-format=json+`."
     return "Too few requests were timed. Give `depth` a longer `time`."
 

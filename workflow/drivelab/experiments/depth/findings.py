@@ -6,10 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from drivelab.analysis.findings import Finding, Headline, exact
+from drivelab.analysis.findings import Finding, computed_once, exact, speed_of
+from drivelab.analysis.tables import (
+    flattened,
+)
+from drivelab.flags import flags_in
+from drivelab.results.study import ExperimentResult
 from drivelab.stats import histogram
 from drivelab.stats.intervals import Estimate, mean_of_runs
-from drivelab.study.model import Trial, flags_in
 from drivelab.units import KIB, format_size
 
 WORKLOAD = ["pattern", "read_percent", "block_bytes", "depth", "workers"]
@@ -27,41 +31,39 @@ def describe(point: Point, without: str = "") -> str:
     """Such as `4 KiB random read, depth 32`, leaving out the column that varies."""
     mix = point["read_percent"]
     verb = {100: "read", 0: "write"}.get(mix, f"mix of {mix}% reads")
-    words = [format_size(point["block_bytes"])] * (without != "block_bytes")
+    words = [] if without == "block_bytes" else [format_size(point["block_bytes"])]
     words += [point["pattern"], "transfers" if without == "read_percent" else verb]
-    parts = [" ".join(words), *[f"depth {point['depth']}"] * (without != "depth")]
+    parts = [" ".join(words)] + ([] if without == "depth" else [f"depth {point['depth']}"])
     if point["workers"] > 1 and without != "workers":
         parts.append(f"{point['workers']} workers")
     return ", ".join(parts)
 
 
 @cache
-def _rows(trial: Trial) -> pd.DataFrame:
+def _rows(result: ExperimentResult) -> pd.DataFrame:
     """Chosen by workload alone, because imported jobs have no tags."""
     numbers = [column for column, _ in METRICS.values()]
-    names = ["condition", "measurement", "direction", "engine", "flags"]
-    rows = trial.measurements().reindex(columns=[*names, *WORKLOAD, *numbers])
+    rows = result.measurements().dropna(subset=WORKLOAD)
     rows = rows[(rows["measurement"] != "fill") & rows["direction"].isin(["read", "write"])]
-    rows = rows.dropna(subset=WORKLOAD).astype(dict.fromkeys(numbers, float))
-    rows = rows.astype(dict.fromkeys(WORKLOAD[1:], int) | dict.fromkeys(names, object))
-    return rows[rows["iops"] > 0].fillna(dict.fromkeys(names, ""))
+    rows = rows.astype(dict.fromkeys(numbers, float) | dict.fromkeys(WORKLOAD[1:], int))
+    return rows[rows["iops"] > 0].astype({"engine": object}).fillna({"engine": ""})
 
 
 @cache
-def points(trial: Trial) -> pd.DataFrame:
+def points(result: ExperimentResult) -> pd.DataFrame:
     """A row for each workload: means over its runs, each run's reads and writes together."""
     found = []
-    rows = _rows(trial).assign(in_flight=lambda rows: rows["iops"] * rows["latency_mean_us"])
+    rows = _rows(result).assign(in_flight=lambda rows: rows["iops"] * rows["latency_mean_us"])
     for workload, own in rows.groupby(WORKLOAD):
         by_run = own.groupby(["condition", "measurement"])
         runs = by_run[["iops", "throughput_mb_s", "in_flight"]].sum(skipna=False)
         runs["latency_mean_us"] = runs["in_flight"] / runs["iops"]
         point: dict[str, Any] = dict(zip(WORKLOAD, workload, strict=True))
-        for column, _ in METRICS.values():
-            mean = mean_of_runs(runs[column])
-            point |= {column: mean.value, f"low_{column}": mean.low, f"high_{column}": mean.high}
-        flags = ";".join(sorted(flags_in(own["flags"])))
-        found.append(point | {"runs": len(runs), "engine": own["engine"].iloc[0], "flags": flags})
+        runs["seconds"] = by_run["seconds"].max().fillna(1)
+        point |= {column: speed_of(runs, column) for column in ("iops", "throughput_mb_s")}
+        point["latency_mean_us"] = mean_of_runs(runs["latency_mean_us"]).on_log_scale()
+        point |= {"runs": len(runs), "engine": own["engine"].iloc[0]}
+        found.append(flattened(point | {"flags": flags_in(own["flags"])}))
     return pd.DataFrame(found) if found else pd.DataFrame(columns=WORKLOAD)
 
 
@@ -75,9 +77,9 @@ def _usual_first(rows: pd.DataFrame) -> tuple[int, bool, bool]:
 
 
 @cache
-def sweep(trial: Trial, varied: str, read_percent: int | None) -> pd.DataFrame:
+def sweep(result: ExperimentResult, varied: str, read_percent: int | None) -> pd.DataFrame:
     """The longest run of points that differ only in `varied`; empty if no two do."""
-    rows = points(trial)
+    rows = points(result)
     if read_percent is not None:
         rows = rows[rows["read_percent"] == read_percent]
     held = [column for column in WORKLOAD if column != varied]
@@ -88,40 +90,40 @@ def sweep(trial: Trial, varied: str, read_percent: int | None) -> pd.DataFrame:
 
 
 @cache
-def _histograms(trial: Trial) -> dict[tuple[Any, ...], histogram.Histogram]:
-    table = trial.table("latencies")
+def _histograms(result: ExperimentResult) -> dict[tuple[Any, ...], histogram.Histogram]:
+    table = result.table("latencies")
     if table.empty:
         return {}
-    keys = [key for key in ("condition", "measurement", "direction") if key in table]
-    joined = table[[*keys, "clat_us", "count"]].merge(_rows(trial)[[*keys, *WORKLOAD]], on=keys)
+    keys = ["condition", "measurement", "direction"]
+    joined = table[[*keys, "clat_us", "count"]].merge(_rows(result)[[*keys, *WORKLOAD]], on=keys)
     return {
         workload: histogram.merge([(own["clat_us"], own["count"])])
         for workload, own in joined.groupby(WORKLOAD)
     }
 
 
-def latencies(trial: Trial, point: Point) -> histogram.Histogram:
+def latencies(result: ExperimentResult, point: Point) -> histogram.Histogram:
     """In µs, over all of the point's rounds, workers and directions."""
-    found = _histograms(trial).get(tuple(point[column] for column in WORKLOAD))
+    found = _histograms(result).get(tuple(point[column] for column in WORKLOAD))
     return found or histogram.merge([])
 
 
-def percentiles(trial: Trial, point: Point) -> dict[float, float]:
+def percentiles(result: ExperimentResult, point: Point) -> dict[float, float]:
     """In µs; NaN where too few requests were slower."""
-    found = histogram.percentiles(*latencies(trial, point), PERCENTS, histogram.FEWEST_BEYOND)
+    found = histogram.percentiles(*latencies(result, point), PERCENTS, histogram.FEWEST_BEYOND)
     return dict(zip(PERCENTS, found.tolist(), strict=True))
 
 
-def has_tail(trial: Trial, point: Point) -> bool:
-    return len(histogram.exceedance(*latencies(trial, point)).values) > 1
+def has_tail(result: ExperimentResult, point: Point) -> bool:
+    return len(histogram.exceedance(*latencies(result, point)).values) > 1
 
 
-def tails(trial: Trial, read_percent: int | None) -> list[Point]:
+def tails(result: ExperimentResult, read_percent: int | None) -> list[Point]:
     """The shallowest and the deepest point with a tail, among reads, writes or (None) mixes."""
-    rows = points(trial)
+    rows = points(result)
     mixes = rows["read_percent"]
     rows = rows[mixes.between(1, 99) if read_percent is None else mixes == read_percent]
-    rows = rows.loc[[has_tail(trial, point) for point in rows.to_dict("records")]]
+    rows = rows.loc[[has_tail(result, point) for point in rows.to_dict("records")]]
     families = [family for _, family in rows.groupby([c for c in WORKLOAD if c != "depth"])]
     if not families:
         return []
@@ -129,16 +131,14 @@ def tails(trial: Trial, read_percent: int | None) -> list[Point]:
     return [ordered[0], *ordered[1:][-1:]]
 
 
-def findings(trial: Trial) -> Iterator[Finding]:
-    for point in points(trial).to_dict("records"):
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
+    for point in points(result).to_dict("records"):
         condition, flags = describe(point), flags_in([point["flags"]])
         for metric, (column, unit) in METRICS.items():
             yield Finding(condition, metric, estimate(point, column), unit, flags)
-        requests = int(latencies(trial, point).counts.sum())
-        for percent, latency_us in percentiles(trial, point).items():
+        requests = int(latencies(result, point).counts.sum())
+        for percent, latency_us in percentiles(result, point).items():
             if pd.notna(latency_us):
                 metric = f"latency-p{percent:g}"
                 yield Finding(condition, metric, exact(latency_us, requests), "µs", flags)
-
-
-HEADLINES = [Headline("4 KiB read, depth 32", "4 KiB random read, depth 32", "iops")]

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, capped, fill
 from drivelab.plans.steps import Erase, Fio, Idle, Step
 from drivelab.schema import Duration, Size, Strict
 from drivelab.units import GIB, KIB, MIB, align_down, format_size
@@ -17,9 +17,10 @@ class Parameters(Strict):
     span: Size = 8 * GIB
     rounds: int = Field(default=3, ge=1, le=100)
     time: Duration = Field(default=30, gt=0)
-    rest: Duration = 10
-    """Before each point that writes, so that it does not inherit a backlog."""
+    rest: Duration = 30
+    """Before each point that writes, so that it inherits no backlog or full cache."""
     write_limit: Size | None = None
+    """By default the span, so that no point uses up a cache."""
     depths: list[_Depth] = Field(default=[1, 2, 4, 8, 16, 32, 64, 128, 256], min_length=1)
     base_depth: _Depth = 32
     """Held while block size, workers or mix varies."""
@@ -61,7 +62,8 @@ def _round(p: Parameters, span: int, points: list[_Point], number: int) -> Condi
                 **point._asdict(),
                 span_bytes=align_down(span, point.block_bytes),
                 seconds=p.time,
-                limit_bytes=p.write_limit if writes else None,
+                limit_bytes=(p.write_limit or span) if writes else None,
+                flush=writes,
                 histogram=point.block_bytes == BLOCK_BYTES and point.workers == 1,
             )
         )
@@ -76,9 +78,7 @@ def plan(p: Parameters, target: Target) -> Plan:
         for block in p.blocks
         if block not in blocks
     ]
-    if p.write_limit:
-        limit = format_size(p.write_limit)
-        departures.append(f"A point that writes ends early once it has moved {limit}.")
+    departures += capped("A point that writes", p.write_limit or span)
     points = _points(p, blocks)
     return Plan(
         conditions=[_round(p, span, points, number) for number in range(1, p.rounds + 1)],
@@ -92,12 +92,13 @@ EXPERIMENT = Experiment(
     order=90,
     parameters=Parameters,
     scales={
-        "quick": {"span": "256MiB", "rounds": 1, "time": "500ms", "rest": 0}
-        | {"write_limit": "96MiB", "depths": [1, 2, 4, 8, 32], "base_depth": 8}
+        "quick": {"span": "256MiB", "rounds": 1, "time": "300ms", "rest": 0}
+        | {"write_limit": "64MiB", "depths": [1, 2, 4, 8, 32], "base_depth": 8}
         | {"blocks": ["32KiB", "256KiB"], "workers": [2, 4], "mixes": [70, 30]},
         "smoke": {"span": "8MiB", "rounds": 1, "time": "50ms", "rest": 0}
         | {"write_limit": "8MiB", "depths": [1, 4], "base_depth": 4}
         | {"blocks": ["64KiB"], "workers": [2], "mixes": []},
     },
     plan=plan,
+    tags=["round"],
 )

@@ -1,24 +1,21 @@
 """The write tests with and without encryption; then wear and recovery on an encrypted volume."""
 
-from typing import Literal
+import itertools
 
 from pydantic import Field
 
+from drivelab.plans.air import AirParameters, Pattern
 from drivelab.plans.plan import (
-    WORKLOADS,
     Condition,
     Experiment,
     Plan,
     Target,
     fill,
-    shorter,
-    smaller,
+    rest,
 )
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Filesystem, Fio, Step, Tags
-from drivelab.schema import Duration, Size, Strict
-from drivelab.units import GIB, MIB, align_down, format_size
-
-type Pattern = Literal["sequential", "random"]
+from drivelab.schema import Size
+from drivelab.units import MIB, align_down
 
 PATTERNS: tuple[Pattern, ...] = ("sequential", "random")
 PLAIN, ENCRYPTED, STAND_IN = "unencrypted", "encrypted", "stand-in"
@@ -26,13 +23,7 @@ PLAIN, ENCRYPTED, STAND_IN = "unencrypted", "encrypted", "stand-in"
 _FILE = "span"
 
 
-class Parameters(Strict):
-    span: Size = 8 * GIB
-    rounds: int = Field(default=5, ge=1, le=100)
-    random_time: Duration = Field(default=180, gt=0)
-    sequential_time: Duration = Field(default=60, gt=0)
-    write_limit: Size | None = None
-    """Ends a write early, so that a fast drive is not worn for nothing."""
+class Parameters(AirParameters):
     wear_rounds: int = Field(default=3, ge=1, le=100)
     random_passes: int = Field(default=5, ge=2, le=100)
     sequential_passes: int = Field(default=5, ge=2, le=100)
@@ -41,19 +32,8 @@ class Parameters(Strict):
 
 
 def _write(p: Parameters, span: int, pattern: Pattern, percent: int, name: str, tags: Tags) -> Fio:
-    block, depth = WORKLOADS[pattern]
-    return Fio(
-        name=name,
-        tags=tags,
-        pattern=pattern,
-        read_percent=0,
-        block_bytes=block,
-        depth=depth,
-        span_bytes=span,
-        file=_FILE,
-        compressible_percent=percent,
-        seconds=p.random_time if pattern == "random" else p.sequential_time,
-        limit_bytes=p.write_limit,
+    return p.test(
+        pattern, "write", span, name=name, tags=tags, file=_FILE, compressible_percent=percent
     )
 
 
@@ -69,29 +49,33 @@ def _comparison(p: Parameters, span: int, layers: list[str], number: int) -> Con
     for layer in layers[:: 1 if number % 2 else -1]:
         tags: Tags = {"stage": "comparison", "layer": layer}
         steps += _start(span, layer)
-        steps += [
-            _write(p, span, pattern, percent, f"{layer}-{pattern}-{percent}", tags)
-            for pattern in PATTERNS
-            for percent in percents
-        ]
+        for pattern, percent in itertools.product(PATTERNS, percents):
+            name = f"{layer}-{pattern}-{percent}"
+            steps += [*rest(name, p.rest), _write(p, span, pattern, percent, name, tags)]
     return Condition(name=f"round-{number}", tags={"round": number}, steps=steps)
 
 
-def _wear(p: Parameters, span: int, rest: int, layer: str, number: int) -> Condition:
+def _wear(
+    p: Parameters, target: Target, span: int, ballast: int, layer: str, number: int
+) -> Condition:
     percent = REPEATING if layer == ENCRYPTED else INCOMPRESSIBLE
+
+    # On a whole drive the passes run for their time, since they are there to wear it.
+    limit = {"limit_bytes": p.write_limit} if target.whole else {}
 
     def passes(pattern: Pattern, turns: range) -> list[Fio]:
         tags: Tags = {"stage": "wear", "layer": layer}
         return [
-            _write(p, span, pattern, percent, f"{pattern}-{turn}", tags | {"pass_number": turn})
+            _write(
+                p, span, pattern, percent, f"{pattern}-{turn}", tags | {"pass_number": turn}
+            ).model_copy(update=limit)
             for turn in turns
         ]
 
     steps = _start(span, layer)
-    if rest:
-        steps.append(
-            fill(rest, name="fill-rest", file="rest").model_copy(update={"until_full": True})
-        )
+    if ballast:
+        steps += target.filling(ballast, "fill-rest", "rest", until_full=True)
+    steps += rest("wear", p.rest)
     # Sequential pass 0 is the speed before wear.
     steps += passes("sequential", range(1))
     steps += passes("random", range(1, p.random_passes + 1))
@@ -100,21 +84,13 @@ def _wear(p: Parameters, span: int, rest: int, layer: str, number: int) -> Condi
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    span, article = target.file_room(p.span), Parameters()
+    span = target.file_room(p.span)
     whole_rest = align_down(target.facts.capacity_bytes - span, MIB)
-    rest = align_down(min(whole_rest, p.fill_limit or whole_rest), MIB) if target.whole else 0
-    departures = [
-        *smaller("The span", span, article.span),
-        *shorter("Each random test", p.random_time, article.random_time),
-        *shorter("Each sequential test", p.sequential_time, article.sequential_time),
-    ]
-    if p.write_limit:
-        departures.append(
-            f"A write test ends early once it has moved {format_size(p.write_limit)}."
-        )
-    if rest < whole_rest:
+    ballast = align_down(min(whole_rest, p.fill_limit or whole_rest), MIB) if target.whole else 0
+    departures = p.departures(span)
+    if ballast < whole_rest:
         departures.append("The drive is not filled before the passes, so it may never slow down.")
-    scaled_down = bool(departures)
+    scaled_down = ballast < whole_rest or departures != Parameters().departures(Parameters().span)
     if target.facts.encryption:
         layers, worn = [PLAIN, ENCRYPTED], ENCRYPTED
     else:
@@ -124,7 +100,10 @@ def plan(p: Parameters, target: Target) -> Plan:
     return Plan(
         conditions=[
             *(_comparison(p, span, layers, number) for number in range(1, p.rounds + 1)),
-            *(_wear(p, span, rest, worn, number) for number in range(1, p.wear_rounds + 1)),
+            *(
+                _wear(p, target, span, ballast, worn, number)
+                for number in range(1, p.wear_rounds + 1)
+            ),
         ],
         departures=departures,
         scaled_down=scaled_down,
@@ -137,11 +116,12 @@ EXPERIMENT = Experiment(
     parameters=Parameters,
     scales={
         "quick": {"span": "40MiB", "write_limit": "40MiB", "fill_limit": "256MiB"}
-        | {"random_time": "250ms", "sequential_time": "250ms", "rounds": 3}
-        | {"wear_rounds": 3, "random_passes": 3, "sequential_passes": 3},
+        | {"random_time": "250ms", "sequential_time": "250ms", "rounds": 2, "rest": 0}
+        | {"wear_rounds": 1, "random_passes": 3, "sequential_passes": 3},
         "smoke": {"span": "4MiB", "write_limit": "4MiB", "fill_limit": "4MiB"}
-        | {"random_time": "50ms", "sequential_time": "50ms", "rounds": 1}
+        | {"random_time": "50ms", "sequential_time": "50ms", "rounds": 1, "rest": 0}
         | {"wear_rounds": 1, "random_passes": 2, "sequential_passes": 2},
     },
     plan=plan,
+    tags=["round", "stage", "layer", "pass_number"],
 )

@@ -3,113 +3,124 @@
 import math
 from functools import partial
 
-import pandas as pd
-
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, View, bars_of
+from drivelab.analysis.course import format_mb
+from drivelab.analysis.exhibit import (
+    Content,
+    Exhibit,
+    View,
+    bars_of,
+)
 from drivelab.analysis.phrases import amount, listed, percent
+from drivelab.analysis.tables import (
+    data_table,
+    row_of,
+)
 from drivelab.charts.bars import bar_chart
 from drivelab.experiments.hybrid import charts, members, speeds
-from drivelab.experiments.hybrid.findings import larger_run, left_out, mean_speed
-from drivelab.experiments.hybrid.hand_over import FEWEST_STRETCHES, format_mb
+from drivelab.experiments.hybrid.findings import findings, larger_run, left_out
+from drivelab.experiments.hybrid.hand_over import FEWEST_READINGS
 from drivelab.experiments.hybrid.plan import VIDEOS
-from drivelab.experiments.hybrid.synthetic import columns, progress_data, quoted
+from drivelab.experiments.hybrid.synthetic import progress_data, quoted
+from drivelab.results.study import ExperimentResult, stacked
 from drivelab.stats.intervals import Estimate
-from drivelab.study.model import Trial, stacked
 from drivelab.units import format_size
 
 _BUFFER_WRITES = {"buffer-rested": "After a rest", "buffer-unrested": "Straight afterwards"}
 
 
-def _lacks_buffer(trial: Trial) -> str | None:
-    if trial.measurements(measurement="buffer-rested").empty:
+def _lacks_buffer(result: ExperimentResult) -> str | None:
+    if result.measurements(measurement="buffer-rested").empty:
         return left_out("buffer")
-    runs = speeds.transfers(trial, "buffer-rested")
-    if not runs or len(runs[0].done_mb) <= FEWEST_STRETCHES:
+    runs = speeds.transfers(result, "buffer-rested")
+    if not runs or len(runs[0].done_mb) <= FEWEST_READINGS:
         return "The write ended too soon to show its course. Raise `large_file`."
     return None
 
 
-def _buffer_remark(trial: Trial) -> str:
-    sizes = speeds.write_buffer_mb(trial)
+def _buffer_remark(result: ExperimentResult) -> str:
+    sizes = speeds.write_buffer_mb(result)
     if not sizes:
-        size = format_size(trial.measurements(measurement="buffer-rested")["moved_bytes"].max())
+        size = format_size(result.measurements(measurement="buffer-rested")["moved_bytes"].max())
         text = f"no write buffer was found in {size}."
-        advice = f" {larger_run(trial)}" if trial.protocol.scaled_down else ""
-        return f"{trial.subject.title}: {text}{advice}"
+        advice = f" {larger_run(result)}" if result.setup.scaled_down else ""
+        return f"{result.title}: {text}{advice}"
     said = listed(
         f"{format_mb(size_mb) if size_mb else 'nothing'} {state}"
         for state, size_mb in sizes.items()
     )
-    return f"{trial.subject.title}: at the fast speed it took {said}."
+    return f"{result.title}: at the fast speed it took {said}."
 
 
-def _buffer(trials: list[Trial]) -> Content:
+def _buffer(results: list[ExperimentResult]) -> Content:
     views = []
-    for trial in trials:
-        lines = {label: speeds.transfers(trial, name) for name, label in _BUFFER_WRITES.items()}
-        figure = charts.course(trial, "Written", lines, speeds.hand_over_in(trial, "buffer-rested"))
-        views.append(View(figure, trial.subject.title, trial.subject))
+    for result in results:
+        lines = {label: speeds.transfers(result, name) for name, label in _BUFFER_WRITES.items()}
+        figure = charts.course(
+            result, "Written", lines, speeds.hand_over_in(result, "buffer-rested")
+        )
+        views.append(View(figure, result.title, result.drive_run))
     return Content(
         views,
-        progress_data(trials, *_BUFFER_WRITES),
-        [_buffer_remark(trial) for trial in trials],
+        progress_data(results, *_BUFFER_WRITES),
+        [_buffer_remark(result) for result in results],
         f"The SSD kept about {quoted('buffer')} GB free for new data. Without a rest, that fell "
         f"below {quoted('buffer-unrested')} GB.",
     )
 
 
-def _lacks_copy(trial: Trial) -> str | None:
-    return None if speeds.transfers(trial, "copy-unread") else left_out("copy")
+def _lacks_copy(result: ExperimentResult) -> str | None:
+    return None if speeds.transfers(result, "copy-unread") else left_out("copy")
 
 
-def _copy_remark(trial: Trial) -> str:
+def _copy_remark(result: ExperimentResult) -> str:
     said = []
     for video, label in VIDEOS.items():
-        text = f"the {label} file at {amount(mean_speed(trial, f'copy-{video}'), 'MB/s')}"
-        share = members.fast_share(trial, "read_bytes", measurement=f"copy-{video}")
+        speed = findings(result).estimate(f"copy-{video}", "throughput")
+        text = f"the {label} file at {amount(speed, 'MB/s')}"
+        share = members.fast_share(result, "read_bytes", measurement=f"copy-{video}")
         said.append(
             text if math.isnan(share) else f"{text} ({percent(share)} from the fast member)"
         )
-    return f"{trial.subject.title}: with the final flush, it copied {listed(said)}."
+    return f"{result.title}: with the final flush, it copied {listed(said)}."
 
 
-def _copy(trials: list[Trial]) -> Content:
+def _copy(results: list[ExperimentResult]) -> Content:
     views = []
-    for trial in trials:
+    for result in results:
         lines = {
-            f"{label.capitalize()} source": speeds.transfers(trial, f"copy-{video}")
+            f"{label.capitalize()} source": speeds.transfers(result, f"copy-{video}")
             for video, label in VIDEOS.items()
         }
-        figure = charts.course(trial, "Copied", lines)
-        views.append(View(figure, trial.subject.title, trial.subject))
+        figure = charts.course(result, "Copied", lines)
+        views.append(View(figure, result.title, result.drive_run))
     return Content(
         views,
-        progress_data(trials, *(f"copy-{video}" for video in VIDEOS)),
-        [_copy_remark(trial) for trial in trials],
+        progress_data(results, *(f"copy-{video}" for video in VIDEOS)),
+        [_copy_remark(result) for result in results],
         "A video was copied from SSD to SSD, then from hard disk to SSD, and once about "
         f"{quoted('buffer')} GB were done, from hard disk to hard disk. One that had never been "
         "read lay wholly on the hard disk.",
     )
 
 
-def _lacks_task(task: str, trial: Trial) -> str | None:
-    return left_out(task) if trial.measurements(task=task).empty else None
+def _lacks_task(task: str, result: ExperimentResult) -> str | None:
+    return left_out(task) if result.measurements(task=task).empty else None
 
 
-def _work(trial: Trial, task: str) -> str:
-    return format_size(trial.measurements(task=task)["moved_bytes"].max())
+def _work(result: ExperimentResult, task: str) -> str:
+    return format_size(result.measurements(task=task)["moved_bytes"].max())
 
 
-def _task_remark(trial: Trial, task: str) -> str:
-    text = f"{trial.subject.title}: {amount(speeds.task_time(trial, task), 's')} for "
-    text += _work(trial, task)
-    if isinstance(place := speeds.position(trial, task), Estimate):
+def _task_remark(result: ExperimentResult, task: str) -> str:
+    text = f"{result.title}: {amount(speeds.task_time(result, task), 's')} for "
+    text += _work(result, task)
+    if isinstance(place := speeds.position(result, task), Estimate):
         text += f", {percent(place.value)} of the way from its fast member to its slow one"
-    if task == "export" and (photo := speeds.buffer_photo(trial)).n:
-        photos = len(trial.table("files", measurement="export-1"))
+    if task == "export" and (photo := speeds.buffer_photo(result)).n:
+        photos = len(result.table("files", measurement="export-1"))
         return f"{text}. The buffer filled at photo {photo.value:.0f} of {photos}."
-    share = members.fast_share(trial, "read_bytes", task=task)
+    share = members.fast_share(result, "read_bytes", task=task)
     if task == "launch" and not math.isnan(share):
         return f"{text}. The fast member served {percent(share)} of the reads."
     return f"{text}."
@@ -127,26 +138,26 @@ def _task_article(task: str) -> str:
     )
 
 
-def _task(task: str, trials: list[Trial]) -> Content:
+def _task(task: str, results: list[ExperimentResult]) -> Content:
     # Times for different amounts of work must not pass for a ranking.
-    same_work = len({_work(trial, task) for trial in trials}) == 1
+    same_work = len({_work(result, task) for result in results}) == 1
     groups, rows = [], []
-    for trial in trials:
-        time, place = speeds.task_time(trial, task), speeds.position(trial, task)
-        notes = [] if same_work else [f"for {_work(trial, task)}"]
-        row = {**trial.subject.keys, **columns(time, "time", "s")}
-        row["moved_bytes"] = trial.measurements(task=task)["moved_bytes"].max()
+    for result in results:
+        time, place = speeds.task_time(result, task), speeds.position(result, task)
+        notes = [] if same_work else [f"for {_work(result, task)}"]
+        row = row_of(result.drive_run, time_s=time, n=time.n)
+        row["moved_bytes"] = result.measurements(task=task)["moved_bytes"].max()
         row["between_members"] = place.value if isinstance(place, Estimate) else math.nan
-        if task == "export" and (photo := speeds.buffer_photo(trial)).n:
+        if task == "export" and (photo := speeds.buffer_photo(result)).n:
             notes.append(f"buffer full at photo {photo.value:.0f}")
             row["buffer_full_at_photo"] = photo.value
-        groups.append(bars_of(trial, {", ".join(notes): time}))
+        groups.append(bars_of(result, {", ".join(notes): time}))
         rows.append(row)
     quotes = {"export": ["fusion-photos", "fusion-buffer-photo"], "launch": ["fusion-launch-gain"]}
     return Content(
         [View(bar_chart(groups, f"Time to {task} (s)", lower_is_better=True))],
-        stacked([pd.DataFrame(rows), published.rows(*quotes[task])]),
-        [_task_remark(trial, task) for trial in trials],
+        stacked([data_table(rows, "s"), published.rows(*quotes[task])]),
+        [_task_remark(result, task) for result in results],
         _task_article(task),
     )
 

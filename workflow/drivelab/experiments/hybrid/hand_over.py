@@ -3,84 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from drivelab.stats.arrays import Floats
-from drivelab.stats.edges import SMALLEST_STEP
-from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_series, paired_ratio, ratio
-from drivelab.stats.series import steps
-from drivelab.units import KB, MB, format_size
+from drivelab.analysis.course import Course
+from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_speeds, paired_ratio, ratio
 
-FEWEST_STRETCHES = 16
-_MOST_STRETCHES, _READINGS_A_STRETCH = 250, 3
-_WINDOWS = 8
+FEWEST_READINGS = 16
+_INTERVALS_A_WINDOW = 50
 _SAME_PLACE = 0.25
 # Any hiccup of the machine outlasts a shorter run, and would pass for a lasting drop.
 _SHORTEST_LONE_RUN_S = 1
-
-
-def format_mb(size_mb: float) -> str:
-    """In decimal units, like the axes, even where the size is a round binary one."""
-    return format_size(round(size_mb * MB / KB) * KB)
-
-
-@dataclass(frozen=True)
-class Transfer:
-    """The time at which each amount was done, from zero."""
-
-    done_mb: Floats
-    time_s: Floats
-
-    @classmethod
-    def of(cls, progress: pd.DataFrame) -> Self:
-        return cls(np.append(0, progress["done_bytes"] / MB), np.append(0, progress["time_s"]))
-
-    @property
-    def size_mb(self) -> float:
-        return float(self.done_mb[-1])
-
-    def speed(self, start_mb: float, end_mb: float) -> float:
-        start_s, end_s = np.interp([start_mb, end_mb], self.done_mb, self.time_s)
-        return float((end_mb - start_mb) / max(end_s - start_s, 1e-9))
-
-    def stretches(self) -> tuple[Floats, Floats]:
-        """The ends and speeds of equal stretches, each long enough to calm single transfers."""
-        readings = len(self.done_mb) - 1
-        count = max(readings // _READINGS_A_STRETCH, min(readings, 2 * FEWEST_STRETCHES))
-        edges = np.linspace(0, self.size_mb, min(count, _MOST_STRETCHES) + 1)
-        seconds = np.diff(np.interp(edges, self.done_mb, self.time_s))
-        return edges[1:], np.diff(edges) / np.maximum(seconds, 1e-9)
-
-    def level(self, start_mb: float, end_mb: float) -> Estimate:
-        """Averages time, not speed, so that the value is bytes over seconds."""
-        ends, speeds = self.stretches()
-        middles = ends - ends[0] / 2
-        return mean_of_series(1 / speeds[(start_mb <= middles) & (middles < end_mb)]).reciprocal()
-
-    def taken_fast(self, fast_mb_s: float, slow_mb_s: float) -> float:
-        """The MB after which it is furthest ahead of a pace half-way between the two."""
-        lead_s = self.done_mb * (1 / fast_mb_s + 1 / slow_mb_s) / 2 - self.time_s
-        return float(self.done_mb[np.argmax(lead_s)])
-
-    def drop_mb(self) -> float | None:
-        """The steepest step down, unless the speed comes back."""
-        size = self.size_mb
-        lasting = [
-            step
-            for step in steps(*self.stretches())
-            if step.after < step.before
-            and max(self.speed(step.time_s, size), self.speed((step.time_s + size) / 2, size))
-            < (1 - SMALLEST_STEP) * self.speed(0, step.time_s)
-        ]
-        if not lasting:
-            return None
-        steepest = min(lasting, key=lambda step: step.after / step.before)
-        at_mb = self.taken_fast(steepest.before, steepest.after)
-        # A slow tier that goes on slowing, or a later drop, can draw the exact point away.
-        return at_mb if abs(at_mb - steepest.time_s) < 0.03 * size else steepest.time_s
 
 
 @dataclass(frozen=True)
@@ -93,32 +26,43 @@ class HandOver:
 
 
 def _compared(
-    runs: Sequence[Transfer], bounds: Sequence[tuple[float, float, float]]
+    runs: Sequence[Course], bounds: Sequence[Sequence[float]]
 ) -> tuple[Estimate, Estimate, Estimate]:
-    """The speeds before and after the middle of each run's bounds, and their ratio."""
+    """The speeds before and after the middle of each run's three amounts, and their ratio."""
+    sides = [list(pairwise(map(run.time_of, own))) for run, own in zip(runs, bounds, strict=True)]
     if len(runs) == 1:
-        before, after = (runs[0].level(*side) for side in pairwise(bounds[0]))
-        return before, after, ratio(before, after)
-    speeds = [
-        [run.speed(*side) for side in pairwise(own)] for run, own in zip(runs, bounds, strict=True)
-    ]
-    earlier, later = np.transpose(speeds)
-    return mean_of_runs(earlier), mean_of_runs(later), paired_ratio(earlier, later)
+        before, after = (runs[0].level(*side) for side in sides[0])
+        # A brief burst has too few intervals to show its scatter, and is taken to have the rest's.
+        shown = before if before.has_interval else after.scaled(before.value / after.value)
+        return before, after, ratio(shown, after)
+    earlier, later = np.transpose(
+        [[run.speed(*side) for side in own] for run, own in zip(runs, sides, strict=True)]
+    )
+    return mean_of_speeds(earlier), mean_of_speeds(later), paired_ratio(earlier, later)
 
 
-def hand_over(runs: Sequence[Transfer]) -> HandOver | None:
-    """A tier has a size, so every run must drop at about the same place."""
-    places = [place for run in runs if (place := run.drop_mb())]
+def _bounds(run: Course) -> tuple[float, float, float]:
+    # A hard disk slows towards its centre, so the slow speed is that just after the drop.
+    first, *others = [drop.at_mb for drop in run.drops]
+    return 0, first, min(run.size_mb, first + max(2 * first, run.size_mb / 10), *others)
+
+
+def hand_over(runs: Sequence[Course]) -> HandOver | None:
+    """A tier has a size, so every run must drop at about the same place, and stay down."""
+    places = [run.drops[0].at_mb for run in runs if run.drops and not swings_first(run)]
     if not runs or len(places) < len(runs) or np.ptp(places) > _SAME_PLACE * np.mean(places):
         return None
-    if len(runs) == 1 and runs[0].time_s[-1] < _SHORTEST_LONE_RUN_S:
+    if len(runs) == 1 and runs[0].seconds < _SHORTEST_LONE_RUN_S:
         return None
-    # A hard disk slows towards its centre, so the slow speed is that just after the drop.
-    bounds = [
-        (0.0, at, min(run.size_mb, at + max(2 * at, run.size_mb / 10)))
-        for run, at in zip(runs, places, strict=True)
-    ]
-    return HandOver(mean_of_runs(places), *_compared(runs, bounds))
+    return HandOver(mean_of_runs(places).on_log_scale(), *_compared(runs, list(map(_bounds, runs))))
+
+
+def swings_first(run: Course) -> bool:
+    """Whether speed comes and goes from its first fall on, as it does with heat."""
+    return bool(
+        run.cycles
+        and (not run.drops or run.cycles.from_s < run.drops[0].time_s + run.cycles.period_s)
+    )
 
 
 def perhaps_none(change: Estimate) -> Estimate:
@@ -126,13 +70,16 @@ def perhaps_none(change: Estimate) -> Estimate:
     return Estimate(change.value, min(change.low, 1), change.high, change.n)
 
 
-def steepest_fall(runs: Sequence[Transfer]) -> Estimate:
-    """For runs without a hand-over: the most that speed falls from one eighth to the next.
+def steepest_fall(runs: Sequence[Course]) -> Estimate:
+    """For runs without a hand-over: the most that speed falls from one part to the next.
 
     The worst of several falls flatters itself, so the interval also covers no fall at all.
     """
-    edges = np.linspace(0, min(run.size_mb for run in runs), _WINDOWS + 1).tolist()
-    speeds = np.log([[run.speed(*side) for side in pairwise(edges)] for run in runs]).mean(axis=0)
-    first = int(np.argmin(np.diff(speeds)))
-    fall = _compared(runs, [(edges[first], edges[first + 1], edges[first + 2])] * len(runs))[-1]
-    return perhaps_none(fall)
+    # Short parts keep a hard disk's slow decline from adding up to a fall.
+    parts = np.clip(len(runs[0].intervals[0]) // _INTERVALS_A_WINDOW, 8, 32)
+    # The last reading includes the flush, which belongs to the whole fill and not to its end.
+    end_mb = min(run.done_mb[run.done_mb < run.size_mb][-1] or run.size_mb for run in runs)
+    edges = np.linspace(0, end_mb, parts + 1).tolist()
+    times = np.diff([list(map(run.time_of, edges)) for run in runs])
+    first = int(np.argmax(np.diff(np.log(np.maximum(times, 1e-9)).mean(axis=0))))
+    return perhaps_none(_compared(runs, [edges[first : first + 3]] * len(runs))[-1])

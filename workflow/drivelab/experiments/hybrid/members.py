@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from drivelab.results.columns import MEMBER_COUNTERS
+from drivelab.results.study import ExperimentResult
 from drivelab.stats.intervals import Estimate, mean_of_runs
-from drivelab.study.model import Trial
 from drivelab.units import KIB, MB
 
 MEMBERS = ("fast", "slow")
-_COUNTERS = ("reads", "writes", "read_bytes", "written_bytes")
 # The slow member's transfers, its bytes, and the bytes that must match them on the fast one.
 _MIGRATIONS = {
     "promotion": ("drive_slow_reads", "drive_slow_read_bytes", "drive_fast_written_bytes"),
@@ -16,16 +16,14 @@ _MIGRATIONS = {
 }
 
 
-def has_counters(trial: Trial) -> bool:
-    wanted = {f"drive_{member}_{counter}" for member in MEMBERS for counter in _COUNTERS}
-    return wanted <= set(trial.measurements())
+def has_counters(result: ExperimentResult) -> bool:
+    counted = result.measurements()[[f"drive_{name}" for name in MEMBER_COUNTERS]]
+    return bool(counted.notna().any().all())
 
 
-def activity(trial: Trial, condition: str) -> pd.DataFrame:
+def activity(result: ExperimentResult, condition: str) -> pd.DataFrame:
     """Each member's reads and writes together, between readings at least 0.1 s apart."""
-    samples = trial.table("samples", condition=condition)
-    if "fast_read_bytes" not in samples:
-        return pd.DataFrame()
+    samples = result.table("samples", condition=condition)
     samples = samples.dropna(subset=[f"{member}_read_bytes" for member in MEMBERS])
     every_s = max(0.2, samples["time_s"].max() / 600)
     samples = samples.groupby(samples["time_s"] // every_s).tail(1)
@@ -39,28 +37,22 @@ def activity(trial: Trial, condition: str) -> pd.DataFrame:
     return samples[["condition", "measurement", "time_s"]].assign(**speeds).dropna()
 
 
-def access_ratio(trial: Trial, state: str) -> Estimate:
+def access_ratio(result: ExperimentResult, state: str) -> Estimate:
     """Requests to the slow member for each to the fast one, in whole-span random writes."""
-    if not has_counters(trial):
-        return Estimate.unknown()
-    rows = trial.measurements(measurement="full-span", state=state)
+    rows = result.measurements(measurement="full-span", state=state)
     fast, slow = (rows[f"drive_{each}_reads"] + rows[f"drive_{each}_writes"] for each in MEMBERS)
     return mean_of_runs(slow / fast.replace(0, np.nan))
 
 
-def fast_share(trial: Trial, counter: str, **equal: object) -> float:
+def fast_share(result: ExperimentResult, counter: str, **equal: object) -> float:
     """The fast member's part of `read_bytes` or `written_bytes`; NaN where unknown."""
-    if not has_counters(trial):
-        return np.nan
-    fast, slow = (trial.measurements(**equal)[f"drive_{each}_{counter}"].sum() for each in MEMBERS)
+    fast, slow = (result.measurements(**equal)[f"drive_{each}_{counter}"].sum() for each in MEMBERS)
     return float(fast / (fast + slow)) if fast + slow else np.nan
 
 
-def migrations(trial: Trial) -> dict[str, pd.DataFrame]:
+def migrations(result: ExperimentResult) -> dict[str, pd.DataFrame]:
     """By direction, the rests in which data left one member and reached the other."""
-    if not has_counters(trial):
-        return {}
-    rests, found = trial.measurements(kind="idle"), {}
+    rests, found = result.measurements(kind="idle"), {}
     for direction, (transfers, moved, matching) in _MIGRATIONS.items():
         rows = rests[(rests[transfers] > 0) & (rests[moved] > 0)]
         rows = rows[rows[matching] >= rows[moved] / 2]

@@ -5,10 +5,21 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.plan import (
+    Condition,
+    Experiment,
+    Plan,
+    Target,
+    capped,
+    fill,
+    rest,
+    shorter,
+    smaller,
+    trial_write,
+)
 from drivelab.plans.steps import Copy, Delete, Erase, Files, Filesystem, Fio, Idle, Step, Tags
 from drivelab.schema import Duration, Size, Strict
-from drivelab.units import GB, KIB, MB, MIB, align_down, format_size
+from drivelab.units import GB, GIB, KIB, MB, MIB, align_down, format_size
 
 Part = Literal["fill", "random", "full", "buffer", "copy", "export", "launch"]
 VIDEOS = {"promoted": "partly hot", "unread": "unread"}
@@ -16,6 +27,7 @@ PROMOTED_SHARE = 0.2
 
 _PAGE, _LAUNCH_READ, _BLOCK = 4 * KIB, 64 * KIB, 128 * KIB
 _FOLDER_SPAN = 32 * GB
+_PASS_BYTES = 32 * GIB
 _FULL_SHARE = 0.8
 # Of the room for files. Ballast, with one and a half large files or one task, must fit in it.
 _BALLAST_SHARE, _LARGE_SHARE, _TASK_SHARE = 0.73, 0.17, 0.22
@@ -32,7 +44,7 @@ class Parameters(Strict):
     passes: int = Field(default=3, ge=2, le=20)
     pass_time: Duration = Field(default=180, gt=0)
     write_limit: Size | None = None
-    """Ends a random write early, so that a fast drive is not worn for nothing."""
+    """Ends a random write early, by default at 32 GiB, before it can use up a cache."""
     rest: Duration = 180
     settle: Duration = 900
     """The longer rest, after a step that leaves much data to be moved."""
@@ -76,7 +88,7 @@ def _fitted(p: Parameters, target: Target) -> _Sizes:
     photos = min(p.photos, task // _PAGE)
     return _Sizes(
         span=span,
-        ballast=_blocks(_BALLAST_SHARE * room) * filling,
+        ballast=_blocks(_BALLAST_SHARE * room) if filling else 0,
         large_file=_blocks(min(p.large_file, _LARGE_SHARE * room)),
         photos=photos,
         photo=max(_PAGE, align_down(min(p.photo, task / photos), _PAGE)),
@@ -94,7 +106,7 @@ def _stream(name: str, size_bytes: int, file: str | None = None) -> Fio:
         file=file,
         flush=True,
         log="progress",
-        log_interval_s=0.25,
+        log_interval_s=0.25 if size_bytes < 100 * GB else 1,
     )
 
 
@@ -113,9 +125,10 @@ def _random_writes(p: Parameters, span: int) -> list[Step]:
             depth=16,
             span_bytes=span_bytes,
             seconds=p.pass_time,
-            limit_bytes=p.write_limit,
+            limit_bytes=p.write_limit or _PASS_BYTES,
+            flush=True,
             log="time",
-            log_interval_s=min(1, max(0.01, round(p.pass_time / 40, 2))),
+            log_interval_s=min(0.5, max(0.01, round(p.pass_time / 40, 2))),
         )
 
     steps: list[Step] = [write("full-span", span, {})]
@@ -132,7 +145,13 @@ def _surface(p: Parameters, sizes: _Sizes, whole: bool) -> list[Condition]:
     chains: dict[str, tuple[str, list[Step]]] = {}
     if {"fill", "random"} & set(p.parts):
         random_writes = _random_writes(p, sizes.span) if "random" in p.parts else []
-        steps = [_stream("fill", sizes.span), *random_writes]
+        is_large = sizes.span >= 0.99 * _FOLDER_SPAN
+        steps = [
+            *([trial_write(sizes.span)] if is_large else []),
+            *rest("fill", p.settle if is_large or not whole else 0),
+            _stream("fill", sizes.span),
+            *random_writes,
+        ]
         chains["first"] = ("empty" if whole else "left as found", steps)
     if "full" in p.parts and sizes.ballast:
         span = _blocks(_FULL_SHARE * sizes.span)
@@ -212,7 +231,7 @@ def _launch(p: Parameters, sizes: _Sizes, repeat: int) -> list[Step]:
     ]
 
 
-def _tasks(p: Parameters, sizes: _Sizes) -> list[Condition]:
+def _tasks(p: Parameters, sizes: _Sizes, target: Target) -> list[Condition]:
     tasks = _buffer(sizes) if "buffer" in p.parts else []
     tasks += _copies(p, sizes) if "copy" in p.parts else []
     for repeat in range(1, p.repeats + 1):
@@ -224,7 +243,7 @@ def _tasks(p: Parameters, sizes: _Sizes) -> list[Condition]:
     steps: list[Step] = [Erase(), Filesystem()]
     if sizes.ballast:
         size = _blocks(sizes.ballast - sum(videos.values()))
-        steps.append(fill(size, name="ballast", file="ballast"))
+        steps += target.filling(size, "ballast", "ballast")
     if videos:
         steps.append(Files(name="videos", direction="write", sizes_bytes=videos))
     steps.append(Idle(name="settle", seconds=p.settle))
@@ -244,8 +263,7 @@ def _departures(p: Parameters, sizes: _Sizes, target: Target) -> list[str]:
     if {"random", "full"} & set(p.parts):
         departures += smaller("The hot span", _hot_span(p, sizes.span), article.hot_span)
         departures += shorter("Each pass", p.pass_time, article.pass_time)
-        if p.write_limit:
-            departures.append(f"A pass ends early once it has moved {format_size(p.write_limit)}.")
+        departures += capped("A pass", p.write_limit)
     if {"buffer", "copy"} & set(p.parts):
         departures += smaller("Each large file", sizes.large_file, article.large_file)
     if "export" in p.parts:
@@ -256,7 +274,7 @@ def _departures(p: Parameters, sizes: _Sizes, target: Target) -> list[str]:
 
 def plan(p: Parameters, target: Target) -> Plan:
     sizes = _fitted(p, target)
-    conditions = _surface(p, sizes, target.whole) + _tasks(p, sizes)
+    conditions = _surface(p, sizes, target.whole) + _tasks(p, sizes, target)
     if not conditions:
         return Plan(unavailable=f"The part `full` needs a filled volume. {how_to_fill(target)}")
     return Plan(
@@ -277,13 +295,14 @@ EXPERIMENT = Experiment(
     order=80,
     parameters=Parameters,
     scales={
-        "quick": {"span": "192MiB", "rounds": 3, "hot_span": "8MiB", "write_limit": "64MiB"}
+        "quick": {"span": "192MiB", "hot_span": "8MiB", "write_limit": "64MiB"}
         | {"pass_time": "400ms", "rest": "200ms", "settle": "300ms", "large_file": "64MiB"}
         | {"photos": 80, "photo": "1MiB", "application": "48MiB", "launch_reads": 500}
-        | {"repeats": 3},
+        | {"repeats": 2},
         "smoke": {"span": "8MiB", "hot_span": "1MiB", "write_limit": "4MiB", "pass_time": "50ms"}
         | {"rest": "50ms", "settle": "50ms", "large_file": "2MiB", "photos": 8, "photo": "128KiB"}
         | {"application": "1MiB", "launch_reads": 16, "repeats": 1},
     },
     plan=plan,
+    tags=["round", "state", "hot_pass", "task"],
 )

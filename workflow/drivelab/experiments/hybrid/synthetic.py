@@ -1,18 +1,31 @@
 """Exhibits of the fill, the random writes and the members' activity."""
 
+import itertools
+
+import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, View, bars_of
+from drivelab.analysis.course import Course, format_mb
+from drivelab.analysis.exhibit import (
+    Content,
+    Exhibit,
+    View,
+    bars_of,
+    tabs,
+)
 from drivelab.analysis.findings import exact
 from drivelab.analysis.phrases import amount, counted, listed
+from drivelab.analysis.tables import (
+    data_table,
+    row_of,
+)
 from drivelab.charts.bars import Group, bar_chart
 from drivelab.experiments.hybrid import charts, members, speeds
-from drivelab.experiments.hybrid.findings import lacks_fill, left_out, mean_speed
-from drivelab.experiments.hybrid.hand_over import format_mb
-from drivelab.stats.intervals import Estimate
-from drivelab.study.model import Trial, labelled, stacked
-from drivelab.units import format_number, format_size
+from drivelab.experiments.hybrid.findings import findings, lacks_fill, left_out
+from drivelab.results.study import ExperimentResult, labelled, stacked
+from drivelab.units import MB, format_number, format_size
 
 FUSION = "Fusion Drive 1 TB"
 
@@ -21,125 +34,126 @@ def quoted(key: str) -> str:
     return f"{published.value(f'fusion-{key}'):g}"
 
 
-def columns(estimate: Estimate, name: str, unit: str) -> dict[str, float]:
-    ends = {f"low_{unit}": estimate.low, f"high_{unit}": estimate.high}
-    return {f"{name}_{unit}": estimate.value, **ends, "n": estimate.n}
+def progress_data(results: list[ExperimentResult], *measurements: str) -> pd.DataFrame:
+    """As it is drawn."""
+    parts = []
+    for result, name in itertools.product(results, measurements):
+        for condition, rows in result.table("progress", measurement=name).groupby("condition"):
+            run = Course.of(rows)
+            time_s, speeds = run.thinned()
+            done_bytes = (np.interp(time_s, run.time_s, run.done_mb) * MB).round()
+            table = pd.DataFrame(
+                {"time_s": time_s, "done_bytes": done_bytes, "throughput_mb_s": speeds}
+            )
+            parts.append(labelled(table, result.drive_run, condition=condition, measurement=name))
+    return stacked(parts)
 
 
-def progress_data(trials: list[Trial], *measurements: str) -> pd.DataFrame:
-    kept = ["condition", "measurement", "time_s", "done_bytes", "throughput_mb_s"]
-    return stacked(
-        labelled(trial.table("progress", measurement=name).reindex(columns=kept), trial.subject)
-        for trial in trials
-        for name in measurements
-    )
-
-
-def _fill_remark(trial: Trial) -> str:
-    if found := speeds.hand_over_in(trial, "fill"):
+def _fill_remark(result: ExperimentResult) -> str:
+    if found := speeds.hand_over_in(result, "fill"):
         return (
-            f"{trial.subject.title}: the first {format_mb(found.at_mb.value)} went at "
+            f"{result.title}: the first {format_mb(found.at_mb.value)} went at "
             f"{amount(found.fast_mb_s, 'MB/s')}, and the next at {amount(found.slow_mb_s, 'MB/s')}."
         )
-    size = format_size(trial.measurements(measurement="fill")["moved_bytes"].max())
+    size = format_size(result.measurements(measurement="fill")["moved_bytes"].max())
     return (
-        f"{trial.subject.title}: no second tier was found in {size}, written at "
-        f"{amount(mean_speed(trial, 'fill'), 'MB/s')} with the final flush."
+        f"{result.title}: no second tier was found in {size}, written at "
+        f"{amount(findings(result).estimate('fill', 'throughput'), 'MB/s')} with the final flush."
     )
 
 
-def _fill(trials: list[Trial]) -> Content:
-    views = []
-    for trial in trials:
-        runs = speeds.transfers(trial, "fill")
+def _fill(results: list[ExperimentResult]) -> Content:
+    def draw(result: ExperimentResult) -> Figure:
+        runs = speeds.transfers(result, "fill")
         lines = {f"Each of {len(runs)} fills" if len(runs) > 1 else "": runs}
-        figure = charts.course(trial, "Written", lines, speeds.hand_over_in(trial, "fill"))
-        views.append(View(figure, trial.subject.title, trial.subject))
+        return charts.course(result, "Written", lines, speeds.hand_over_in(result, "fill"))
+
     return Content(
-        views,
-        progress_data(trials, "fill"),
-        [_fill_remark(trial) for trial in trials],
+        tabs(results, draw),
+        progress_data(results, "fill"),
+        [_fill_remark(result) for result in results],
         f"The SSD took the first {quoted('hand-over')} GB at {quoted('fast-speed')} MB/s. The hard "
         f"disk then began at {quoted('slow-speed-low')} to {quoted('slow-speed-high')} MB/s.",
     )
 
 
-def _watched(trial: Trial) -> dict[str, str]:
+def _watched(result: ExperimentResult) -> dict[str, str]:
     """The first round of each state, where it lasted for several readings."""
-    rows = trial.measurements(round=1)
-    first = zip(rows["state"], rows["condition"], strict=True) if len(rows) else ()
+    rows = result.measurements(round=1)
+    first = zip(rows["state"], rows["condition"], strict=True)
     names = {**dict(first), "everyday tasks": "tasks"}
-    return {tab: name for tab, name in names.items() if len(members.activity(trial, name)) > 2}
+    return {tab: name for tab, name in names.items() if len(members.activity(result, name)) > 2}
 
 
-def _lacks_counters(trial: Trial) -> str | None:
-    if members.has_counters(trial):
+def _lacks_counters(result: ExperimentResult) -> str | None:
+    if members.has_counters(result):
         return None
     return "No fast and slow members were found. If the volume has them, name them in `members`."
 
 
-def _lacks_activity(trial: Trial) -> str | None:
+def _lacks_activity(result: ExperimentResult) -> str | None:
     brief = "The test ended too soon for the members to be watched. Use a larger `scale`."
-    return _lacks_counters(trial) or (None if _watched(trial) else brief)
+    return _lacks_counters(result) or (None if _watched(result) else brief)
 
 
-def _access_remark(trial: Trial) -> str:
-    ratios = {state: members.access_ratio(trial, state) for state in speeds.states(trial)}
+def _access_remark(result: ExperimentResult) -> str:
+    ratios = {state: members.access_ratio(result, state) for state in speeds.states(result)}
     known = [f"{amount(ratio)} when {state}" for state, ratio in ratios.items() if ratio.n]
     if not known:
-        return f"{trial.subject.title}: the fast member saw no whole-span random writes."
+        return f"{result.title}: the fast member saw no whole-span random writes."
     return (
-        f"{trial.subject.title}: in whole-span random writes, the slow member's requests for each "
-        f"of the fast one's were {listed(known)}."
+        f"{result.title}: in whole-span random writes, the slow member's requests for "
+        f"each of the fast one's were {listed(known)}."
     )
 
 
-def _members(trials: list[Trial]) -> Content:
+def _members(results: list[ExperimentResult]) -> Content:
     watched = [
-        (trial, f"{trial.subject.title}: {state}", name)
-        for trial in trials
-        for state, name in _watched(trial).items()
+        (result, f"{result.title}: {state}", name)
+        for result in results
+        for state, name in _watched(result).items()
     ]
     return Content(
         [
-            View(charts.activity(trial, name, tab), tab, trial.subject)
-            for trial, tab, name in watched
+            View(charts.activity(result, name, tab), tab, result.drive_run)
+            for result, tab, name in watched
         ],
         stacked(
-            labelled(members.activity(trial, name), trial.subject) for trial, _, name in watched
+            labelled(members.activity(result, name), result.drive_run)
+            for result, _, name in watched
         ),
-        [_access_remark(trial) for trial in trials],
+        [_access_remark(result) for result in results],
         "Data began to move as soon as the writes stopped. At 80% full, the hard disk took about "
         f"{quoted('access-ratio')} random writes for each of the SSD's.",
     )
 
 
-def _lacks_random(trial: Trial) -> str | None:
-    return None if speeds.states(trial) else left_out("random")
+def _lacks_random(result: ExperimentResult) -> str | None:
+    return None if speeds.states(result) else left_out("random")
 
 
-def _full_span(trials: list[Trial]) -> Content:
+def _full_span(results: list[ExperimentResult]) -> Content:
     found = {
-        trial: {
-            each: speeds.random_speed(trial, each, "full-span") for each in speeds.states(trial)
+        result: {
+            each: speeds.random_speed(result, each, "full-span") for each in speeds.states(result)
         }
-        for trial in trials
+        for result in results
     }
-    groups = [bars_of(trial, bars) for trial, bars in found.items()]
+    groups = [bars_of(result, bars) for result, bars in found.items()]
     groups.append(Group(FUSION, None, {"empty": exact(published.value("fusion-full-span"))}))
-    data = pd.DataFrame(
-        {**trial.subject.keys, "state": state, **columns(speed, "throughput", "mb_s")}
-        for trial, bars in found.items()
+    data = data_table(
+        row_of(result.drive_run, state=state, throughput_mb_s=speed, n=speed.n)
+        for result, bars in found.items()
         for state, speed in bars.items()
     )
     return Content(
         [View(bar_chart(groups, "4 KiB random write, depth 16 (MB/s)"))],
         stacked([data, published.rows("fusion-full-span")]),
         [
-            f"{trial.subject.title}: "
+            f"{result.title}: "
             + listed(f"{amount(speed, 'MB/s')} when {state}" for state, speed in bars.items())
             + "."
-            for trial, bars in found.items()
+            for result, bars in found.items()
         ],
         f"About {quoted('full-span')} MB/s: most addresses lay on the hard disk, which set the "
         "pace.",
@@ -147,52 +161,53 @@ def _full_span(trials: list[Trial]) -> Content:
     )
 
 
-def _hot_remark(trial: Trial) -> str:
-    gains = {state: speeds.hot_gain(trial, state) for state in speeds.states(trial)}
+def _hot_remark(result: ExperimentResult) -> str:
+    gains = {state: speeds.hot_gain(result, state) for state in speeds.states(result)}
     said = listed(
         f"{amount(gain, 'times the first')} when {state}" for state, gain in gains.items()
     )
-    return f"{trial.subject.title}: the last pass ran at {said}."
+    return f"{result.title}: the last pass ran at {said}."
 
 
-def _hot_span(trials: list[Trial]) -> Content:
-    data = pd.DataFrame(
+def _hot_span(results: list[ExperimentResult]) -> Content:
+    data = data_table(
         {
-            **trial.subject.keys,
+            **result.drive_run.keys,
             "state": state,
             "pass": number,
-            **columns(speeds.random_speed(trial, state, name), "mean", "mb_s"),
-            "minimum_mb_s": speeds.logged(trial, state, name).min(),
-            "peak_mb_s": speeds.logged(trial, state, name).max(),
+            "mean_mb_s": (mean := speeds.random_speed(result, state, name)),
+            "n": mean.n,
+            "minimum_mb_s": speeds.logged(result, state, name).min(),
+            "peak_mb_s": speeds.logged(result, state, name).max(),
         }
-        for trial in trials
-        for state in speeds.states(trial)
-        for number, name in enumerate(speeds.passes(trial), 1)
+        for result in results
+        for state in speeds.states(result)
+        for number, name in enumerate(speeds.passes(result), 1)
     )
     return Content(
-        [View(charts.hot_passes(trial), trial.subject.title, trial.subject) for trial in trials],
+        tabs(results, charts.hot_passes),
         data,
-        [_hot_remark(trial) for trial in trials],
+        [_hot_remark(result) for result in results],
         f"The first pass ran at {quoted('hot-1-low')} to {quoted('hot-1-high')} MB/s and the "
         f"second at {quoted('hot-2')}. The third peaked at {quoted('hot-3-peak')}, with a minimum "
         f"of {quoted('hot-3-minimum')}. At 80% full, these speeds never came back.",
     )
 
 
-def _lacks_migration(trial: Trial) -> str | None:
+def _lacks_migration(result: ExperimentResult) -> str | None:
     still = "No data moved between the members while the volume rested. Try a longer `rest`."
-    return _lacks_counters(trial) or (None if members.migrations(trial) else still)
+    return _lacks_counters(result) or (None if members.migrations(result) else still)
 
 
-def _granularity(trials: list[Trial]) -> Content:
+def _granularity(results: list[ExperimentResult]) -> Content:
     groups, rows, remarks = [], [], []
-    for trial in trials:
-        moves = members.migrations(trial)
+    for result in results:
+        moves = members.migrations(result)
         sizes = {direction: members.migration_size(rests) for direction, rests in moves.items()}
-        groups.append(bars_of(trial, sizes))
+        groups.append(bars_of(result, sizes))
         rows += [
-            {**trial.subject.keys, "direction": direction, **rests.sum().to_dict()}
-            | columns(sizes[direction], "size", "kib")
+            {**result.drive_run.keys, "direction": direction, **rests.sum().to_dict()}
+            | {"size_kib": sizes[direction], "n": sizes[direction].n}
             for direction, rests in moves.items()
         ]
         said = listed(
@@ -201,11 +216,11 @@ def _granularity(trials: list[Trial]) -> Content:
             f"{format_number(sizes[direction].value)} KiB"
             for direction, rests in moves.items()
         )
-        remarks.append(f"{trial.subject.title}: {said}.")
+        remarks.append(f"{result.title}: {said}.")
     groups.append(Group(FUSION, None, {"": exact(published.value("fusion-migration"))}))
     return Content(
         [View(bar_chart(groups, "Mean size of a transfer at rest (KiB)"))],
-        stacked([pd.DataFrame(rows), published.rows("fusion-migration")]),
+        stacked([data_table(rows, "kib"), published.rows("fusion-migration")]),
         remarks,
         f"Data moved in blocks of {quoted('migration')} KB, not as whole files.",
         ["published"],

@@ -2,13 +2,17 @@
 
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
 from drivelab.analysis.exhibit import Content, Exhibit, View
 from drivelab.analysis.phrases import amount, counted, listed, times
+from drivelab.analysis.tables import (
+    data_table,
+    row_of,
+)
 from drivelab.charts.log_plot import draw_panel
 from drivelab.charts.style import new_figure, wrap
-from drivelab.experiments import catalogue
 from drivelab.experiments.own_job.findings import (
     METRICS,
     MOST_STUDIED_LOGS,
@@ -16,6 +20,8 @@ from drivelab.experiments.own_job.findings import (
     Point,
     logs,
     points,
+    some_of_each,
+    studied_logs,
 )
 from drivelab.experiments.own_job.sweeps import (
     MAIN_OPTIONS,
@@ -24,175 +30,183 @@ from drivelab.experiments.own_job.sweeps import (
     described,
     sweeps,
 )
-from drivelab.fio.outcome import PERCENTILE_CEILING_NS
+from drivelab.fio.results.model import PERCENTILE_CEILING_NS
 from drivelab.flags import Flag
-from drivelab.study.model import Trial
+from drivelab.results.study import ExperimentResult
 from drivelab.units import format_duration, format_number, format_size
 
-IMPORTED = "The results are imported, and no earlier chapter shows them in full."
 _MOST_ROWS, _MOST_CHARTS, _MOST_LOG_CHARTS = 40, 3, 24
 _ENDINGS = {"failed": "failed", "interrupted": "did not finish"}
-_DOUBTS = {Flag.BUFFERED: "buffered", Flag.CACHE_SUSPECTED: "seems cached"}
+_CAUTIONS = {Flag.BUFFERED: "buffered", Flag.CACHE_SUSPECTED: "seems cached"}
+_CAUTIONS |= {Flag.HIDDEN_CACHE: "may be cached"}
 
 
-def method(trial: Trial) -> str:
-    p, span = trial.protocol.parameters, format_size(trial.measurements()["span_bytes"].max())
+def method(result: ExperimentResult) -> str:
+    p, span = result.setup.parameters, format_size(result.measurements()["span_bytes"].max())
     swept = [f"`{name}` ({', '.join(values)})" for name, values in p["sweep"].items()]
     return (
-        f"`{trial.name}` runs {p['job'].rsplit('/', 1)[-1]} {times(p['rounds'])}"
+        f"`{result.name}` runs {p['job'].rsplit('/', 1)[-1]} {times(p['rounds'])}"
         + (f" for each {'combination' if len(swept) > 1 else 'value'} of " if swept else "")
         + f"{listed(swept)}. Before each run, a span of {span} is filled with incompressible data."
     )
 
 
-def _title(trial: Trial) -> str:
-    return trial.subject.title + (f", {trial.name}" if trial.protocol.scale else "")
+def _title(result: ExperimentResult) -> str:
+    return result.title + (f", {result.name}" if not result.setup.is_imported else "")
 
 
 def _short(text: str, most: int) -> str:
     return text if len(text) <= most else f"…{text[1 - most :]}"
 
 
-def _data(trials: list[Trial]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {**trial.subject.keys, "experiment": trial.name, "source": point.source, "job": point.job}
+def _data(results: list[ExperimentResult]) -> pd.DataFrame:
+    return data_table(
+        row_of(result.drive_run, experiment=result.name, source=point.source, job=point.job)
         | {"direction": point.direction, "status": point.status}
         | {column: point.figures[metric].value for metric, (column, _) in METRICS.items()}
-        | {"low_mb_s": point.figures["throughput"].low}
-        | {"high_mb_s": point.figures["throughput"].high}
-        | {"rounds": point.figures["throughput"].n, "flags": ";".join(sorted(point.flags))}
+        | {"throughput_mb_s": (speed := point.figures["throughput"]), "rounds": speed.n}
+        | {"flags": point.flags}
         | {f"option_{name}": value for name, value in point.options.items()}
-        for trial in trials
-        for point in points(trial)
+        for result in results
+        for point in points(result)
     )
 
 
-def _cells(trial: Trial, point: Point) -> dict[str, str]:
+def _cells(result: ExperimentResult, point: Point, *, with_sync: bool) -> dict[str, str]:
     def milliseconds(metric: str) -> str:
         microseconds = point.figures[metric].value
-        capped = metric == "clat-p99" and microseconds * 1000 >= 0.999 * PERCENTILE_CEILING_NS
-        return format_number(microseconds / 1000) + " or more" * capped
+        capped = metric.endswith("p99") and microseconds * 1000 >= 0.999 * PERCENTILE_CEILING_NS
+        return format_number(microseconds / 1000) + (" or more" if capped else "")
 
-    if trial.protocol.scale:
+    if not result.setup.is_imported:
         job, workload = point.job, point.source or described(point, MAIN_OPTIONS)
     else:
         job = f"{_short(point.source, 30)}: {_short(point.job, 30)}"
-        shown = dict.fromkeys([*MAIN_OPTIONS, *(sweep.option for sweep in sweeps(trial))])
+        shown = dict.fromkeys([*MAIN_OPTIONS, *(sweep.option for sweep in sweeps(result))])
         workload = described(point, shown) or "not stated"
-    doubts = [word for flag, word in _DOUBTS.items() if flag in point.flags]
+    cautions = [word for flag, word in _CAUTIONS.items() if flag in point.flags]
+    sync = {"Sync mean (ms)": milliseconds("sync-mean"), "Sync 99% (ms)": milliseconds("sync-p99")}
     return {
         "Job": job,
         "Options": workload,
-        "Result": ", ".join([point.direction or point.status.replace("ok", "no I/O"), *doubts]),
+        "Result": ", ".join([point.direction or point.status.replace("ok", "no I/O"), *cautions]),
         "MB/s": amount(point.figures["throughput"]),
         "IOPS": format_number(point.figures["iops"].value),
         "Mean (ms)": milliseconds("latency"),
         "99% (ms)": milliseconds("clat-p99"),
-    }
+    } | (sync if with_sync else {})
 
 
-def _results_remark(trial: Trial) -> str | None:
-    every = points(trial)
+def _table(result: ExperimentResult) -> pd.DataFrame:
+    def syncs(point: Point) -> bool:
+        return bool(point.figures["sync-mean"].n)
+
+    shown = some_of_each(
+        points(result),
+        lambda point: (point.direction, point.status, point.options.get("rw"), syncs(point)),
+        _MOST_ROWS,
+    )
+    return pd.DataFrame(_cells(result, point, with_sync=any(map(syncs, shown))) for point in shown)
+
+
+def _results_remark(result: ExperimentResult) -> str | None:
+    every = points(result)
     statuses = Counter(point.status for point in every if point.status != "ok")
     told = [f"{counted(number, 'job')} {_ENDINGS[status]}" for status, number in statuses.items()]
     parts = [listed(told)] if told else []
     if len(every) > _MOST_ROWS:
         parts.append(f"{len(every) - _MOST_ROWS:,} more rows are left to the CSV file")
-    if any(note.startswith("Not imported") for note in trial.subject.record.notes):
+    if result.drive_run.record.refused_files:
         parts.append("some files could not be imported, and the appendix says why")
-    return f"{_title(trial)}: {'; '.join(parts)}." if parts else None
+    return f"{_title(result)}: {'; '.join(parts)}." if parts else None
 
 
-def _results(trials: list[Trial]) -> Content:
-    views = [
-        View(
-            pd.DataFrame(_cells(trial, point) for point in points(trial)[:_MOST_ROWS]),
-            _title(trial),
-            trial.subject,
-        )
-        for trial in trials
-    ]
-    remarks = list(filter(None, map(_results_remark, trials)))
-    for subject in dict.fromkeys(trial.subject for trial in trials):
-        missing = subject.record.missing
-        own = (name for name in missing if name not in catalogue())
-        remarks += [f"{subject.title}: `{name}` is not shown. {missing[name]}" for name in own]
-    return Content(views, _data(trials), remarks)
+def _results(results: list[ExperimentResult]) -> Content:
+    views = [View(_table(result), _title(result), result.drive_run) for result in results]
+    remarks = list(filter(None, map(_results_remark, results)))
+    for drive_run in dict.fromkeys(result.drive_run for result in results):
+        missing, own = drive_run.record.missing, drive_run.record.own_jobs
+        remarks += [f"{drive_run.title}: `{name}` is not shown. {missing[name]}" for name in own]
+    return Content(views, _data(results), remarks)
 
 
-def _lacks_results(trial: Trial) -> str | None:
-    return None if points(trial) else "Only logs are left. Import fio's results with them."
+def _lacks_results(result: ExperimentResult) -> str | None:
+    return None if points(result) else "Only logs are left. Import fio's results with them."
 
 
-def _options(trials: list[Trial]) -> Content:
+def _options(results: list[ExperimentResult]) -> Content:
     views, remarks = [], []
-    for trial in trials:
-        drawn, left = sweeps(trial)[:_MOST_CHARTS], sweeps(trial)[_MOST_CHARTS:]
+    for result in results:
+        drawn, left = sweeps(result)[:_MOST_CHARTS], sweeps(result)[_MOST_CHARTS:]
         for sweep in drawn:
-            tab = f"{_title(trial)}: {sweep.option}" if len(trials) > 1 else sweep.option
-            views.append(View(against_option(trial, sweep, _title(trial)), tab, trial.subject))
-        omitted = [f"the effect of {listed(f'`{each.option}`' for each in left)}"] * bool(left)
+            tab = f"{_title(result)}: {sweep.option}" if len(results) > 1 else sweep.option
+            views.append(View(against_option(result, sweep, _title(result)), tab, result.drive_run))
+        omitted = [f"the effect of {listed(f'`{each.option}`' for each in left)}"] if left else []
         if lines := sum(max(len(sweep.lines) - MOST_LINES, 0) for sweep in drawn):
             omitted.append(counted(lines, "more line"))
         if omitted:
-            remarks.append(f"{_title(trial)}: the CSV file also holds {listed(omitted)}.")
-    return Content(views, _data(trials), remarks)
+            remarks.append(f"{_title(result)}: the CSV file also holds {listed(omitted)}.")
+    return Content(views, _data(results), remarks)
 
 
-def _lacks_sweep(trial: Trial) -> str | None:
-    if sweeps(trial):
+def _lacks_sweep(result: ExperimentResult) -> str | None:
+    if sweeps(result):
         return None
-    if trial.protocol.scale:
+    if not result.setup.is_imported:
         return "No option varies. Give the experiment a `sweep`."
     return "No two of the remaining jobs differ in just one option. Import a sweep."
 
 
-def _log_view(trial: Trial, log: LoggedSeries, tab: str) -> View:
+def _log_view(result: ExperimentResult, log: LoggedSeries, tab: str) -> View:
     figure = new_figure(height_in=2.7)
     axes = figure.subplots()
     draw_panel(axes, log.summary)
-    title = f"{wrap(_title(trial), 85)}\n{log.summary.label}: {_short(log.name, 62)}"
+    title = f"{wrap(_title(result), 85)}.\n{log.summary.label}: {_short(log.name, 62)}"
     axes.set_title(title, pad=19)
-    return View(figure, tab, trial.subject)
+    return View(figure, tab, result.drive_run)
 
 
-def _log_row(trial: Trial, log: LoggedSeries) -> dict[str, object]:
-    series, summary, steady = log.series, log.summary, log.summary.steady
+def _log_row(result: ExperimentResult, log: LoggedSeries, *, is_drawn: bool) -> dict[str, object]:
+    series, steady = log.series, log.summary.steady if is_drawn else None
+    steps = log.summary.steps if is_drawn else []
     return (
-        {**trial.subject.keys, "experiment": trial.name, "log": log.name}
+        {**result.drive_run.keys, "experiment": result.name, "log": log.name}
         | {"direction": series.direction, "metric": series.metric, "unit": series.unit}
-        | {"seconds": series.time_s[-1], "interval_s": series.interval_s, "mean": summary.mean}
-        | {"steps_s": ";".join(f"{step.time_s:g}" for step in summary.steps)}
+        | {"seconds": series.time_s[-1], "interval_s": series.interval_s}
+        | {"mean": np.average(series.values, weights=series.ios)}
+        | {"steps_s": ";".join(f"{step.time_s:g}" for step in steps)}
         | {"steady_from_s": steady and steady.from_s, "steady_level": steady and steady.level.value}
+        | {"analysed": is_drawn}
     )
 
 
-def _logs(trials: list[Trial]) -> Content:
-    views, remarks = [], []
-    most = max(1, min(MOST_STUDIED_LOGS, _MOST_LOG_CHARTS // len(trials)))
-    for trial in trials:
-        every = logs(trial)
-        for log in every[:most]:
+def _logs(results: list[ExperimentResult]) -> Content:
+    views, remarks, rows = [], [], []
+    most = max(1, min(MOST_STUDIED_LOGS, _MOST_LOG_CHARTS // len(results)))
+    for result in results:
+        every, drawn = logs(result), studied_logs(result, most)
+        for log in drawn:
             tab = f"{_short(log.name.rsplit('/', 1)[-1], 32)}, {log.summary.label}"
-            tab = f"{trial.subject.title}: {tab}" if len(trials) > 1 else tab
-            views.append(_log_view(trial, log, tab))
-        settled = sum(log.summary.steady is not None for log in every)
-        stepped = sum(bool(log.summary.steps) for log in every)
-        longest = format_duration(max(log.series.time_s[-1] for log in every))
-        remarks.append(
-            f"{_title(trial)}: {counted(len(every), 'series', 'series')} of up to {longest}; "
+            tab = f"{result.title}: {tab}" if len(results) > 1 else tab
+            views.append(_log_view(result, log, tab))
+        settled = sum(log.summary.steady is not None for log in drawn)
+        stepped = sum(bool(log.summary.steps) for log in drawn)
+        longest = format_duration(max(log.series.time_s[-1] for log in drawn))
+        remark = (
+            f"{_title(result)}: {counted(len(drawn), 'series', 'series')} of up to {longest}; "
             f"{settled or 'none'} reached steady state, and {stepped or 'none'} had steps."
-            + f" {len(every) - most:,} are left to the CSV file."
-            * (len(every) > most)
         )
-    data = pd.DataFrame(_log_row(trial, log) for trial in trials for log in logs(trial))
-    return Content(views, data, remarks)
+        if left := len(every) - len(drawn):
+            remark += f" The CSV file gives the means of {left:,} more."
+        remarks.append(remark)
+        rows += [_log_row(result, log, is_drawn=log in drawn) for log in every]
+    return Content(views, pd.DataFrame(rows), remarks)
 
 
-def _lacks_logs(trial: Trial) -> str | None:
-    if logs(trial):
+def _lacks_logs(result: ExperimentResult) -> str | None:
+    if logs(result):
         return None
-    if trial.protocol.scale:
+    if not result.setup.is_imported:
         return "The job ended too soon to be followed over time. Give it a longer `runtime`."
     return "No log is left for this chapter. fio writes one with `write_bw_log`."
 
@@ -202,7 +216,8 @@ EXHIBITS = [
         "general-results",
         "Results",
         "A job's workers are added up. The mean is of total latency, and the 99th percentile of "
-        "completion latency; a dash is a figure that the results cannot give.",
+        "completion latency. Neither includes fsync; a dash is a figure that the results cannot "
+        "give.",
         _results,
         _lacks_results,
     ),

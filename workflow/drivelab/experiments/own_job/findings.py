@@ -1,18 +1,19 @@
 """Each job's figures, over its rounds, and what each log shows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from drivelab.analysis.findings import Finding, exact
-from drivelab.fio.log_summary import METRIC_NAMES, Summary, summarise
-from drivelab.fio.series import UNKNOWN, Series
-from drivelab.flags import Flag
+from drivelab.analysis.findings import Finding, computed_once, exact
+from drivelab.fio.logs.series import PERCENTILES, UNKNOWN, Series
+from drivelab.fio.logs.summary import METRIC_NAMES, Summary, summarise
+from drivelab.flags import Flag, flags_in
+from drivelab.results.study import ExperimentResult
 from drivelab.stats.intervals import Estimate, mean_of_runs
-from drivelab.study.model import Trial, flags_in
 from drivelab.units import MB
 
 MOST_STUDIED_LOGS = 10
@@ -22,8 +23,20 @@ METRICS = {
     "iops": ("iops", "IOPS"),
     "latency": ("latency_mean_us", "µs"),
     "clat-p99": ("clat_p99_us", "µs"),
+    "sync-mean": ("sync_mean_us", "µs"),
+    "sync-p99": ("sync_p99_us", "µs"),
 }
 _LOG_UNITS = {"B/s": ("MB/s", MB), "ns": ("µs", 1000)}
+
+
+def some_of_each[T](items: Sequence[T], kind: Callable[[T], Hashable], most: int) -> list[T]:
+    """The first of each kind, then the second of each, and so on; in their own order."""
+    seen: Counter[Hashable] = Counter()
+    turns = []
+    for place, item in enumerate(items):
+        seen[kind(item)] += 1
+        turns.append((seen[kind(item)], place))
+    return [items[place] for place in sorted(place for _, place in sorted(turns)[:most])]
 
 
 @dataclass(frozen=True)
@@ -40,13 +53,11 @@ class Point:
 
 
 @cache
-def points(trial: Trial) -> list[Point]:
-    rows = trial.measurements()
-    if "status" not in rows:
-        return []
+def points(result: ExperimentResult) -> list[Point]:
+    rows = result.measurements()
     rows = rows[rows["status"].notna()]
-    keys = ["sweep", "job"] if trial.protocol.scale else ["condition", "job", "measurement"]
-    rows = rows.assign(direction=rows["direction"].fillna("") if "direction" in rows else "")
+    keys = ["sweep", "job"] if not result.setup.is_imported else ["condition", "job", "measurement"]
+    rows = rows.assign(direction=rows["direction"].astype(object).fillna(""))
     groups: dict[tuple[str, ...], list[dict[str, str]]] = {}
     for row in rows.to_dict("records"):
         groups.setdefault(tuple(row[key] for key in [*keys, "direction"]), []).append(row)
@@ -59,7 +70,7 @@ def points(trial: Trial) -> list[Point]:
             own[0]["status"],
             dict(option.split("=", 1) for option in own[0]["options"].split()),
             {
-                metric: mean_of_runs([row.get(column, float("nan")) for row in own])
+                metric: mean_of_runs([row[column] for row in own])
                 for metric, (column, _) in METRICS.items()
             },
             flags_in(row["flags"] for row in own),
@@ -68,7 +79,7 @@ def points(trial: Trial) -> list[Point]:
     ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LoggedSeries:
     name: str
     series: Series
@@ -78,35 +89,44 @@ class LoggedSeries:
         return summarise(self.name, [], self.series)
 
 
-def _name(trial: Trial, rows: pd.DataFrame) -> str:
-    first = rows.iloc[0]
-    if not trial.protocol.scale:
+def _name(result: ExperimentResult, first: dict[str, Any]) -> str:
+    if result.setup.is_imported:
         return str(first["log"])
-    repeated = trial.protocol.parameters["rounds"] > 1
+    repeated = result.setup.parameters["rounds"] > 1
     parts = [first["log"], first["sweep"], repeated and f"round {first['round']}"]
     return ", ".join(filter(None, parts))
 
 
 @cache
-def logs(trial: Trial) -> list[LoggedSeries]:
+def logs(result: ExperimentResult) -> list[LoggedSeries]:
     """Those most worth a chart come first: speeds before latencies, and long before short."""
-    table = trial.table("logs")
-    if table.empty:
-        return []
-    keys = [key for key in ("condition", "log", "metric", "direction") if key in table]
+    table = result.table("logs")
+    grouped = table.groupby(["condition", "log", "metric", "direction"], sort=False, dropna=False)
+    numbers = grouped.ngroup().to_numpy()
+    order = np.argsort(numbers, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+    groups = [rows for rows in groups if len(rows) >= _FEWEST_LOG_POINTS]
+    time_s, values, ios = (table[name].to_numpy(float) for name in ("time_s", "value", "ios"))
+    firsts = table.iloc[[rows[0] for rows in groups]].to_dict("records")
     found = []
-    for _, rows in table.groupby(keys, sort=False):
-        direction, metric, unit, interval_s = rows.iloc[0][
-            ["direction", "metric", "unit", "interval_s"]
-        ]
-        ios = rows["ios"].to_numpy() if rows["ios"].notna().all() else None
-        times_and_values = (rows["time_s"].to_numpy(), rows["value"].to_numpy())
-        series = Series(direction, metric, unit, float(interval_s), *times_and_values, ios)
-        if len(rows) >= _FEWEST_LOG_POINTS:
-            found.append(LoggedSeries(_name(trial, rows), series))
-    if trial.protocol.scale:
+    for rows, first in zip(groups, firsts, strict=True):
+        about = (first["direction"], first["metric"], first["unit"], float(first["interval_s"]))
+        counts = None if np.isnan(ios[rows]).any() else ios[rows]
+        series = Series(*about, time_s[rows], values[rows], counts)
+        found.append(LoggedSeries(_name(result, first), series))
+    if not result.setup.is_imported:
         return found
     return sorted(found, key=lambda each: (not each.series.is_rate, -each.series.time_s[-1]))
+
+
+def studied_logs(result: ExperimentResult, most: int = MOST_STUDIED_LOGS) -> list[LoggedSeries]:
+    """Finding steps and steady state is slow, so only the logs that are drawn get it."""
+
+    def kind(log: LoggedSeries) -> Hashable:
+        series = log.series
+        return series.direction, series.is_rate, series.metric in PERCENTILES and series.metric
+
+    return some_of_each(logs(result), kind, most)
 
 
 def _log_findings(log: LoggedSeries) -> Iterator[Finding]:
@@ -121,12 +141,15 @@ def _log_findings(log: LoggedSeries) -> Iterator[Finding]:
         yield Finding(condition, "steady-from", exact(steady.from_s, count), "s")
 
 
-def findings(trial: Trial) -> Iterator[Finding]:
-    for point in points(trial):
-        parts = [point.job, point.source] if trial.protocol.scale else [point.source, point.job]
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
+    for point in points(result):
+        parts = (
+            [point.job, point.source] if not result.setup.is_imported else [point.source, point.job]
+        )
         condition = ", ".join(filter(None, [*parts, point.direction]))
         for metric, (_, unit) in METRICS.items():
             if point.figures[metric].n:
                 yield Finding(condition, metric, point.figures[metric], unit, point.flags)
-    for log in logs(trial)[:MOST_STUDIED_LOGS]:
+    for log in studied_logs(result):
         yield from _log_findings(log)

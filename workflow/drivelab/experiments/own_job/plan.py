@@ -2,18 +2,17 @@
 
 import itertools
 import math
-from collections.abc import Iterator
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from drivelab.experiments.own_job.departures import cautions, changes
 from drivelab.experiments.own_job.sections import is_relative, placed
 from drivelab.fio.job_file import Section, parse
 from drivelab.fio.options import checked
 from drivelab.plans.own_job import Extent
 from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill
 from drivelab.plans.steps import Erase, JobSection, OwnJob
-from drivelab.plans.workload import workload_of
 from drivelab.schema import Size, Strict
 from drivelab.units import GIB, MIB, format_size
 
@@ -39,49 +38,38 @@ class Parameters(Strict):
 
     @model_validator(mode="after")
     def _passes(self) -> Self:
-        for _, sections in self.combinations():
-            for section in sections:
-                placed(section, self.span)
+        combinations, faults = self.combinations()
+        for _, sections in combinations:
+            faults += (fault for section in sections for fault in placed(section, self.span)[1])
+        if faults := list(dict.fromkeys(faults)):
+            listed = "".join(f"\n    {fault}" for fault in faults)
+            raise ValueError(faults[0] if len(faults) == 1 else f"{len(faults)} faults:{listed}")
         return self
 
-    def combinations(self) -> Iterator[tuple[str, list[Section]]]:
-        """Each as the user wrote it, with the jobs that it gives."""
-        sections = parse(self.job, self.job_text)
-        if (count := math.prod(map(len, self.sweep.values()))) > _MOST_COMBINATIONS:
-            raise ValueError(f"sweep: {count:,} combinations are too many; keep to 256")
-        try:
-            axes = [
-                {checked(name, value): f"{name}={value}" for value in values}
-                for name, values in self.sweep.items()
-            ]
-        except ValueError as error:
-            raise ValueError(f"sweep: {error}") from None
+    def combinations(self) -> tuple[list[tuple[str, list[Section]]], list[str]]:
+        """Each as the user wrote it, with the jobs that it gives; and the faults found so far."""
+        sections, faults = parse(self.job, self.job_text)
+        axes = []
+        for name, values in self.sweep.items():
+            axis = {}
+            for value in values:
+                try:
+                    axis[checked(name, value)] = f"{name}={value}"
+                except ValueError as error:
+                    faults.append(f"sweep: {error}")
+            axes += [axis] if axis else []
         names = [next(iter(axis))[0] for axis in axes]
         if len(set(names)) < len(names) or len({"bs", "bsrange", "bssplit"} & set(names)) > 1:
-            raise ValueError("sweep: two entries set the same thing; keep one")
-        for chosen in itertools.product(*(axis.items() for axis in axes)):
+            faults.append("sweep: two entries set the same thing; keep one")
+        if (count := math.prod(map(len, self.sweep.values()))) > _MOST_COMBINATIONS:
+            faults.append(f"sweep: {count:,} combinations are too many; keep to 256")
+        found = []
+        every = itertools.product(*(axis.items() for axis in axes))
+        for chosen in itertools.islice(every, _MOST_COMBINATIONS):
             options = dict(option for option, _ in chosen)
             label = " ".join(text for _, text in chosen)
-            yield label, [section.setting(options, "sweep") for section in sections]
-
-
-def _departures(sections: list[JobSection]) -> list[str]:
-    found = []
-    for section in sections:
-        extent, workload = Extent(section.options), workload_of(section.options)
-        buffers = {"refill_buffers", "zero_buffers", "buffer_pattern", "buffer_compress_percentage"}
-        if extent.write_share and all(section.options.get(name, "0") == "0" for name in buffers):
-            found.append(
-                "Writes send fio's default data, which flatters a drive that compresses. "
-                "`refill_buffers=1` makes it incompressible."
-            )
-        apart = section.options.get("offset_increment", "0") != "0"
-        if workload.pattern == "sequential" and extent.workers > 1 and not apart:
-            found.append(
-                "Sequential workers share one range, so repeat each other. `offset_increment` "
-                "sets them apart."
-            )
-    return list(dict.fromkeys(found))
+            found.append((label, [section.setting(options, "sweep") for section in sections]))
+        return found, faults
 
 
 def _misfit(sections: list[JobSection], span: int, target: Target) -> str | None:
@@ -101,17 +89,25 @@ def _misfit(sections: list[JobSection], span: int, target: Target) -> str | None
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    combinations, usual = list(p.combinations()), target.span(p.span)
-    try:
-        points = [(label, [placed(s, usual) for s in jobs]) for label, jobs in combinations]
-    except ValueError as error:
-        return Plan(unavailable=f"The drive can lend only {format_size(usual)}, so in {error}.")
+    combinations, usual = p.combinations()[0], target.span(p.span)
+    points = []
+    for label, jobs in combinations:
+        sections, faults = zip(*(placed(job, usual) for job in jobs), strict=True)
+        if fault := next(itertools.chain(*faults), None):
+            return Plan(unavailable=f"The drive can lend only {format_size(usual)}, so in {fault}.")
+        points.append((label, list(sections)))
     every = [section for _, sections in points for section in sections]
     reach = max(Extent(section.options).end_bytes for section in every)
     span = target.span(-(-reach // MIB) * MIB)
     if reason := _misfit(every, span, target):
         return Plan(unavailable=reason)
-    departures = _departures(every)
+    departures = list(
+        dict.fromkeys(
+            note
+            for (_, written), (_, sections) in zip(combinations, points, strict=True)
+            for note in [*changes(written, sections), *cautions(sections)]
+        )
+    )
     if any(is_relative(section) for _, jobs in combinations for section in jobs):
         departures.insert(0, f"A span of {format_size(usual)} stands for the job's whole target.")
     conditions = [
@@ -137,5 +133,6 @@ EXPERIMENT = Experiment(
     parameters=Parameters,
     scales={"quick": {"span": "1GiB"}, "smoke": {"span": "8MiB"}},
     plan=plan,
+    tags=["round", "sweep"],
     by_default=False,
 )

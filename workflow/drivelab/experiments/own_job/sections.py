@@ -1,6 +1,7 @@
 """The checks that concern several options of a job at once, and the job's place in its span."""
 
 import math
+from collections.abc import Iterator
 
 from drivelab.fio.job_file import Section
 from drivelab.fio.options import seconds
@@ -21,29 +22,38 @@ def is_relative(section: Section) -> bool:
     return shares or not _is_set(section, "size")
 
 
-def _check_together(section: Section) -> None:
-    timed = _is_set(section, "time_based")
-    if timed and not _is_set(section, "runtime"):
-        raise section.refusal("time_based", "would never end; add a `runtime`")
-    if _is_set(section, "runtime") and seconds(section.options["runtime"]) < 0.01:
-        raise section.refusal("runtime", "is too short to be timed; use 10ms or more")
-    if _is_set(section, "ramp_time") and not timed:
-        raise section.refusal("ramp_time", "leaves the bytes uncounted; add `time_based`")
-    if _is_set(section, "io_size") and section.options.get("loops", "1") != "1":
-        raise section.refusal("loops", "is ambiguous beside `io_size`; keep one of them")
-    if {"ba", "percentage_random"} <= section.options.keys():
-        raise section.refusal("ba", "lets `percentage_random` run past the range; keep one of them")
+def _conflicts(section: Section) -> Iterator[str]:
+    timed, options = _is_set(section, "time_based"), section.options
+    if timed and not _is_set(section, "runtime") and "runtime" not in section.refused:
+        yield section.fault("time_based", "would never end; add a `runtime`")
+    if _is_set(section, "runtime") and seconds(options["runtime"]) < 0.01:
+        yield section.fault("runtime", "is too short to be timed; use 10ms or more")
+    if _is_set(section, "ramp_time") and not timed and "time_based" not in section.refused:
+        yield section.fault("ramp_time", "leaves the bytes uncounted; add `time_based`")
+    if _is_set(section, "io_size") and options.get("loops", "1") != "1":
+        yield section.fault("loops", "is ambiguous beside `io_size`; keep one of them")
+    if {"ba", "percentage_random"} <= options.keys():
+        yield section.fault("ba", "lets `percentage_random` run past the range; keep one of them")
+    if _is_set(section, "direct") and any(size % 512 for size in Extent(options).blocks_bytes):
+        option = next(name for name in ("bssplit", "bsrange", "bs") if name in options)
+        yield section.fault(option, "is not aligned; with `direct`, use a multiple of 512 bytes")
 
 
-def placed(section: Section, span_bytes: int) -> JobSection:
-    """With its place as byte counts, in whole blocks; percentages are of the span."""
-    _check_together(section)
-    options = dict(section.options)
+def placed(section: Section, span_bytes: int) -> tuple[JobSection, list[str]]:
+    """With its place in bytes and whole blocks, and its faults. Percentages are of the span."""
+    options, faults = dict(section.options), list(_conflicts(section))
     for name in _PLACES:
         if options.get(name, "").endswith("%"):
             options[name] = str(align_down(span_bytes * int(options[name][:-1]) / 100, 4 * KIB))
         if name != "size" and int(options.get(name, 0)) % 512:
-            raise section.refusal(name, "is not aligned; use a multiple of 512 bytes")
+            faults.append(section.fault(name, "is not aligned; use a multiple of 512 bytes"))
+    if not section.refused & {*_PLACES, "bs", "bsrange", "bssplit"}:
+        faults += _fit_to_blocks(section, options, span_bytes)
+    return JobSection(name=section.name, options=options), faults
+
+
+def _fit_to_blocks(section: Section, options: dict[str, str], span_bytes: int) -> Iterator[str]:
+    """Sets the sizes in `options`, and gives the faults."""
     extent = Extent(options)
     blocks = extent.blocks_bytes
     # fio lets a fixed block that does not divide the range run over its end.
@@ -53,11 +63,11 @@ def placed(section: Section, span_bytes: int) -> JobSection:
         options["size"] = str(span_bytes - extent.last_start_bytes)
         if int(options["size"]) < least:
             option = "offset" if extent.last_start_bytes else "size"
-            raise section.refusal(option, "leaves no room in the span; set `size`, or raise `span`")
-    for name in ["size", *["io_size"] * _is_set(section, "io_size")]:
+            yield section.fault(option, "leaves no room in the span; set `size`, or raise `span`")
+            return
+    for name in ["size", "io_size"] if _is_set(section, "io_size") else ["size"]:
         if int(options[name]) < least:
-            raise section.refusal(name, "is less than one block; raise it, or use smaller blocks")
+            yield section.fault(name, "is less than one block; raise it, or use smaller blocks")
         options[name] = str(align_down(int(options[name]), unit))
     if is_relative(section) and Extent(options).end_bytes > span_bytes:
-        raise section.refusal("size", "reaches past the end of the span; lower it, or raise `span`")
-    return JobSection(name=section.name, options=options)
+        yield section.fault("size", "reaches past the end of the span; lower it, or raise `span`")

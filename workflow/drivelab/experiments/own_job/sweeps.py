@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 
 from drivelab.analysis.exhibit import colour_of
 from drivelab.charts.axes import legend_below, logarithmic, plain_numbers
-from drivelab.charts.style import PALETTE, new_figure, wrap
+from drivelab.charts.style import PALETTE, new_figure, set_heading
 from drivelab.experiments.own_job.findings import Point, points
 from drivelab.fio.options import checked, seconds
-from drivelab.study.model import Trial
+from drivelab.results.study import ExperimentResult
 from drivelab.units import format_duration, format_size
 
 MOST_LINES = 8
@@ -65,17 +65,17 @@ def described(point: Point, options: Iterable[str]) -> str:
     return ", ".join(_phrase(name, shown_value(name, point.options[name])) for name in present)
 
 
-def _swept(trial: Trial) -> list[str]:
-    given = trial.protocol.parameters["sweep"]
+def _swept(result: ExperimentResult) -> list[str]:
+    given = result.setup.parameters["sweep"]
     return [checked(name, values[0])[0] for name, values in given.items()]
 
 
 @cache
-def sweeps(trial: Trial) -> list[Sweep]:
+def sweeps(result: ExperimentResult) -> list[Sweep]:
     """The fullest first."""
-    finished = [point for point in points(trial) if point.figures["throughput"].n]
-    is_own = bool(trial.protocol.scale)
-    options = _swept(trial) if is_own else varying(finished)
+    finished = [point for point in points(result) if point.figures["throughput"].n]
+    is_own = not result.setup.is_imported
+    options = _swept(result) if is_own else varying(finished)
     found = []
     for option in options:
         lines: dict[object, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
@@ -95,12 +95,12 @@ def _order(value: str) -> tuple[bool, int, str]:
     return (False, int(number), "") if number.isdecimal() else (True, 0, value)
 
 
-def _labels(trial: Trial, sweep: Sweep) -> list[str]:
+def _labels(result: ExperimentResult, sweep: Sweep) -> list[str]:
     firsts = [next(iter(line.values()))[0] for line in sweep.lines[:MOST_LINES]]
     differing = [name for name in varying(firsts) if name != sweep.option]
-    if trial.protocol.scale:
-        differing = [name for name in differing if name in _swept(trial)]
-    several_jobs = trial.protocol.scale and len({point.job for point in firsts}) > 1
+    if not result.setup.is_imported:
+        differing = [name for name in differing if name in _swept(result)]
+    several_jobs = not result.setup.is_imported and len({point.job for point in firsts}) > 1
     labels = []
     for point, line in zip(firsts, sweep.lines, strict=False):
         directions = {each.direction for own in line.values() for each in own}
@@ -111,22 +111,20 @@ def _labels(trial: Trial, sweep: Sweep) -> list[str]:
     return labels
 
 
-def against_option(trial: Trial, sweep: Sweep, title: str) -> Figure:
+def against_option(result: ExperimentResult, sweep: Sweep, title: str) -> Figure:
     lines = sweep.lines[:MOST_LINES]
     values = sorted({value for line in lines for value in line}, key=_order)
     is_quantity = not _order(values[-1])[0]
     figure = new_figure(height_in=2.6)
     every = [point for line in lines for own in line.values() for point in own]
     held = described(every[0], [name for name in MAIN_OPTIONS if name not in varying(every)])
-    figure.suptitle(
-        wrap(f"{title}: {held}" if held else title, 75), x=0.01, ha="left", size=9.5, weight="bold"
-    )
+    set_heading(figure, f"{title}: {held}" if held else title)
     panels = {"throughput": "Speed (MB/s)", "latency": "Mean latency (µs)"}
-    colours = [colour_of(trial.subject)] if len(lines) == 1 else PALETTE
+    colours = [colour_of(result.drive_run)] if len(lines) == 1 else PALETTE
     for axes, (metric, y_label) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         drawn = []
         for line, label, colour, marker in zip(
-            lines, _labels(trial, sweep), colours, "os^Dv<>P", strict=False
+            lines, _labels(result, sweep), colours, "os^Dv<>P", strict=False
         ):
             places = [place for place, value in enumerate(values) if value in line]
             figures = [[p.figures[metric].value for p in line[values[at]]] for at in places]

@@ -6,56 +6,72 @@ import numpy as np
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, View, bars_of, colour_of
+from drivelab.analysis.exhibit import (
+    Content,
+    Exhibit,
+    View,
+    bars_of,
+    colour_of,
+)
 from drivelab.analysis.phrases import amount, counted, interval
+from drivelab.analysis.tables import (
+    data_table,
+    row_of,
+)
 from drivelab.charts.axes import legend_below, new_axes
 from drivelab.charts.bars import bar_chart
-from drivelab.experiments.patterns.findings import UNKNOWN_DATA, advantage, data_name, levels, speed
+from drivelab.experiments.patterns.findings import (
+    UNKNOWN_DATA,
+    advantage,
+    data_name,
+    levels,
+    speed,
+)
 from drivelab.experiments.patterns.plan import Parameters
-from drivelab.plans.plan import WORKLOADS
+from drivelab.plans.air import describe
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
-from drivelab.study.model import Trial
+from drivelab.results.study import ExperimentResult
 from drivelab.units import format_duration, format_number, format_size
 
 _ENDS = (REPEATING, INCOMPRESSIBLE)
 _BARS = (*_ENDS, UNKNOWN_DATA)
 
 
-def method(trial: Trial) -> str:
-    p = Parameters.model_validate(trial.protocol.parameters)
-    span = format_size(trial.measurements()["span_bytes"].max())
+def method(result: ExperimentResult) -> str:
+    p = result.parameters(Parameters)
+    span = format_size(result.measurements()["span_bytes"].max())
+    pairs = len(result.measurements(workload="sequential-write", compressible_percent=REPEATING))
+    more = f" The sequential writes have {pairs} rounds." if pairs != p.rounds else ""
     return (
-        f"In each of {counted(p.rounds, 'round')}, a span of {span} is filled, then read and "
-        f"written with each kind of data: at random for {format_duration(p.random_time)}, and in "
-        f"order for {format_duration(p.sequential_time)}. The kinds take turns to go first, so "
-        "that drift cannot pass for an effect."
+        f"In each of {counted(p.rounds, 'round')}, a filled span of {span} is read and written "
+        f"with each kind of data: at random for up to {format_duration(p.random_time)}, and in "
+        f"order for up to {format_duration(p.sequential_time)}.{more} The kinds take turns to go "
+        "first, so that drift cannot pass for an effect."
     )
 
 
-def _data(trials: list[Trial], workload: str, *, ends_only: bool) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            **trial.subject.keys,
-            "compressible_percent": None if percent == UNKNOWN_DATA else percent,
-            "throughput_mb_s": (net := speed(trial, workload, percent)).value,
-            "low_mb_s": net.low,
-            "high_mb_s": net.high,
-            "rounds": net.n,
-            "fio_mb_s": speed(trial, workload, percent, "throughput_mb_s").value,
-        }
-        for trial in trials
-        for percent in levels(trial, workload)
+def _data(results: list[ExperimentResult], workload: str, *, ends_only: bool) -> pd.DataFrame:
+    return data_table(
+        row_of(
+            result.drive_run,
+            compressible_percent=None if percent == UNKNOWN_DATA else percent,
+            throughput_mb_s=(net := speed(result, workload, percent)),
+            rounds=net.n,
+            fio_mb_s=net.value,
+        )
+        for result in results
+        for percent in levels(result, workload)
         if (percent in _BARS if ends_only else percent != UNKNOWN_DATA)
     )
 
 
-def _remark(trial: Trial, workload: str) -> str:
-    hardest = min(levels(trial, workload), key=lambda percent: (percent == UNKNOWN_DATA, percent))
+def _remark(result: ExperimentResult, workload: str) -> str:
+    hardest = min(levels(result, workload), key=lambda percent: (percent == UNKNOWN_DATA, percent))
     text = (
-        f"{trial.subject.title}: {amount(speed(trial, workload, hardest), 'MB/s')} with "
+        f"{result.title}: {amount(speed(result, workload, hardest), 'MB/s')} with "
         f"{data_name(hardest)} data."
     )
-    gain = advantage(trial, workload)
+    gain = advantage(result, workload)
     if not gain.has_interval:
         return text
     if gain.low <= 1 <= gain.high:
@@ -75,66 +91,56 @@ def _article(workload: str) -> str:
     }[workload]
 
 
-def _bars(workload: str, trials: list[Trial]) -> Content:
-    pattern, direction = workload.split("-")
+def _bars(workload: str, results: list[ExperimentResult]) -> Content:
+    names = {each: data_name(each) for each in _ENDS} | {UNKNOWN_DATA: "unknown data"}
     groups = [
-        bars_of(
-            trial,
-            {
-                data_name(percent) + " data" * (percent == UNKNOWN_DATA): speed(
-                    trial, workload, percent
-                )
-                for percent in levels(trial, workload)
-                if percent in _BARS
-            },
-        )
-        for trial in trials
+        bars_of(r, {names[p]: speed(r, workload, p) for p in levels(r, workload) if p in names})
+        for r in results
     ]
-    block, depth = WORKLOADS[pattern]
-    label = f"{format_size(block)} {pattern} {direction}, depth {depth} (MB/s)"
     return Content(
-        [View(bar_chart(groups, label))],
-        _data(trials, workload, ends_only=True),
-        [_remark(trial, workload) for trial in trials],
+        [View(bar_chart(groups, f"{describe(*workload.split('-'))} (MB/s)"))],
+        _data(results, workload, ends_only=True),
+        [_remark(result, workload) for result in results],
         _article(workload),
     )
 
 
-def _lacks(workload: str, trial: Trial) -> str | None:
-    if set(_BARS) & set(levels(trial, workload)):
+def _lacks(workload: str, result: ExperimentResult) -> str | None:
+    if set(_BARS) & set(levels(result, workload)):
         return None
     return "No imported job has this workload. Measure the drive with `patterns`."
 
 
-def _sweep(trials: list[Trial]) -> Content:
+def _sweep(results: list[ExperimentResult]) -> Content:
     figure, axes = new_axes("Compressible share of the data (%)", "Relative speed (ratio)")
-    remarks, faintness = [], min(0.13, 0.4 / len(trials))
-    for trial in trials:
-        percents = sorted(set(levels(trial, "sequential-write")) - {UNKNOWN_DATA})
-        base = speed(trial, "sequential-write", percents[0]).value
-        gains = [speed(trial, "sequential-write", each).scaled(1 / base) for each in percents]
-        colour = colour_of(trial.subject)
+    remarks, faintness = [], min(0.13, 0.4 / len(results))
+    for result in results:
+        percents = sorted(set(levels(result, "sequential-write")) - {UNKNOWN_DATA})
+        base = speed(result, "sequential-write", percents[0]).value
+        gains = [speed(result, "sequential-write", each).scaled(1 / base) for each in percents]
+        colour = colour_of(result.drive_run)
         values = [gain.value for gain in gains]
-        axes.plot(percents, values, "o-", color=colour, label=trial.subject.title)
+        axes.plot(percents, values, "o-", color=colour, label=result.title)
         lows, highs = [gain.low for gain in gains], [gain.high for gain in gains]
         axes.fill_between(percents, lows, highs, color=colour, alpha=faintness, linewidth=0)
         remarks.append(
-            f"{trial.subject.title}: from {format_number(base)} MB/s with incompressible data to "
-            f"{format_number(base * values[-1])} MB/s with repeating data."
+            f"{result.title}: from {format_number(base)} MB/s with incompressible data "
+            f"to {format_number(base * values[-1])} MB/s with repeating data."
         )
     highest = max(np.asarray(line.get_ydata()).max() for line in axes.lines)
     axes.set(xticks=range(0, 101, 25), ylim=(0, 1.35 * highest))
     legend_below(figure)
-    return Content([View(figure)], _data(trials, "sequential-write", ends_only=False), remarks)
+    return Content([View(figure)], _data(results, "sequential-write", ends_only=False), remarks)
 
 
-def _lacks_sweep(trial: Trial) -> str | None:
-    if set(_ENDS) <= set(levels(trial, "sequential-write")):
+def _lacks_sweep(result: ExperimentResult) -> str | None:
+    if set(_ENDS) <= set(levels(result, "sequential-write")):
         return None
     return "It needs sequential writes with both kinds of data. Run `patterns`."
 
 
-_READING = "Longer is better. The thin line is the 95% interval of the mean over rounds."
+_READING = "Longer is better. Writes include their flush. "
+_READING += "The thin line is the 95% interval of the mean over rounds."
 EXHIBITS = [
     *(
         Exhibit(f"air-{name}", title, caption, partial(_bars, name), partial(_lacks, name))
@@ -145,7 +151,7 @@ EXHIBITS = [
             (
                 "sequential-write",
                 "Sequential write",
-                f"{_READING} The time that fio spends making data is left out.",
+                _READING,
             ),
         ]
     ),

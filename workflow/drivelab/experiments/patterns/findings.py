@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from drivelab.analysis.claims import Effect
-from drivelab.analysis.findings import Finding, Headline
-from drivelab.flags import Flag
+from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.findings import Finding, computed_once, speed_of, speed_ratio
+from drivelab.flags import Flag, flags_in
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 from drivelab.plans.wording import describe_data
-from drivelab.stats.intervals import Estimate, mean_of_runs, paired_ratio, ratio
-from drivelab.study.model import Trial, flags_in
+from drivelab.results.study import ExperimentResult
+from drivelab.stats.intervals import Estimate, mean_of_runs, ratio
 
 WORKLOADS = ("sequential-read", "sequential-write", "random-read", "random-write")
 _METRICS = {
@@ -18,6 +18,7 @@ _METRICS = {
     "iops": ("iops", "IOPS"),
     "latency": ("latency_mean_us", "µs"),
 }
+_MARGIN = 1.1
 UNKNOWN_DATA = -1
 """Of imported jobs: reads, and writes of fio's default data, which is neither kind."""
 
@@ -26,68 +27,83 @@ def data_name(percent: int) -> str:
     return "unknown" if percent == UNKNOWN_DATA else describe_data(percent)
 
 
-def _rows(trial: Trial, workload: str) -> pd.DataFrame:
-    rows = trial.measurements(workload=workload)
-    stated = rows.reindex(columns=["compressible_percent"])["compressible_percent"]
-    return rows.assign(compressible_percent=stated.fillna(UNKNOWN_DATA))
+def _rows(result: ExperimentResult, workload: str) -> pd.DataFrame:
+    rows = result.measurements(workload=workload)
+    return rows.fillna({"compressible_percent": UNKNOWN_DATA})
 
 
-def _with_data(trial: Trial, workload: str, percent: int) -> pd.DataFrame:
-    rows = _rows(trial, workload)
+def _with_data(result: ExperimentResult, workload: str, percent: int) -> pd.DataFrame:
+    rows = _rows(result, workload)
     return rows[rows["compressible_percent"] == percent]
 
 
-def levels(trial: Trial, workload: str) -> list[int]:
+def levels(result: ExperimentResult, workload: str) -> list[int]:
     """The kinds of data that were measured, most compressible first."""
-    found = _rows(trial, workload)["compressible_percent"]
+    found = _rows(result, workload)["compressible_percent"]
     return sorted({int(percent) for percent in found}, reverse=True)
 
 
-def speed(trial: Trial, workload: str, percent: int, column: str = "net_mb_s") -> Estimate:
-    return mean_of_runs(_with_data(trial, workload, percent)[column])
+def _speed(result: ExperimentResult, workload: str, percent: int, column: str) -> Estimate:
+    rows = _with_data(result, workload, percent)
+    if column == "latency_mean_us":
+        return mean_of_runs(rows[column]).on_log_scale()
+    return speed_of(rows, column)
 
 
-def advantage(trial: Trial, workload: str) -> Estimate:
+def _advantage(result: ExperimentResult, workload: str) -> Estimate:
     """Speed with repeating data over speed with incompressible data."""
-    if not {REPEATING, INCOMPRESSIBLE} <= set(levels(trial, workload)):
+    if not {REPEATING, INCOMPRESSIBLE} <= set(levels(result, workload)):
         return Estimate.unknown()
-    rows = trial.measurements(workload=workload)
-    if "round" not in rows:
-        return ratio(speed(trial, workload, REPEATING), speed(trial, workload, INCOMPRESSIBLE))
-    rounds = rows.pivot(index="round", columns="compressible_percent", values="net_mb_s")
-    return paired_ratio(rounds[REPEATING], rounds[INCOMPRESSIBLE])
+    kinds = [_with_data(result, workload, percent) for percent in (REPEATING, INCOMPRESSIBLE)]
+    return ratio(*map(speed_of, kinds)) if result.setup.is_imported else speed_ratio(*kinds)
 
 
-def findings(trial: Trial) -> Iterator[Finding]:
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
     for workload in WORKLOADS:
-        for percent in levels(trial, workload):
+        for percent in levels(result, workload):
             condition = f"{workload}, {data_name(percent)}"
-            flags = flags_in(_with_data(trial, workload, percent)["flags"])
+            flags = flags_in(_with_data(result, workload, percent)["flags"])
             for metric, (column, unit) in _METRICS.items():
                 yield Finding(
-                    condition, metric, speed(trial, workload, percent, column), unit, flags
+                    condition, metric, _speed(result, workload, percent, column), unit, flags
                 )
             if workload == "sequential-write":
-                net = speed(trial, workload, percent)
+                net = _speed(result, workload, percent, "throughput_mb_s")
                 yield Finding(condition, "net-throughput", net, "MB/s", flags)
-        flags = trial.flags(workload=workload)
-        yield Finding(workload, "repeating-advantage", advantage(trial, workload), "ratio", flags)
+        flags = result.flags(workload=workload)
+        yield Finding(workload, "repeating-advantage", _advantage(result, workload), "ratio", flags)
 
 
-def _incompressible_slower(trial: Trial) -> Effect | str:
-    if Flag.COMPRESSING_FILESYSTEM in trial.protocol.facts.flags:
+def speed(result: ExperimentResult, workload: str, percent: int) -> Estimate:
+    return findings(result).estimate(f"{workload}, {data_name(percent)}", "throughput")
+
+
+def advantage(result: ExperimentResult, workload: str) -> Estimate:
+    return findings(result).estimate(workload, "repeating-advantage")
+
+
+def _incompressible_slower(result: ExperimentResult) -> Effect | str:
+    if Flag.COMPRESSING_FILESYSTEM in result.setup.facts.flags:
         return "The filesystem compresses the data first. Use a folder without compression."
-    if Flag.ENCRYPTED_VOLUME in trial.protocol.facts.flags:
+    if Flag.ENCRYPTED_VOLUME in result.setup.facts.flags:
         return "The volume is encrypted, so all data reaches the drive incompressible."
-    if not {REPEATING, INCOMPRESSIBLE} <= set(levels(trial, "sequential-write")):
+    if not {REPEATING, INCOMPRESSIBLE} <= set(levels(result, "sequential-write")):
         return "It needs sequential writes with both kinds of data. Run `patterns`."
-    return Effect(advantage(trial, "sequential-write"))
+    gain = advantage(result, "sequential-write")
+    host_bound = result.flags(workload="sequential-write", compressible_percent=INCOMPRESSIBLE)
+    if Flag.CPU_BOUND in host_bound and gain.high > _MARGIN:
+        reason = "The processor limited the incompressible writes, which may be all of the gap."
+        return Effect(gain, too_small=f"{reason} If an earlier drivelab measured this, use `redo`.")
+    return Effect(gain)
 
 
-EFFECTS = {"incompressible-slower": _incompressible_slower}
-HEADLINES = [
-    Headline("Sequential read", "sequential-read, incompressible", "throughput"),
-    Headline("Sequential write", "sequential-write, incompressible", "net-throughput"),
-    Headline("4 KiB random read", "random-read, incompressible", "throughput"),
-    Headline("4 KiB random write", "random-write, incompressible", "throughput"),
+CLAIMS = [
+    Claim(
+        "incompressible-slower",
+        "Incompressible data slows sequential writes",
+        "speed with repeating data over speed with incompressible data",
+        _incompressible_slower,
+        _MARGIN,
+    )
 ]

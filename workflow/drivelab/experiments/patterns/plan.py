@@ -1,54 +1,38 @@
 """Interleaved rounds of the same four workloads, with each kind of data."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
+from drivelab.plans.air import AirParameters, Pattern
 from drivelab.plans.plan import (
-    WORKLOADS,
     Condition,
     Experiment,
     Plan,
     Target,
     fill,
-    shorter,
-    smaller,
+    rest,
 )
-from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Fio, Step
-from drivelab.schema import Duration, Size, Strict
-from drivelab.units import GIB, format_size
+from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Fio, Rounds, Step
+from drivelab.units import MIB, align_down
+
+_LEAST_PAIRS = 12
+_OTHERS: list[tuple[Pattern, str]] = [
+    ("sequential", "read"),
+    ("random", "read"),
+    ("random", "write"),
+]
 
 
-class Parameters(Strict):
-    span: Size = 8 * GIB
-    rounds: int = Field(default=5, ge=1, le=100)
-    random_time: Duration = Field(default=180, gt=0)
-    sequential_time: Duration = Field(default=60, gt=0)
-    write_limit: Size | None = None
-    """Ends a write early, so that a fast drive is not worn for nothing."""
+class Parameters(AirParameters):
     sweep: list[Annotated[int, Field(ge=0, le=100)]] = [25, 50, 75]
+    pairs: int = Field(default=0, ge=0, le=100)
+    """With any, rounds share launches of fio, and the sequential writes get up to this many."""
 
 
-def _workload(
-    p: Parameters,
-    span: int,
-    pattern: Literal["random", "sequential"],
-    direction: str,
-    percent: int,
-) -> Fio:
-    block, depth = WORKLOADS[pattern]
-    return Fio(
-        name=f"{pattern}-{direction}-{percent}",
-        tags={"workload": f"{pattern}-{direction}"},
-        pattern=pattern,
-        read_percent=100 * (direction == "read"),
-        block_bytes=block,
-        depth=depth,
-        span_bytes=span,
-        compressible_percent=percent,
-        seconds=p.random_time if pattern == "random" else p.sequential_time,
-        limit_bytes=p.write_limit if direction == "write" else None,
-    )
+def _workload(p: Parameters, span: int, pattern: Pattern, direction: str, percent: int) -> Fio:
+    name, tags = f"{pattern}-{direction}-{percent}", {"workload": f"{pattern}-{direction}"}
+    return p.test(pattern, direction, span, name=name, tags=tags, compressible_percent=percent)
 
 
 def _round(p: Parameters, span: int, number: int) -> Condition:
@@ -56,32 +40,65 @@ def _round(p: Parameters, span: int, number: int) -> Condition:
     order = 1 if number % 2 else -1
     levels = sorted({INCOMPRESSIBLE, REPEATING, *p.sweep})[::order]
     steps: list[Step] = [Erase(), fill(span)]
-    steps += [_workload(p, span, "sequential", "write", percent) for percent in levels]
+    for percent in levels:
+        steps += [*rest(f"{percent}", p.rest), _workload(p, span, "sequential", "write", percent)]
     for percent in (INCOMPRESSIBLE, REPEATING)[::order]:
         steps += [
             fill(span, name=f"fill-{percent}", compressible_percent=percent),
             _workload(p, span, "sequential", "read", percent),
             _workload(p, span, "random", "read", percent),
+            *rest(f"random-{percent}", p.rest),
             _workload(p, span, "random", "write", percent),
         ]
     return Condition(name=f"round-{number}", tags={"round": number}, steps=steps)
 
 
-def plan(p: Parameters, target: Target) -> Plan:
-    span, article = target.span(p.span), Parameters()
-    departures = [
-        *smaller("The span", span, article.span),
-        *shorter("Each random test", p.random_time, article.random_time),
-        *shorter("Each sequential test", p.sequential_time, article.sequential_time),
-    ]
-    if p.write_limit:
-        departures.append(
-            f"A write test ends early once it has moved {format_size(p.write_limit)}."
+def _brief(p: Parameters, span: int) -> list[Condition]:
+    """Most of the time goes to the claim's two writes. Each kind of data has half of the span."""
+    half, ends = align_down(span / 2, MIB // 2), (INCOMPRESSIBLE, REPEATING)
+    pair = [_workload(p, span, "sequential", "write", percent) for percent in ends]
+    pairs = Rounds(
+        steps=pair,
+        pair=(pair[0].name, pair[1].name),
+        least_rounds=min(_LEAST_PAIRS, p.pairs),
+        most_rounds=p.pairs,
+        rounds_a_launch=6,
+        budget_s=p.pairs * (1 + 2 * p.sequential_time),
+    )
+    fills, others = [], []
+    for offset, percent in zip((0, half), ends, strict=True):
+        place = {"offset_bytes": offset}
+        fills.append(
+            fill(half, name=f"fill-{percent}", compressible_percent=percent).model_copy(
+                update=place
+            )
         )
+        others += [
+            _workload(p, half, pattern, direction, percent).model_copy(update=place)
+            for pattern, direction in _OTHERS
+        ]
+    counts = {"least_rounds": p.rounds, "most_rounds": p.rounds}
+    between = [
+        _workload(p, span, "sequential", "write", each) for each in sorted({*p.sweep} - {*ends})
+    ]
+    sweep = [Rounds.model_validate({"steps": between, **counts})] if between else []
+    return [
+        Condition(name="pairs", steps=[Erase(), fill(span), pairs, *sweep]),
+        Condition(
+            name="others",
+            steps=[Erase(), *fills, Rounds.model_validate({"steps": others, **counts})],
+        ),
+    ]
+
+
+def plan(p: Parameters, target: Target) -> Plan:
+    span = target.span(p.span)
     return Plan(
-        conditions=[_round(p, span, number) for number in range(1, p.rounds + 1)],
-        departures=departures,
-        scaled_down=span < target.span(article.span),
+        conditions=_brief(p, span)
+        if p.pairs
+        else [_round(p, span, n) for n in range(1, p.rounds + 1)],
+        departures=p.departures(span),
+        scaled_down=span < target.span(Parameters().span),
     )
 
 
@@ -90,10 +107,11 @@ EXPERIMENT = Experiment(
     order=10,
     parameters=Parameters,
     scales={
-        "quick": {"span": "192MiB", "rounds": 4, "write_limit": "128MiB"}
-        | {"random_time": "600ms", "sequential_time": "600ms"},
-        "smoke": {"span": "8MiB", "rounds": 2, "write_limit": "8MiB", "sweep": []}
+        "quick": {"span": "256MiB", "rounds": 3, "pairs": 24, "write_limit": "128MiB", "rest": 0}
+        | {"random_time": "200ms", "sequential_time": "200ms"},
+        "smoke": {"span": "8MiB", "rounds": 2, "write_limit": "8MiB", "sweep": [], "rest": 0}
         | {"random_time": "50ms", "sequential_time": "50ms"},
     },
     plan=plan,
+    tags=["round", "workload"],
 )

@@ -9,15 +9,15 @@ from matplotlib.ticker import MaxNLocator
 
 from drivelab.analysis.exhibit import colour_of
 from drivelab.charts.axes import legend_below, logarithmic, plain_numbers
-from drivelab.charts.style import INK, MUTED, RULE, new_figure, wrap
+from drivelab.charts.style import INK, MUTED, RULE, new_figure, set_heading
 from drivelab.experiments.pts.findings import METRICS, Loop, loops
+from drivelab.results.study import ExperimentResult
 from drivelab.stats.snia import LARGEST_EXCURSION, WINDOW_ROUNDS
-from drivelab.study.model import Trial
 
 
-def _panels(figure: Figure, trial: Trial) -> Iterator[tuple[Axes, Loop]]:
-    figure.suptitle(wrap(trial.subject.title, 80), x=0.01, ha="left", size=9.5, weight="bold")
-    every = loops(trial)
+def _panels(figure: Figure, result: ExperimentResult) -> Iterator[tuple[Axes, Loop]]:
+    set_heading(figure, result.title)
+    every = loops(result)
     for axes, loop in zip(figure.subplots(1, len(every), squeeze=False)[0], every, strict=True):
         axes.set(xlabel="Round", ylabel=METRICS[loop.test][1])
         axes.set_title(loop.title, size=8.5, weight="normal")
@@ -27,10 +27,10 @@ def _panels(figure: Figure, trial: Trial) -> Iterator[tuple[Axes, Loop]]:
         yield axes, loop
 
 
-def convergence(trial: Trial) -> Figure:
+def convergence(result: ExperimentResult) -> Figure:
     figure = new_figure(height_in=2.5)
-    for axes, loop in _panels(figure, trial):
-        tracked, colour = loop.tracked, colour_of(trial.subject)
+    for axes, loop in _panels(figure, result):
+        tracked, colour = loop.tracked, colour_of(result.drive_run)
         axes.plot(tracked, "o-", color=colour, markersize=3, label="Tracked writes", zorder=3)
         others = sorted(set(loop.steps["block_bytes"]) - {loop.tracked_bytes})
         for block in others:
@@ -49,16 +49,16 @@ def convergence(trial: Trial) -> Figure:
     return figure
 
 
-def window(trial: Trial) -> Figure:
+def window(result: ExperimentResult) -> Figure:
     figure = new_figure(height_in=2.5)
-    for axes, loop in _panels(figure, trial):
+    for axes, loop in _panels(figure, result):
         last, mean = loop.tracked.tail(WINDOW_ROUNDS), loop.window.mean
         rounds, half = last.index.to_numpy(), LARGEST_EXCURSION / 2 * mean
         axes.axhspan(mean - half, mean + half, color=RULE, alpha=0.6, lw=0, label="Mean ± 10%")
         axes.axhline(mean, color=MUTED, linewidth=0.8)
         fitted = np.polyval(np.polyfit(rounds, last, 1), rounds)
         axes.plot(rounds, fitted, "--", color=INK, linewidth=1, label="Least squares")
-        axes.plot(last, "o", color=colour_of(trial.subject), label="Tracked writes")
+        axes.plot(last, "o", color=colour_of(result.drive_run), label="Tracked writes")
         reach = 1.2 * max(1.5 * half, (last - mean).abs().max())
         axes.set_ylim(max(0, mean - reach), mean + reach)
         if not loop.window.steady:

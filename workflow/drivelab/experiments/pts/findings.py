@@ -6,11 +6,11 @@ from functools import cache
 
 import pandas as pd
 
-from drivelab.analysis.findings import Finding, exact
+from drivelab.analysis.findings import Finding, computed_once, exact
 from drivelab.experiments.pts.plan import TRACKED_BYTES
-from drivelab.flags import Flag
+from drivelab.flags import Flag, flags_in, joined
+from drivelab.results.study import ExperimentResult
 from drivelab.stats.snia import WINDOW_ROUNDS, Window, judge_window
-from drivelab.study.model import Trial, flags_in
 from drivelab.units import MB, format_size
 
 METRICS = {
@@ -52,18 +52,16 @@ class Loop:
     def results(self) -> pd.DataFrame:
         """For each workload, the window's mean, and its longest latency."""
         last = self.steps[self.steps["round"] > self.steps["round"].max() - WINDOW_ROUNDS]
-        doubts = set() if self.window.steady else {Flag.NOT_STEADY}
+        unsteady = set() if self.window.steady else {Flag.NOT_STEADY}
         how = {column: "mean" for column, _ in METRICS.values()} | {"clat_max_us": "max"}
         workloads = last.groupby(["read_percent", "block_bytes"])
-        flags = workloads["flags"].agg(lambda cells: ";".join(sorted(flags_in(cells) | doubts)))
+        flags = workloads["flags"].agg(lambda cells: joined(flags_in(cells) | unsteady))
         return workloads.agg(how).assign(flags=flags).reset_index()
 
 
 @cache
-def loops(trial: Trial, test: str | None = None) -> list[Loop]:
-    rows = trial.measurements(test=test) if test else trial.measurements()
-    if "round" not in rows:
-        return []
+def loops(result: ExperimentResult, test: str | None = None) -> list[Loop]:
+    rows = result.measurements(test=test) if test else result.measurements()
     keys = ["round", "read_percent", "block_bytes"]
     rows = rows.dropna(subset="round").astype(dict.fromkeys(keys, int))
     rows = rows.assign(in_flight=rows["iops"] * rows["latency_mean_us"])
@@ -78,22 +76,22 @@ def loops(trial: Trial, test: str | None = None) -> list[Loop]:
     return found
 
 
-def saturation(trial: Trial) -> pd.DataFrame:
+def saturation(result: ExperimentResult) -> pd.DataFrame:
     """IOPS in each interval, with the bytes written by its end."""
-    rows = trial.table("series", test="saturation")
-    rows = rows.reindex(columns=["time_s", "iops", "throughput_mb_s"]).astype(float)
+    rows = result.table("series", test="saturation")[["time_s", "iops", "throughput_mb_s"]]
     lengths_s = rows["time_s"].diff().fillna(rows["time_s"])
     return rows.assign(written_bytes=(rows["throughput_mb_s"] * lengths_s).cumsum() * MB)
 
 
-def saturation_ends(trial: Trial) -> tuple[float, float]:
+def saturation_ends(result: ExperimentResult) -> tuple[float, float]:
     """IOPS in the first interval, and over the last tenth of the time."""
-    iops = saturation(trial)["iops"]
+    iops = saturation(result)["iops"]
     return float(iops.iloc[0]), float(iops.tail(max(1, round(_LAST_SHARE * len(iops)))).mean())
 
 
-def findings(trial: Trial) -> Iterator[Finding]:
-    for loop in loops(trial):
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
+    for loop in loops(result):
         (column, unit), results = METRICS[loop.test], loop.results
         flags, window = flags_in(results["flags"]), loop.window
         yield Finding(loop.title, "rounds", exact(len(loop.tracked)), "rounds", flags)
@@ -108,7 +106,7 @@ def findings(trial: Trial) -> Iterator[Finding]:
             if loop.test == "latency":
                 longest = exact(row["clat_max_us"], WINDOW_ROUNDS)
                 yield Finding(condition, "latency-max", longest, unit, flags)
-    if len(saturation(trial)) > 1:
-        flags = trial.flags(test="saturation")
-        for metric, iops in zip(("first-iops", "last-iops"), saturation_ends(trial), strict=True):
+    if len(saturation(result)) > 1:
+        flags = result.flags(test="saturation")
+        for metric, iops in zip(("first-iops", "last-iops"), saturation_ends(result), strict=True):
             yield Finding("saturation", metric, exact(iops), "IOPS", flags)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, capped, fill, shorter
 from drivelab.plans.steps import Erase, Fio, UntilSteady
 from drivelab.schema import Duration, Size, Strict
 from drivelab.units import GIB, KIB, MIB, format_size
@@ -142,8 +142,7 @@ def _departures(tests: _Tests, target: Target) -> Iterator[str]:
     yield from shorter("Each step", p.step_time, standard.step_time)
     if p.most_rounds != standard.most_rounds:
         yield f"At most {p.most_rounds} rounds run, not {standard.most_rounds}."
-    if p.write_limit:
-        yield f"A step that writes ends early once it has moved {format_size(p.write_limit)}."
+    yield from capped("A step that writes", p.write_limit)
     if {"iops", "throughput", "latency"} & set(p.tests):
         yield "The drive rests for about half a second between steps, while fio starts."
     if "throughput" in p.tests:
@@ -158,8 +157,10 @@ def plan(p: Parameters, target: Target) -> Plan:
     kept = {TRACKED_BYTES, *(block for block in p.blocks if block >= target.facts.block_bytes)}
     blocks = [block for block in _BLOCKS if block in kept]
     tests = _Tests(p, capacity, span, blocks, sorted({0, *p.mixes}, reverse=True))
+    parts = {"iops": tests.iops, "throughput": tests.throughput, "latency": tests.latency}
+    parts["saturation"] = tests.saturation
     return Plan(
-        conditions=[each for name in dict.fromkeys(p.tests) for each in getattr(tests, name)()],
+        conditions=[each for name in dict.fromkeys(p.tests) for each in parts[name]()],
         departures=list(_departures(tests, target)),
         scaled_down=capacity < 0.99 * target.span() or not target.whole,
     )
@@ -177,5 +178,6 @@ EXPERIMENT = Experiment(
         | {"blocks": ["4KiB"], "mixes": [0], "saturation_time": "200ms", "write_limit": "8MiB"},
     },
     plan=plan,
+    tags=["round", "test"],
     by_default=False,
 )

@@ -10,8 +10,8 @@ from drivelab.analysis.exhibit import colour_of
 from drivelab.charts.axes import legend_below, logarithmic, new_axes, plain_numbers
 from drivelab.charts.style import INK, MUTED, tint
 from drivelab.experiments.road.findings import directions, fall_off, files, rate
+from drivelab.results.study import ExperimentResult
 from drivelab.stats.theil_sen import theil_sen
-from drivelab.study.model import Trial
 from drivelab.units import MB, format_duration, format_number
 
 
@@ -23,15 +23,15 @@ def _mark(axes: Axes, rows: pd.DataFrame, x: pd.Series, y: pd.Series) -> None:
             axes.scatter(x[marked], y[marked], 55, marker=marker, label=f"{name} ({count})", **ring)  # type: ignore[arg-type]
 
 
-def time_against_size(trial: Trial, direction: str) -> Figure:
-    rows, colour = files(trial, direction), colour_of(trial.subject)
+def time_against_size(result: ExperimentResult, direction: str) -> Figure:
+    rows, colour = files(result, direction), colour_of(result.drive_run)
     unit, per_second = ("s", 1) if rows["seconds"].max() >= 1 else ("ms", 1000)
     size, time = rows["size_bytes"] / MB, rows["seconds"] * per_second
-    figure, axes = new_axes("File size (MB)", f"Time to {direction} ({unit})", trial.subject.title)
+    figure, axes = new_axes("File size (MB)", f"Time to {direction} ({unit})", result.title)
     axes.scatter(size, time, 14, color=colour, alpha=0.6, linewidths=0, label="File")
     _mark(axes, rows, size, time)
     ends = np.array([0, size.max()])
-    label = f"Theil-Sen, {format_number(rate(trial, direction).value)} MB/s"
+    label = f"Theil-Sen, {format_number(rate(result, direction).value)} MB/s"
     axes.plot(ends, theil_sen(size, time).at(ends), color=colour, label=label)
     if direction == "write" and size.nunique() > 1:
         slope, intercept = np.polyfit(size, time, 1)
@@ -42,11 +42,11 @@ def time_against_size(trial: Trial, direction: str) -> Figure:
     return figure
 
 
-def speed_against_size(trial: Trial) -> Figure:
-    figure, axes = new_axes("File size (MB)", "Speed (MB/s)", trial.subject.title)
-    colour = colour_of(trial.subject)
-    for direction in directions(trial):
-        rows = files(trial, direction)
+def speed_against_size(result: ExperimentResult) -> Figure:
+    figure, axes = new_axes("File size (MB)", "Speed (MB/s)", result.title)
+    colour = colour_of(result.drive_run)
+    for direction in directions(result):
+        rows = files(result, direction)
         size, speed = rows["size_bytes"] / MB, rows["throughput_mb_s"]
         shade, marker, line = (
             (colour, "o", "-") if direction == "write" else (tint(colour, 0.5), "^", "--")
@@ -62,9 +62,9 @@ def speed_against_size(trial: Trial) -> Figure:
     return figure
 
 
-def speed_against_time(trial: Trial) -> Figure:
-    rows = files(trial, "write")
-    figure, axes = new_axes("Elapsed time (s)", "Write speed (MB/s)", trial.subject.title)
+def speed_against_time(result: ExperimentResult) -> Figure:
+    rows = files(result, "write")
+    figure, axes = new_axes("Elapsed time (s)", "Write speed (MB/s)", result.title)
     points = axes.scatter(
         rows["started_s"],
         rows["throughput_mb_s"],
@@ -77,7 +77,7 @@ def speed_against_time(trial: Trial) -> Figure:
     scale = figure.colorbar(points, label="File size (MB)", aspect=30, pad=0.02)
     plain_numbers(scale.ax.yaxis)
     scale.minorticks_off()
-    if (fell_s := fall_off(trial).time_s) is not None:
+    if (fell_s := fall_off(result).time_s) is not None:
         label = f"Speed falls at {format_duration(fell_s)}"
         axes.axvline(fell_s, color=INK, linestyle="--", linewidth=1, label=label)
     axes.set_ylim(0, 1.08 * axes.get_ylim()[1])

@@ -1,14 +1,22 @@
 """The road test's five exhibits, the rival estimators and the list of outliers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, View
+from drivelab.analysis.exhibit import Content, Exhibit, View, tabs
 from drivelab.analysis.phrases import amount, counted, interval, percent
+from drivelab.analysis.tables import (
+    DRIVE,
+    UNKNOWN,
+    Columns,
+    data_table,
+    number,
+    row_of,
+    text_table,
+)
 from drivelab.experiments.road import charts
 from drivelab.experiments.road.findings import (
     DIRECTIONS,
@@ -20,19 +28,19 @@ from drivelab.experiments.road.findings import (
     rate,
     rival_rates,
 )
-from drivelab.study.model import Trial, labelled, stacked
+from drivelab.results.study import ExperimentResult, labelled, stacked
 from drivelab.units import format_duration, format_number, format_size
 
 _MOST_LISTED = 8
 
 
-def method(trial: Trial) -> str:
-    rows = files(trial, "write")
+def method(result: ExperimentResult) -> str:
+    rows = files(result, "write")
     sizes = rows["size_bytes"]
     emptied = "the cache is emptied"
-    if trial.measurements(restarted=True).size:
+    if result.measurements(restarted=True).size:
         emptied = "the machine is restarted"
-    elif trial.measurements(restarted=False).size:
+    elif result.measurements(restarted=False).size:
         emptied = "the cache is emptied (the pause was not used for a restart)"
     return (
         f"{counted(len(rows), 'file')} of {counted(sizes.nunique(), 'size')}, from "
@@ -41,32 +49,28 @@ def method(trial: Trial) -> str:
     )
 
 
-def _lacks(direction: str, trial: Trial) -> str | None:
-    if direction in directions(trial):
+def _lacks(direction: str, result: ExperimentResult) -> str | None:
+    if direction in directions(result):
         return None
     return f"The imported files hold no {direction} times. Measure the drive with `road`."
 
 
-def _files(trials: list[Trial], wanted: Sequence[str]) -> pd.DataFrame:
+def _files(results: list[ExperimentResult], wanted: Sequence[str]) -> pd.DataFrame:
     return stacked(
-        labelled(files(trial, direction), trial.subject)
-        for trial in trials
-        for direction in directions(trial)
+        labelled(files(result, direction), result.drive_run)
+        for result in results
+        for direction in directions(result)
         if direction in wanted
     )
 
 
-def _tabs(trials: list[Trial], chart: Callable[[Trial], Figure]) -> list[View]:
-    return [View(chart(trial), trial.subject.title, trial.subject) for trial in trials]
-
-
-def _fit(direction: str, trials: list[Trial]) -> Content:
+def _fit(direction: str, results: list[ExperimentResult]) -> Content:
     remarks = []
-    for trial in trials:
-        rows = files(trial, direction)
+    for result in results:
+        rows = files(result, direction)
         cached = rows["cached"].sum()
         remarks.append(
-            f"{trial.subject.title}: {amount(rate(trial, direction), 'MB/s')}, with "
+            f"{result.title}: {amount(rate(result, direction), 'MB/s')}, with "
             f"{counted(rows['outlier'].sum(), 'outlier')} among {counted(len(rows), 'file')}."
             + (f" {cached} came too fast to have reached the drive." if cached else "")
         )
@@ -75,94 +79,94 @@ def _fit(direction: str, trials: list[Trial]) -> Content:
     if direction == "write":
         slowest = format_duration(published.value("road-outlier"))
         article += f" One write on the Mac mini took over {slowest}: enough to tilt least squares."
-    views = _tabs(trials, lambda trial: charts.time_against_size(trial, direction))
-    return Content(views, _files(trials, [direction]), remarks, article)
+    views = tabs(results, lambda result: charts.time_against_size(result, direction))
+    return Content(views, _files(results, [direction]), remarks, article)
 
 
-def _by_size(trials: list[Trial]) -> Content:
+def _by_size(results: list[ExperimentResult]) -> Content:
     remarks = []
-    for trial in trials:
-        direction = "write" if "write" in directions(trial) else directions(trial)[0]
-        medians = files(trial, direction).groupby("size_bytes")["throughput_mb_s"].median()
+    for result in results:
+        direction = "write" if "write" in directions(result) else directions(result)[0]
+        medians = files(result, direction).groupby("size_bytes")["throughput_mb_s"].median()
         small, large = (
             f"{format_number(medians[size])} MB/s at {format_size(size)}"
             for size in medians.index[[0, -1]]
         )
         what = "transfers" if direction == "unknown" else f"{direction}s"
-        remarks.append(f"{trial.subject.title}: {what} go from {small} to {large}.")
+        remarks.append(f"{result.title}: {what} go from {small} to {large}.")
     article = (
         "Write speed was level on the MacBook Pro, and sank a little with size on the Mac mini."
     )
-    views = _tabs(trials, charts.speed_against_size)
-    return Content(views, _files(trials, DIRECTIONS), remarks, article)
+    views = tabs(results, charts.speed_against_size)
+    return Content(views, _files(results, DIRECTIONS), remarks, article)
 
 
-def _by_time(trials: list[Trial]) -> Content:
+def _by_time(results: list[ExperimentResult]) -> Content:
     remarks = []
-    for trial in trials:
-        fall = fall_off(trial)
-        lasted = format_duration(files(trial, "write").eval("started_s + seconds").max())
+    for result in results:
+        fall = fall_off(result)
+        lasted = format_duration(files(result, "write").eval("started_s + seconds").max())
         text = (
-            f"no clear fall in {lasted} of writing (late over early speed {interval(fall.ratio)})"
+            f"no lasting drop in {lasted} of writing (late over early speed {interval(fall.ratio)})"
         )
         if fall.time_s is not None:
             text = (
                 f"speed fell by {percent(1 - fall.ratio.value)} after "
                 f"{format_duration(fall.time_s)} of {lasted}"
             )
-        remarks.append(f"{trial.subject.title}: {text}.")
+        remarks.append(f"{result.title}: {text}.")
     fell = format_duration(published.value("road-fall-off"))
     article = f"The MacBook Pro kept its speed; the Mac mini slowed after about {fell}."
-    views = _tabs(trials, charts.speed_against_time)
-    return Content(views, _files(trials, ["write"]), remarks, article)
+    views = tabs(results, charts.speed_against_time)
+    return Content(views, _files(results, ["write"]), remarks, article)
 
 
-def _rates(trials: list[Trial]) -> Content:
-    rows, cells = [], []
-    for trial in trials:
-        for direction in directions(trial):
-            timed, fitted = files(trial, direction), rate(trial, direction)
-            size, seconds = timed["size_bytes"].sum(), timed["seconds"].sum()
-            rows.append(
-                {**trial.subject.keys, "direction": direction, "rate_mb_s": fitted.value}
-                | {"low_mb_s": fitted.low, "high_mb_s": fitted.high, "files": len(timed)}
-                | {"moved_bytes": size, "seconds": seconds}
-            )
-            figures = [format_number(fitted.value), interval(fitted), len(timed)]
-            totals = [format_size(size), format_duration(seconds)]
-            cells.append([trial.subject.title, direction, *figures, *totals])
-    totals = [
-        f"over {published.value('road-size'):g} GB",
-        f"under {published.value('road-time'):g} s",
+def _rates(results: list[ExperimentResult]) -> Content:
+    rows = [
+        row_of(result.drive_run, direction=way, rate_mb_s=rate(result, way), files=len(timed))
+        | {"moved_bytes": timed["size_bytes"].sum(), "seconds": timed["seconds"].sum()}
+        for result in results
+        for way in directions(result)
+        if len(timed := files(result, way))
     ]
-    for direction in ("read", "write"):
-        figures = [format_number(published.value(f"road-{direction}")), "–"]
-        count = f"{published.value('road-files'):g}"
-        cells.append(["M1 Macs (published)", direction, *figures, count, *totals])
-    columns = ["Drive", "Test", "MB/s", "95% interval", "Files", "Data", "Time"]
-    data = stacked([pd.DataFrame(rows), published.rows("road-read", "road-write")])
-    return Content([View(pd.DataFrame(cells, columns=columns))], data, also=["published"])
+    columns: Columns = {
+        **DRIVE,
+        "Test": ("direction", str),
+        "MB/s": ("rate_mb_s", number),
+        "95% interval": ("rate_mb_s", interval),
+        "Files": ("files", str),
+        "Data": ("moved_bytes", format_size),
+        "Time": ("seconds", format_duration),
+    }
+    table = text_table(rows, columns)
+    count, size, time = (published.value(f"road-{key}") for key in ("files", "size", "time"))
+    for way in ("read", "write"):
+        speed, totals = (
+            number(published.value(f"road-{way}")),
+            [f"over {size:g} GB", f"under {time:g} s"],
+        )
+        table.loc[len(table)] = ["M1 Macs (published)", way, speed, UNKNOWN, f"{count:g}", *totals]
+    data = stacked([data_table(rows), published.rows("road-read", "road-write")])
+    return Content([View(table)], data, extra_bases=["published"])
 
 
-def _estimators(trials: list[Trial]) -> Content:
-    rows, cells = [], []
-    for trial in trials:
-        for direction in directions(trial):
-            rivals = rival_rates(trial, direction)
-            rows += [
-                {**trial.subject.keys, "direction": direction, "estimator": name}
-                | {"rate_mb_s": each.value, "low_mb_s": each.low, "high_mb_s": each.high}
-                for name, each in rivals.items()
-            ]
-            figures = {name: format_number(each.value) for name, each in rivals.items()}
-            cells.append({"Drive": trial.subject.title, "Test": direction, **figures})
-    return Content([View(pd.DataFrame(cells))], pd.DataFrame(rows))
+def _estimators(results: list[ExperimentResult]) -> Content:
+    rows = [
+        row_of(result.drive_run, direction=direction, estimator=name, rate_mb_s=estimate)
+        for result in results
+        for direction in directions(result)
+        for name, estimate in rival_rates(result, direction).items()
+    ]
+    keys: Columns = {**DRIVE, "Test": ("direction", str), "by": ("estimator", str)}
+    table = text_table(rows, {**keys, "rate": ("rate_mb_s", number)})
+    table = table.pivot_table("rate", ["Drive", "Test"], "by", "first", sort=False)
+    return Content([View(table.reset_index())], data_table(rows))
 
 
-def _outliers(trials: list[Trial]) -> Content:
+def _outliers(results: list[ExperimentResult]) -> Content:
     views, remarks, parts = [], [], []
-    for trial in trials:
-        every = _files([trial], DIRECTIONS)
+    for result in results:
+        every = _files([result], DIRECTIONS)
         marked = every[every["outlier"] | every["cached"]]
         marked = marked.sort_values("robust_residual", key=abs, ascending=False, kind="stable")
         parts.append(marked)
@@ -179,9 +183,9 @@ def _outliers(trials: list[Trial]) -> Content:
         ]
         columns = ["Test", "Size", "Time", "MB/s", "Deviations", "Kind"]
         table = pd.DataFrame(cells or [["none", *"–" * 5]], columns=columns)
-        views.append(View(table, trial.subject.title, trial.subject))
+        views.append(View(table, result.title, result.drive_run))
         remarks.append(
-            f"{trial.subject.title}: {len(marked)} of {counted(len(every), 'transfer')}"
+            f"{result.title}: {len(marked)} of {counted(len(every), 'transfer')}"
             + (f"; the farthest {_MOST_LISTED} are listed." if len(marked) > _MOST_LISTED else ".")
         )
     return Content(views, pd.concat(parts), remarks)
@@ -210,7 +214,7 @@ EXHIBITS = [
         "Write speed over time",
         "A fall is tested after allowing for each file's size, and marked only when it is clear.",
         _by_time,
-        lambda trial: None if has_write_times(trial) else NO_WRITE_TIMES,
+        lambda result: None if has_write_times(result) else NO_WRITE_TIMES,
     ),
     Exhibit(
         "road-rates",

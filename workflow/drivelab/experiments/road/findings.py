@@ -1,90 +1,91 @@
 """Rates from the slope of time on size, with outliers counted and none dropped."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 
 import pandas as pd
 
-from drivelab.analysis.claims import Effect
-from drivelab.analysis.findings import Finding, Headline, exact
+from drivelab.analysis.claims import SPEED_HELD, Claim, Effect, speed_holds_over_time
+from drivelab.analysis.findings import Finding, computed_once, exact
 from drivelab.flags import Flag
+from drivelab.plans.plan import Target
+from drivelab.results.flagging import ceiling_bytes_per_s
+from drivelab.results.study import ExperimentResult
 from drivelab.stats import transfers
 from drivelab.stats.intervals import Estimate
-from drivelab.study.model import Trial
-from drivelab.tidy.doubts import ceiling_bytes_per_s
-from drivelab.units import MB
+from drivelab.units import MB, format_size
 
 _SLOWEST_CACHE_MB_S = 200
 
 DIRECTIONS = ("read", "write", "unknown")
 """Only an imported table leaves it unknown."""
+_RATES = {"Theil-Sen": "rate", "Least squares": "rate-least-squares", "Median": "rate-median"}
+_RATES |= {
+    "Robust fit (Huber)": "rate-robust-fit-huber",
+    "20% trimmed mean": "rate-20-trimmed-mean",
+}
 NO_WRITE_TIMES = "It needs to know when each file was written. Measure the drive with `road`."
 
 
-def directions(trial: Trial) -> list[str]:
-    return [each for each in DIRECTIONS if len(trial.table("files", direction=each))]
+def directions(result: ExperimentResult) -> list[str]:
+    return [each for each in DIRECTIONS if len(result.table("files", direction=each))]
 
 
-def has_write_times(trial: Trial) -> bool:
+def has_write_times(result: ExperimentResult) -> bool:
     """Whether it is known when each write began. An imported table does not say."""
-    return "write" in directions(trial) and bool(files(trial, "write")["started_s"].notna().all())
+    return "write" in directions(result) and bool(files(result, "write")["started_s"].notna().all())
 
 
 @cache
-def files(trial: Trial, direction: str) -> pd.DataFrame:
+def files(result: ExperimentResult, direction: str) -> pd.DataFrame:
     """Every file in the order measured, marked where it is an outlier or seems cached."""
-    rows = trial.table("files", direction=direction)
+    rows = result.table("files", direction=direction)
     rows = rows[["direction", "file", "size_bytes", "started_s", "seconds", "throughput_mb_s"]]
     sizes, times = rows["size_bytes"], rows["seconds"]
     residuals = transfers.robust_residuals(sizes, times)
-    cached = transfers.too_fast(sizes, times, ceiling_bytes_per_s(trial.protocol.facts))
+    cached = transfers.too_fast(sizes, times, ceiling_bytes_per_s(result.setup.facts))
     # A slow drive that changes pace can triple its speed with no help from a cache.
     cached &= rows["throughput_mb_s"].to_numpy() > _SLOWEST_CACHE_MB_S
-    threshold = trial.subject.study.settings.analysis.outlier_threshold
+    threshold = result.drive_run.study.settings.analysis.outlier_threshold
     return rows.assign(robust_residual=residuals, outlier=abs(residuals) > threshold, cached=cached)
 
 
-def _sizes_mb_and_times(trial: Trial, direction: str) -> tuple[pd.Series, pd.Series]:
-    rows = files(trial, direction)
+def _sizes_mb_and_times(result: ExperimentResult, direction: str) -> tuple[pd.Series, pd.Series]:
+    rows = files(result, direction)
     return rows["size_bytes"] / MB, rows["seconds"]
 
 
-@cache
-def rate(trial: Trial, direction: str) -> Estimate:
+def rate(result: ExperimentResult, direction: str) -> Estimate:
     """In MB/s."""
-    return transfers.rate(*_sizes_mb_and_times(trial, direction))
+    return findings(result).estimate(direction, "rate")
 
 
 @cache
-def rival_rates(trial: Trial, direction: str) -> dict[str, Estimate]:
-    return transfers.rival_rates(*_sizes_mb_and_times(trial, direction))
+def rival_rates(result: ExperimentResult, direction: str) -> dict[str, Estimate]:
+    return transfers.rival_rates(*_sizes_mb_and_times(result, direction))
 
 
 @cache
-def fall_off(trial: Trial) -> transfers.FallOff:
-    started_s = files(trial, "write")["started_s"]
-    return transfers.fall_off(*_sizes_mb_and_times(trial, "write"), started_s)
+def fall_off(result: ExperimentResult) -> transfers.FallOff:
+    started_s = files(result, "write")["started_s"]
+    return transfers.fall_off(*_sizes_mb_and_times(result, "write"), started_s)
 
 
-def curvature(trial: Trial, direction: str) -> Estimate:
-    return transfers.curvature(*_sizes_mb_and_times(trial, direction))
-
-
-def findings(trial: Trial) -> Iterator[Finding]:
-    for direction in directions(trial):
-        rows = files(trial, direction)
-        flags = trial.flags(direction=direction) | {Flag.WITHIN_RUN}
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
+    for direction in directions(result):
+        rows = files(result, direction)
+        flags = result.flags(direction=direction) | {Flag.WITHIN_RUN}
         if rows["cached"].any():
             flags.add(Flag.CACHE_SUSPECTED)
-        for name, estimate in rival_rates(trial, direction).items():
-            suffix = "" if name == "Theil-Sen" else "-" + "-".join(re.findall(r"\w+", name.lower()))
-            yield Finding(direction, f"rate{suffix}", estimate, "MB/s", flags)
+        for name, estimate in rival_rates(result, direction).items():
+            yield Finding(direction, _RATES[name], estimate, "MB/s", flags)
         for mark, metric in (("outlier", "outliers"), ("cached", "cached")):
             yield Finding(direction, metric, exact(rows[mark].sum(), len(rows)), "files", flags)
-        yield Finding(direction, "curvature", curvature(trial, direction), "ratio", flags)
-        if direction == "write" and has_write_times(trial):
-            fall = fall_off(trial)
+        curvature = transfers.curvature(*_sizes_mb_and_times(result, direction))
+        yield Finding(direction, "curvature", curvature, "ratio", flags)
+        if direction == "write" and has_write_times(result):
+            fall = fall_off(result)
             yield Finding(direction, "late-over-early", fall.ratio, "ratio", flags)
             if fall.time_s is not None:
                 yield Finding(direction, "fall-off-at", exact(fall.time_s, len(rows)), "s", flags)
@@ -93,21 +94,36 @@ def findings(trial: Trial) -> Iterator[Finding]:
 _NO_WRITES = "It needs the times of written files. Run `road`."
 
 
-def _time_linear(trial: Trial) -> Effect | str:
-    if "write" not in directions(trial):
+def _time_linear(result: ExperimentResult) -> Effect | str:
+    if "write" not in directions(result):
         return _NO_WRITES
     too_small = None
-    if trial.protocol.scaled_down:
+    if result.setup.scaled_down:
         too_small = "Files this small are ruled by fixed costs. Use `scale: review`."
-    return Effect(curvature(trial, "write"), "Judged on writes.", too_small)
+    return Effect(findings(result).estimate("write", "curvature"), "Judged on writes.", too_small)
 
 
-def _speed_holds(trial: Trial) -> Effect | str:
-    if not has_write_times(trial):
+def _speed_holds(result: ExperimentResult) -> Effect | str:
+    if not has_write_times(result):
         return NO_WRITE_TIMES
-    note = "Only a short stretch of writing was tried." if trial.protocol.scaled_down else ""
-    return Effect(fall_off(trial).ratio, note)
+    change, total = fall_off(result).ratio, files(result, "write")["size_bytes"].sum()
+    too_small = None
+    if result.setup.scaled_down or not (
+        change.high < SPEED_HELD or Target(result.setup.facts).is_past_any_cache(total)
+    ):
+        too_small = f"{format_size(total)} is too little to show what a long write does. "
+        too_small += "Use `scale: thorough`."
+    return Effect(change, too_small=too_small)
 
 
-EFFECTS = {"time-linear-in-size": _time_linear, "speed-holds-over-time": _speed_holds}
-HEADLINES = [Headline("File read", "read", "rate"), Headline("File write", "write", "rate")]
+CLAIMS = [
+    Claim(
+        "time-linear-in-size",
+        "File time is a straight line in size",
+        "rate among large files over the rate among small ones",
+        _time_linear,
+        0.8,
+        1.25,
+    ),
+    speed_holds_over_time(_speed_holds),
+]

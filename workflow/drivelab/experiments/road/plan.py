@@ -4,9 +4,9 @@ import random
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, rest, trial_write
 from drivelab.plans.steps import Erase, Files, Filesystem, Restart, Step
-from drivelab.schema import Size, Strict
+from drivelab.schema import Duration, Size, Strict
 from drivelab.units import GB, KIB, MB, align_down, format_size
 
 _SIZES_MB = (2, 4, 6, 8, 10, 20, 40, 60, 80, 100, 200, 400, 600, 800, 1000, 2000)
@@ -20,6 +20,8 @@ class Parameters(Strict):
     repeats: int = Field(default=25, ge=1, le=60)
     restart: bool = False
     """Pause between writing and reading, so that the machine can be restarted."""
+    rest: Duration = 600
+    """Before the writes, for the drive's cache to empty."""
     seed: int = 1
 
 
@@ -40,8 +42,10 @@ def plan(p: Parameters, target: Target) -> Plan:
     steps: list[Step] = [
         Erase(),
         Filesystem(),
+        *([trial_write(p.repeats * sum(sizes), "first")] if p.rest else []),
+        *rest("before", p.rest),
         Files(name="write", direction="write", sizes_bytes=_shuffled(sizes, p.repeats, chance)),
-        *[Restart()] * p.restart,
+        *([Restart()] if p.restart else []),
         Files(name="read", direction="read", sizes_bytes=_shuffled(sizes, p.repeats, chance)),
     ]
     article, total = Parameters(), sum(sizes) * p.repeats
@@ -69,6 +73,9 @@ EXPERIMENT = Experiment(
     name="road",
     order=70,
     parameters=Parameters,
-    scales={"quick": {"largest": "80MB", "repeats": 7}, "smoke": {"largest": "4MB", "repeats": 2}},
+    scales={
+        "quick": {"largest": "80MB", "repeats": 7, "rest": 0},
+        "smoke": {"largest": "4MB", "repeats": 2, "rest": 0},
+    },
     plan=plan,
 )

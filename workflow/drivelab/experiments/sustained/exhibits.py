@@ -2,17 +2,28 @@
 
 from math import isnan
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from drivelab.analysis.course import format_mb
 from drivelab.analysis.exhibit import Content, Exhibit, View, colour_of
 from drivelab.analysis.phrases import interval, listed, percent
+from drivelab.analysis.tables import (
+    DRIVE,
+    Columns,
+    data_table,
+    number,
+    row_of,
+    text_table,
+)
 from drivelab.charts.axes import legend_below, new_axes, plain_numbers
 from drivelab.charts.style import INK, RULE, new_figure, wrap
 from drivelab.experiments.sustained import findings as found
 from drivelab.experiments.sustained.plan import BLOCK_BYTES, DEPTH, FIRST, Parameters
-from drivelab.study.model import Trial, labelled, stacked
-from drivelab.units import format_duration, format_number, format_size
+from drivelab.plans.plan import Target
+from drivelab.results.study import ExperimentResult, labelled, stacked
+from drivelab.units import MB, format_duration, format_size
 
 _DENSE_POINTS = 2000
 
@@ -22,9 +33,9 @@ def _size(size_bytes: float) -> str:
     return format_size(round(size_bytes, -3))
 
 
-def method(trial: Trial) -> str:
-    p = Parameters.model_validate(trial.protocol.parameters)
-    span = format_size(trial.measurements()["span_bytes"].max())
+def method(result: ExperimentResult) -> str:
+    p = result.parameters(Parameters)
+    span = format_size(result.measurements()["span_bytes"].max())
     text = (
         f"Up to {span} of incompressible data is written in order, in blocks of "
         f"{format_size(BLOCK_BYTES)} at depth {DEPTH}, for at most {format_duration(p.time)}."
@@ -38,58 +49,69 @@ def method(trial: Trial) -> str:
     )
 
 
-def _explanation(trial: Trial, fall: found.Fall) -> str:
+def _explanation(result: ExperimentResult, fall: found.Fall) -> str:
     if fall.cause == "too-brief":
         return "With under a second on one side of it, that may be only a hiccup."
     if isnan(fall.temperature_c):
         return "Without a temperature, a full cache cannot be told from throttling."
     heat = f"{fall.temperature_c:.0f} °C"
     if fall.cause == "heat":
-        return f"It had reached {heat} and reported throttling: the cause is heat."
+        return f"It slowed whenever it reached about {heat}: the cause is heat."
     if fall.cause == "cache":
-        first = fall is found.falls(trial)[0]
-        return (
-            f"At {heat} it was too cool to throttle"
-            + ", which points to a full cache" * first
-            + "."
-        )
+        cause = ", which points to a full cache" if fall is found.falls(result)[0] else ""
+        return f"The fall, at {heat}, did not follow the temperature{cause}."
     return f"At {heat}, either heat or a full cache could be the cause. Cool it and measure again."
 
 
-def _story(trial: Trial) -> str:
-    sentences = [
-        f"after {_size(fall.written_bytes)} ({format_duration(fall.time_s)}), speed fell from "
-        f"{format_number(fall.before_mb_s)} MB/s to an average of {format_number(fall.after_mb_s)}"
-        f" MB/s. {_explanation(trial, fall)}"
-        for fall in found.falls(trial)
-    ]
+def _story(result: ExperimentResult) -> str:
+    write, sentences = found.course(result), []
+    for fall in found.falls(result):
+        drop, swings = fall.drop, write.cycles
+        speeds = f"fell from {number(drop.before_mb_s)} to {number(drop.after_mb_s)} MB/s"
+        if swings and drop.time_s == swings.from_s:
+            speeds = (
+                f"began to swing between {number(swings.high)} and {number(swings.low)} MB/s, "
+                f"every {format_duration(swings.period_s)}"
+            )
+        sentences.append(
+            f"after {format_mb(drop.at_mb)} ({format_duration(drop.time_s)}), speed {speeds}. "
+            + _explanation(result, fall)
+        )
     if sentences:
-        return f"{trial.subject.title}: {' Then, '.join(sentences)}"
-    whole = trial.measurements(measurement=FIRST).iloc[0]
-    text = (
-        f"{trial.subject.title}: {_size(whole['moved_bytes'])} at "
-        f"{format_number(whole['throughput_mb_s'])} MB/s, with no lasting step down."
-    )
-    if found.counted_throttling(trial):
+        return f"{result.title}: {' Then, '.join(sentences)}"
+    levels = [number(stage.level) for stage in found.stages(result)]
+    size = format_mb(write.size_mb)
+    text = f"{result.title}: {size} at {listed(levels)} MB/s, with no lasting drop."
+    if found.counted_throttling(result):
         text += " Yet the drive reported throttling."
-    return text + " A larger cache would not have filled." * trial.protocol.scaled_down
+    if not Target(result.setup.facts).is_past_any_cache(write.size_mb * MB):
+        text += " A larger cache would not have filled."
+    return text
 
 
-def _timeline(trial: Trial) -> pd.DataFrame:
+def _timeline(result: ExperimentResult) -> pd.DataFrame:
     """Every write's log on the first write's clock."""
-    zero_s = found.began_s(trial, FIRST)
+    zero_s = found.began_s(result, FIRST)
     parts = []
-    for name in [FIRST, *found.probes(trial)]:
-        rows = found.log(trial, name)
-        time_s = rows["time_s"] + found.began_s(trial, name) - zero_s
-        parts.append(rows.assign(measurement=name, time_s=time_s))
+    for name in [FIRST, *found.probes(result)]:
+        write = found.course(result, name)
+        time_s, speeds = write.thinned()
+        written = np.interp(time_s, write.time_s, write.done_mb) * MB
+        time_s = time_s + found.began_s(result, name) - zero_s
+        columns = {"time_s": time_s, "throughput_mb_s": speeds, "written_bytes": written}
+        parts.append(pd.DataFrame(columns).assign(measurement=name))
     return stacked(parts)
 
 
-def _course(trial: Trial, rows: pd.DataFrame) -> Figure:
-    end_s, colour = rows["time_s"].max(), colour_of(trial.subject)
-    heat = found.temperatures(trial)
-    heat = heat[heat["time_s"].between(0, end_s)]
+def _temperatures(result: ExperimentResult) -> pd.DataFrame:
+    rows = found.temperatures(result).reset_index()
+    rows = rows[rows["time_s"] >= 0]
+    return rows.iloc[:: len(rows) // _DENSE_POINTS + 1]
+
+
+def _course(result: ExperimentResult, rows: pd.DataFrame) -> Figure:
+    end_s, colour = rows["time_s"].max(), colour_of(result.drive_run)
+    heat = _temperatures(result).query("time_s <= @end_s")
     figure = new_figure(height_in=2.8)
     heights = [2.3, 1] if len(heat) else [1]
     panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
@@ -97,14 +119,14 @@ def _course(trial: Trial, rows: pd.DataFrame) -> Figure:
     line = {"color": colour, "linewidth": 1, "rasterized": len(rows) > _DENSE_POINTS}
     for _, own in rows.groupby("measurement"):
         speed.plot(own["time_s"], own["throughput_mb_s"], **line)
-    for stage in found.stages(trial):
+    for stage in found.stages(result):
         ends, level = [stage.start, stage.end], [stage.level.value] * 2
         speed.plot(ends, level, "--", color=INK, linewidth=1, label="Mean of a stage")
-    for name, rest_s in found.probes(trial).items():
-        woken_s = found.began_s(trial, name) - found.began_s(trial, FIRST)
+    for name, rest_s in found.probes(result).items():
+        woken_s = found.began_s(result, name) - found.began_s(result, FIRST)
         if woken_s < end_s:
             speed.axvspan(woken_s - rest_s, woken_s, color=RULE, alpha=0.6, lw=0, label="Rest")
-    speed.set(title=wrap(trial.subject.title, 80), ylabel="Write speed (MB/s)", xlim=(0, end_s))
+    speed.set(title=wrap(result.title, 80), ylabel="Write speed (MB/s)", xlim=(0, end_s))
     speed.set_ylim(0, 1.08 * speed.get_ylim()[1])
     if len(heat):
         panels[1].plot(heat["time_s"], heat["temperature_c"], **line)
@@ -118,77 +140,78 @@ def _course(trial: Trial, rows: pd.DataFrame) -> Figure:
     return figure
 
 
-def _write(trials: list[Trial]) -> Content:
+def _write(results: list[ExperimentResult]) -> Content:
     views, data = [], []
-    for trial in trials:
-        rows, subject = _timeline(trial), trial.subject
-        views.append(View(_course(trial, rows), subject.title, subject))
-        data += [labelled(rows, subject), labelled(found.temperatures(trial), subject)]
-    return Content(views, stacked(data), [_story(trial) for trial in trials])
+    for result in results:
+        rows, drive_run = _timeline(result), result.drive_run
+        views.append(View(_course(result, rows), drive_run.title, drive_run))
+        data += [labelled(rows, drive_run), labelled(_temperatures(result), drive_run)]
+    return Content(views, stacked(data), [_story(result) for result in results])
 
 
-def _lacks_log(trial: Trial) -> str | None:
-    if found.stages(trial):
+def _lacks_log(result: ExperimentResult) -> str | None:
+    if found.stages(result):
         return None
     return (
         "The write was too brief to show its course. Give `sustained` a larger `size` and `time`."
     )
 
 
-def _stages(trials: list[Trial]) -> Content:
-    cells, data = [], []
+def _stages(results: list[ExperimentResult]) -> Content:
+    rows = []
     causes = {"cache": "Not heat", "heat": "Heat", "unknown": "Unknown", "too-brief": "Unknown"}
-    for trial in trials:
-        ends = {fall.time_s: causes[fall.cause] for fall in found.falls(trial)}
-        ends |= {
-            fall.time_s: "Full cache" for fall in found.falls(trial)[:1] if fall.cause == "cache"
-        }
-        for number, stage in enumerate(found.stages(trial), 1):
-            written = found.written_by(trial, stage.end) - found.written_by(trial, stage.start)
-            cells.append(
-                {"Drive": trial.subject.title if number == 1 else "", "Stage": str(number)}
-                | {"Lasted": format_duration(stage.end - stage.start), "Written": _size(written)}
-                | {"MB/s": format_number(stage.level.value), "95% interval": interval(stage.level)}
-                | {"Cause of fall": ends.get(stage.end, "–")}
+    for result in results:
+        falls, write = found.falls(result), found.course(result)
+        ends = {fall.drop.time_s: causes[fall.cause] for fall in falls}
+        ends |= {fall.drop.time_s: "Full cache" for fall in falls[:1] if fall.cause == "cache"}
+        for place, stage in enumerate(found.stages(result), 1):
+            written = MB * (write.done_by(stage.end) - write.done_by(stage.start))
+            rows.append(
+                row_of(result.drive_run, stage=place, start_s=stage.start, end_s=stage.end)
+                | {"written_bytes": round(written), "throughput_mb_s": stage.level}
+                | {"cause_of_fall": ends.get(stage.end)}
             )
-            data.append(
-                {**trial.subject.keys, "stage": number, "start_s": stage.start, "end_s": stage.end}
-                | {"written_bytes": round(written), "throughput_mb_s": stage.level.value}
-                | {"low_mb_s": stage.level.low, "high_mb_s": stage.level.high}
-                | {"cause_of_fall": ends.get(stage.end, "")}
-            )
-    return Content([View(pd.DataFrame(cells))], pd.DataFrame(data))
+    columns: Columns = {
+        **DRIVE,
+        "Stage": ("stage", str),
+        "Until": ("end_s", format_duration),
+        "Written": ("written_bytes", _size),
+        "MB/s": ("throughput_mb_s", number),
+        "95% interval": ("throughput_mb_s", interval),
+        "Cause of fall": ("cause_of_fall", str),
+    }
+    return Content([View(text_table(rows, columns))], data_table(rows))
 
 
-def _recovery(trials: list[Trial]) -> Content:
+def _recovery(results: list[ExperimentResult]) -> Content:
     figure, axes = new_axes("Length of rest (s)", "Fast stretch regained (%)", height_in=2.5)
     remarks = []
-    for trial in trials:
-        rows, colour = found.recovery(trial), colour_of(trial.subject)
-        axes.plot(
-            rows["rest_s"], 100 * rows["share"], "o-", color=colour, label=trial.subject.title
-        )
+    for result in results:
+        rows, colour = found.recovery(result), colour_of(result.drive_run)
+        axes.plot(rows["rest_s"], 100 * rows["share"], "o-", color=colour, label=result.title)
         more = rows[rows["at_least"]]
         axes.plot(more["rest_s"], 100 * more["share"], "^", color=colour, markersize=8)
         longest = rows.iloc[-1]
         remarks.append(
-            f"{trial.subject.title}: after a rest of {format_duration(longest['rest_s'])}, "
+            f"{result.title}: after a rest of {format_duration(longest['rest_s'])}, "
             f"{'at least ' if longest['at_least'] else ''}{_size(longest['fast_bytes'])} went "
             f"fast, or {percent(longest['share'])} of the first write's fast stretch."
         )
     axes.set(xlim=(0, None), ylim=(-3, 1.08 * max(100, axes.get_ylim()[1])))
     legend_below(figure)
-    data = stacked(labelled(found.recovery(trial), trial.subject) for trial in trials)
+    data = stacked(labelled(found.recovery(result), result.drive_run) for result in results)
     return Content([View(figure)], data, remarks)
 
 
-def _lacks_recovery(trial: Trial) -> str | None:
-    if reason := _lacks_log(trial):
+def _lacks_recovery(result: ExperimentResult) -> str | None:
+    if reason := _lacks_log(result):
         return reason
-    if not found.falls(trial):
-        remedy = " A larger `size` for `sustained` may find a fall." * trial.protocol.scaled_down
-        return f"Speed never stepped down, so there was nothing to regain.{remedy}"
-    if found.recovery(trial).empty:
+    if not found.falls(result):
+        remedy = (
+            " A larger `size` for `sustained` may find a fall." if result.setup.scaled_down else ""
+        )
+        return f"Speed never dropped for good, so there was nothing to regain.{remedy}"
+    if found.recovery(result).empty:
         return (
             "No write after a rest was logged. Give `sustained` `rests` and a longer `probe_time`."
         )
@@ -199,15 +222,16 @@ EXHIBITS = [
     Exhibit(
         "sustained-write",
         "A long write, and what follows each rest",
-        "Write speed, with the drive's temperature below it where that can be read. A fall while "
-        "the drive is cool points to a full cache; one at the peak of its temperature, to heat.",
+        "Write speed, with the drive's temperature below it where that can be read. A fall that "
+        "comes at one temperature points to heat; one that ignores it, to a full cache.",
         _write,
         _lacks_log,
     ),
     Exhibit(
         "sustained-stages",
         "The stages of the first write",
-        "A stage ends at an abrupt change of 15% or more. Intervals come from this one write.",
+        "A stage ends at an abrupt change of 15% or more, or where speed begins to swing. "
+        "Intervals come from this one write.",
         _stages,
         _lacks_log,
     ),

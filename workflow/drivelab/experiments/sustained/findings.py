@@ -5,188 +5,233 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from math import isnan
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from drivelab.analysis.findings import Finding, exact
-from drivelab.experiments.sustained.plan import BLOCK_BYTES, DEPTH, FIRST
+from drivelab.analysis.claims import Effect, speed_holds_over_time
+from drivelab.analysis.course import FEWEST_INTERVALS, Course, Drop, format_mb
+from drivelab.analysis.findings import Finding, computed_once, exact
+from drivelab.experiments.sustained.causes import Cause, Heat, cause_of, hottest_near
+from drivelab.experiments.sustained.plan import FIRST
 from drivelab.flags import Flag
+from drivelab.plans.plan import Target
+from drivelab.results.study import ExperimentResult
 from drivelab.stats import series
-from drivelab.stats.intervals import mean_of_series
-from drivelab.study.model import Trial
+from drivelab.stats.intervals import ratio
 from drivelab.units import GB, MB
 
-FEWEST_INTERVALS = 8
-# Drives start to throttle at about 70 °C; the margin is for a sensor that is far from the heat.
-COOL_BELOW_C = 60
-_LASTING_SHARE = 0.8
-_NEAR_PEAK_C = 3
-_SENSOR_LAG_S = 1.0
-_SHORTEST_SIDE_S = 1.0
-
-type Cause = Literal["cache", "heat", "unknown", "too-brief"]
+_MB_A_GB = GB / MB
+_UNEVEN, _PULLED = 1.5, 0.04
+_LONGEST_STALL = 8
+_TOO_SMALL = "The write was too small to show a lasting drop. Use `scale: thorough`."
 
 
 @dataclass(frozen=True)
 class Fall:
-    """A step down after which the write stayed, on average, at least a fifth slower."""
-
-    time_s: float
-    written_bytes: float
-    before_mb_s: float
-    after_mb_s: float
-    """The mean of all that followed."""
+    drop: Drop
     temperature_c: float
     cause: Cause
 
 
 @cache
-def log(trial: Trial, name: str = FIRST) -> pd.DataFrame:
-    """Speed in each interval of one write, and the bytes written by its end."""
-    rows = trial.table("progress", measurement=name)
-    if len(rows):
-        # fio collects the last requests all at once, which would look like a stall.
-        rows = rows[rows["done_bytes"] <= rows["done_bytes"].max() - DEPTH * BLOCK_BYTES]
-    if rows.empty:
-        return pd.DataFrame(columns=["time_s", "throughput_mb_s", "written_bytes"], dtype=float)
-    times_s, done_bytes = np.r_[0, rows["time_s"]], np.r_[0, rows["done_bytes"]]
-    # No finer than the rows, or one reading would count as several.
-    length_s = max(trial.protocol.parameters["log_interval"], float(np.median(np.diff(times_s))))
-    ends_s = length_s * np.arange(1, int(times_s[-1] / length_s + 1e-6) + 1)
-    written = np.interp(ends_s, times_s, done_bytes)
-    speeds = np.diff(written, prepend=0) / length_s / MB
-    return pd.DataFrame({"time_s": ends_s, "throughput_mb_s": speeds, "written_bytes": written})
+def course(result: ExperimentResult, name: str = FIRST) -> Course:
+    return Course.of(result.table("progress", measurement=name))
 
 
 @cache
-def stages(trial: Trial) -> list[series.Stage]:
-    rows = log(trial)
-    if len(rows) < FEWEST_INTERVALS:
+def stages(result: ExperimentResult) -> list[series.Stage]:
+    """Between steps of the level, up to where it begins to swing."""
+    write = course(result)
+    if write.size_mb <= 0 or len(write.intervals[0]) < FEWEST_INTERVALS:
         return []
-    found = []
-    for stage in series.stages(rows["time_s"], rows["throughput_mb_s"]):
-        # The interval at either end may lie partly in the next stage.
-        inner = rows.loc[rows["time_s"].between(stage.start, stage.end, "right")].iloc[1:-1]
-        enough = len(inner) >= FEWEST_INTERVALS
-        level = mean_of_series(inner["throughput_mb_s"]) if enough else stage.level
-        found.append(series.Stage(stage.start, stage.end, level))
-    return found
+    end_s, interval_s = (
+        write.cycles.from_s if write.cycles else write.seconds,
+        write.intervals[0][0],
+    )
+    steps_s = [
+        next(
+            (d.time_s for d in write.drops if abs(d.time_s - step.time_s) <= 2 * interval_s),
+            step.time_s,
+        )
+        for step in series.steps(*write.intervals)
+    ]
+    bounds = [0, *(at for at in steps_s if at < end_s - 2 * interval_s), end_s]
+    # A stall beside a step is no stage, and counts in the one that follows.
+    stalls_s = [
+        b
+        for before, a, b, after in zip(bounds, bounds[1:], bounds[2:], bounds[3:], strict=False)
+        if before < a < b < min(after, a + _LONGEST_STALL * interval_s)
+        and write.speed(a, b) < min(write.speed(before, a), write.speed(b, after))
+    ]
+    bounds = [at for at in bounds if at not in stalls_s]
+    return [series.Stage(a, b, write.level(a, b)) for a, b in pairwise(bounds) if a < b]
 
 
-def written_by(trial: Trial, time_s: float) -> float:
-    rows = log(trial)
-    return float(np.interp(time_s, [0, *rows["time_s"]], [0, *rows["written_bytes"]]))
+def is_uneven(result: ExperimentResult, stage: series.Stage) -> bool:
+    """Whether its mean stands for two levels. Stalls are no level."""
+    speeds = course(result).between(stage.start, stage.end)[1:-1]
+    moving = speeds[speeds > 0]
+    if len(moving) < 3:
+        return False
+    low, middle, high = np.quantile(moving, [0.1, 0.5, 0.9])
+    is_pulled = len(moving) == len(speeds) and abs(stage.level.value / middle - 1) > _PULLED
+    return bool(high > _UNEVEN * low or is_pulled)
 
 
-def began_s(trial: Trial, name: str) -> float:
+def _cut_short(write: Course, start_s: float) -> set[Flag]:
+    """The flag for a level that began just before the write ended."""
+    return (
+        {Flag.NOT_STEADY}
+        if len(write.between(start_s, write.seconds)) < FEWEST_INTERVALS
+        else set()
+    )
+
+
+def began_s(result: ExperimentResult, name: str) -> float:
     """When a write began, on the samples' clock. Counted back from its end: fio starts slowly."""
-    step = trial.measurements(measurement=name).iloc[0]
-    samples = trial.table("samples", measurement=name)
+    step = result.measurements(measurement=name).iloc[0]
+    samples = result.table("samples", measurement=name)
     ended_s = samples["time_s"].max() if len(samples) else 0
     return float(max(step["started_s"], ended_s - step["seconds"]))
 
 
 @cache
-def temperatures(trial: Trial) -> pd.DataFrame:
-    """Through all the writes and rests, timed from the start of the first write."""
-    rows = trial.table("samples").reindex(columns=["time_s", "temperature_c"]).astype(float)
-    return rows.assign(time_s=rows["time_s"] - began_s(trial, FIRST)).dropna()
+def temperatures(result: ExperimentResult, name: str = FIRST) -> Heat:
+    """Through all the writes and rests, timed from the start of this write."""
+    rows = result.table("samples")[["time_s", "temperature_c"]].astype(float).dropna()
+    return rows.assign(time_s=rows["time_s"] - began_s(result, name)).set_index("time_s")[
+        "temperature_c"
+    ]
 
 
-def _hottest_c(trial: Trial, start_s: float, end_s: float) -> float:
-    rows = temperatures(trial)
-    return float(rows.loc[rows["time_s"].between(start_s, end_s), "temperature_c"].max())
+def counted_throttling(result: ExperimentResult) -> bool:
+    return Flag.THROTTLED in result.flags(measurement=FIRST)
 
 
-def peak_c(trial: Trial) -> float:
-    """During the first write; NaN if there are no readings."""
-    return _hottest_c(trial, 0, trial.measurements(measurement=FIRST)["seconds"].max())
-
-
-def counted_throttling(trial: Trial) -> bool:
-    return Flag.THROTTLED in trial.flags(measurement=FIRST)
-
-
-def _cause(trial: Trial, temperature_c: float, *, last: bool) -> Cause:
-    """Heat alone proves nothing, since a cache may well fill just as the drive gets hot."""
-    counted, peak = counted_throttling(trial), peak_c(trial)
-    at_peak = temperature_c >= peak - _NEAR_PEAK_C
-    if counted and at_peak and (last or temperature_c >= COOL_BELOW_C):
-        return "heat"
-    # A drive that counted throttling must have had a hotter moment to count it in.
-    if temperature_c < COOL_BELOW_C and (not counted or peak >= COOL_BELOW_C):
-        return "cache"
-    return "unknown"
+def probes(result: ExperimentResult) -> dict[str, float]:
+    """The rest, in seconds, before each later write that was logged."""
+    rows = result.measurements()[["measurement", "rest_s"]].dropna()
+    return {
+        name: rest_s for name, rest_s in rows.to_numpy() if len(course(result, name).time_s) > 2
+    }
 
 
 @cache
-def falls(trial: Trial) -> list[Fall]:
-    rows, lasting = log(trial), []
-    for stage, following in pairwise(stages(trial)):
-        after = float(rows.loc[rows["time_s"] > stage.end, "throughput_mb_s"].mean())
-        # Against all that came before too, or the end of a passing surge would count.
-        before = float(rows.loc[rows["time_s"] <= stage.end, "throughput_mb_s"].mean())
-        if max(after, following.level.value) <= _LASTING_SHARE * min(stage.level.value, before):
-            lasting.append((stage, after))
-    found = []
-    for stage, after in lasting:
-        heat_c = _hottest_c(trial, stage.end - _SENSOR_LAG_S, stage.end + _SENSOR_LAG_S)
-        cause = _cause(trial, heat_c, last=stage is lasting[-1][0])
-        if min(stage.end, rows["time_s"].max() - stage.end) < _SHORTEST_SIDE_S:
-            cause = "too-brief"
-        written = written_by(trial, stage.end)
-        found.append(Fall(stage.end, written, stage.level.value, after, heat_c, cause))
-    return found
-
-
-def probes(trial: Trial) -> dict[str, float]:
-    """The rest, in seconds, before each later write."""
-    rows = trial.measurements().reindex(columns=["measurement", "rest_s"]).dropna()
-    return dict(zip(rows["measurement"], rows["rest_s"], strict=True))
+def falls(result: ExperimentResult) -> list[Fall]:
+    """The lasting drops. Swings count as one, where they begin."""
+    if not stages(result):
+        return []
+    write, heat = course(result), temperatures(result)
+    drops = write.drops
+    if swings := write.cycles:
+        drops = [drop for drop in drops if drop.time_s < swings.from_s - swings.period_s / 2]
+        drops.append(Drop(swings.from_s, write.done_by(swings.from_s), swings.high, swings.low))
+    later = [(course(result, name), temperatures(result, name)) for name in probes(result)]
+    counted = counted_throttling(result)
+    return [
+        Fall(
+            drop,
+            hottest_near(heat, drop.time_s),
+            cause_of(drop, write, heat, later, counted=counted),
+        )
+        for drop in drops
+    ]
 
 
 @cache
-def recovery(trial: Trial) -> pd.DataFrame:
+def recovery(result: ExperimentResult) -> pd.DataFrame:
     """For each rest, what was then written fast. `at_least` where the write ended still fast."""
     found = []
-    for name, rest_s in probes(trial).items() if falls(trial) else ():
-        fall, rows = falls(trial)[0], log(trial, name)
-        if len(rows) < 2:
-            continue
-        # The lead over a write at the halfway speed is greatest where the fast stretch ends.
-        lead = np.cumsum([0, *(rows["throughput_mb_s"] - (fall.before_mb_s + fall.after_mb_s) / 2)])
-        fast = int(lead.argmax())
-        fast_bytes = [0, *rows["written_bytes"]][fast]
-        found.append(
-            {"rest_s": rest_s, "fast_bytes": fast_bytes, "at_least": fast == len(rows)}
-            | {"share": fast_bytes / fall.written_bytes}
-        )
+    for name, rest_s in probes(result).items() if falls(result) else ():
+        drop, probe = falls(result)[0].drop, course(result, name)
+        fast_mb = probe.taken_fast(drop.before_mb_s, drop.after_mb_s)
+        found.append((rest_s, fast_mb * MB, fast_mb > 0.95 * probe.size_mb, fast_mb / drop.at_mb))
     return pd.DataFrame(found, columns=["rest_s", "fast_bytes", "at_least", "share"])
 
 
-def findings(trial: Trial) -> Iterator[Finding]:
-    flags = trial.flags(measurement=FIRST)
-    mean = trial.measurements(measurement=FIRST)["throughput_mb_s"].mean()
-    yield Finding("whole write", "throughput", exact(mean), "MB/s", flags)
-    yield Finding("whole write", "peak-temperature", exact(peak_c(trial)), "°C", flags)
-    for number, stage in enumerate(stages(trial), 1):
-        size_gb = (written_by(trial, stage.end) - written_by(trial, stage.start)) / GB
-        within = flags | {Flag.WITHIN_RUN}
+def _of_whole_write(result: ExperimentResult, flags: set[Flag]) -> Iterator[Finding]:
+    write, heat, whole = (
+        course(result),
+        temperatures(result),
+        result.measurements(measurement=FIRST).iloc[0],
+    )
+    peak_c = heat[(heat.index >= 0) & (heat.index <= whole["seconds"])].max()
+    yield Finding("whole write", "throughput", exact(whole["throughput_mb_s"]), "MB/s", flags)
+    yield Finding("whole write", "written", exact(whole["moved_bytes"] / GB), "GB", flags)
+    yield Finding("whole write", "peak-temperature", exact(peak_c), "°C", flags)
+    if write.size_mb >= 100 * _MB_A_GB:
+        yield Finding(
+            "whole write", "time-for-100-gb", exact(write.time_of(100 * _MB_A_GB)), "s", flags
+        )
+    if (first := falls(result)[:1]) and first[0].cause == "cache":
+        drop = first[0].drop
+        yield Finding("whole write", "cache-size", exact(drop.at_mb / _MB_A_GB), "GB", flags)
+        after = write.level(drop.time_s, write.seconds)
+        within = flags | {Flag.WITHIN_RUN} | _cut_short(write, drop.time_s)
+        yield Finding("whole write", "speed-after-cache", after, "MB/s", within)
+
+
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
+    flags, write = result.flags(measurement=FIRST), course(result)
+    if any(fall.cause == "heat" for fall in falls(result)):
+        flags.add(Flag.THROTTLED)
+    yield from _of_whole_write(result, flags)
+    for number, stage in enumerate(stages(result), 1):
+        size_gb = write.moved_mb(stage.start, stage.end) / _MB_A_GB
+        within = flags | {Flag.WITHIN_RUN} | _cut_short(write, stage.start)
+        if is_uneven(result, stage):
+            within.add(Flag.NOT_STEADY)
         yield Finding(f"stage {number}", "throughput", stage.level, "MB/s", within)
         yield Finding(f"stage {number}", "written", exact(size_gb), "GB", flags)
-    for number, fall in enumerate(falls(trial), 1):
-        condition = f"fall {number}"
-        yield Finding(condition, "time", exact(fall.time_s), "s", flags)
+    if stages(result) and (swings := write.cycles):
+        yield Finding("cycles", "high-speed", exact(swings.high, swings.count), "MB/s", flags)
+        yield Finding("cycles", "low-speed", exact(swings.low, swings.count), "MB/s", flags)
+        yield Finding("cycles", "period", exact(swings.period_s, swings.count), "s", flags)
+    for number, fall in enumerate(falls(result), 1):
+        drop, condition = fall.drop, f"fall {number}"
+        yield Finding(condition, "time", exact(drop.time_s), "s", flags)
+        yield Finding(condition, "written", exact(drop.at_mb / _MB_A_GB), "GB", flags)
+        yield Finding(condition, "speed-before", exact(drop.before_mb_s), "MB/s", flags)
+        yield Finding(condition, "speed-after", exact(drop.after_mb_s), "MB/s", flags)
         if not isnan(fall.temperature_c):
             metric = "throttling-temperature" if fall.cause == "heat" else "temperature"
             yield Finding(condition, metric, exact(fall.temperature_c), "°C", flags)
-        if number == 1 and fall.cause == "cache":
-            yield Finding("whole write", "cache-size", exact(fall.written_bytes / GB), "GB", flags)
-    for row in recovery(trial).to_dict("records"):
+    for row in recovery(result).to_dict("records"):
         metric = "recovered-at-least" if row["at_least"] else "recovered"
-        own = flags | trial.flags(rest_s=row["rest_s"])
+        own = flags | result.flags(rest_s=row["rest_s"])
         yield Finding(
             f"rest of {row['rest_s']:g} s", metric, exact(row["fast_bytes"] / GB), "GB", own
         )
+
+
+def _speed_holds(result: ExperimentResult) -> Effect | str:
+    if not stages(result):
+        return _TOO_SMALL
+    write = course(result)
+    size = format_mb(write.size_mb)
+    if found := falls(result):
+        fall, end_s = found[0], write.seconds
+        if result.setup.scaled_down and fall.cause not in ("cache", "heat"):
+            return _TOO_SMALL
+        late = write.level(fall.drop.time_s, end_s).scaled(1 / write.speed(0, fall.drop.time_s))
+        early = write.level(0, fall.drop.time_s)
+        change = ratio(write.level(fall.drop.time_s, end_s), early) if early.has_interval else late
+        return Effect(
+            change,
+            f"In the long write of `sustained`, speed fell after {format_mb(fall.drop.at_mb)}.",
+        )
+    change = ratio(
+        write.level(write.seconds / 2, write.seconds), write.level(0, write.seconds / 10)
+    )
+    if not Target(result.setup.facts).is_past_any_cache(write.size_mb * MB):
+        if result.setup.scaled_down:
+            return _TOO_SMALL
+        return Effect(
+            change, too_small=f"Speed did not fall in {size}, but a cache may be larger still."
+        )
+    return Effect(change, f"Judged on the long write of `sustained`, of {size}.")
+
+
+EVIDENCE = [speed_holds_over_time(_speed_holds)]

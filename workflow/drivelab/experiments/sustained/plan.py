@@ -2,25 +2,25 @@
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, rest, trial_write
 from drivelab.plans.steps import Erase, Fio, Idle, Step
 from drivelab.schema import Duration, Size, Strict
-from drivelab.units import GIB, KIB, format_size
+from drivelab.units import GB, KIB, TB, format_size
 
 FIRST = "write"
 BLOCK_BYTES, DEPTH = 128 * KIB, 8
-# A cache that stores one bit in each three-bit cell can take a third of an empty drive.
-_PAST_ANY_CACHE = 0.6
-_FOLDER_BYTES = 64 * GIB
 
 
 class Parameters(Strict):
     size: Size | None = None
-    """By default 60% of a whole drive, or 64 GiB in a folder."""
-    time: Duration = Field(default=3600, gt=0)
+    """By default 60% of a whole drive; in a folder, of the free space, and at most 1 TB."""
+    time: Duration = Field(default=4 * 3600, gt=0)
+    rest_before: Duration = 900
     rests: list[Duration] = [30, 120, 600, 1800]
     probe_time: Duration = Field(default=300, gt=0)
     """The longest that a write after a rest may last."""
+    probe_limit: Size | None = None
+    """By default the size of the first write; in a folder, 100 GB."""
     log_interval: Duration = Field(default=1, ge=0.01)
 
 
@@ -34,26 +34,33 @@ def _write(p: Parameters, span: int, name: str, seconds: float) -> Fio:
         span_bytes=span,
         limit_bytes=span,
         seconds=seconds,
+        flush=True,
         log="progress",
         log_interval_s=p.log_interval,
     )
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    enough = target.span(round(_PAST_ANY_CACHE * target.facts.capacity_bytes))
-    span = target.span(p.size or (enough if target.whole else min(_FOLDER_BYTES, enough // 2)))
-    steps: list[Step] = [Erase(), _write(p, span, FIRST, p.time)]
+    usual = round(0.6 * target.room_bytes) if target.whole else TB
+    span = target.span(p.size or usual)
+    probed = target.span(min(span, p.probe_limit or (span if target.whole else 100 * GB)))
+    steps: list[Step] = [Erase()]
+    if p.rest_before:
+        steps += [trial_write(span), *rest("before", p.rest_before)]
+    steps.append(_write(p, span, FIRST, p.time))
     for number, rest_s in enumerate(sorted(set(p.rests)), 1):
-        probe = _write(p, span, f"probe-{number}", p.probe_time)
+        probe = _write(p, probed, f"probe-{number}", p.probe_time)
         steps += [
             Idle(name=f"rest-{number}", seconds=rest_s),
             probe.model_copy(update={"tags": {"rest_s": rest_s}}),
         ]
+    is_short = not target.is_past_any_cache(span)
     short = f"The write is at most {format_size(span)}: a larger cache will not show."
     return Plan(
         conditions=[Condition(name="writes", steps=steps)],
-        departures=[short] * (span < enough),
-        scaled_down=span < enough,
+        departures=[short] if is_short else [],
+        # From this size on, its speeds are a long write's, even if a cache is larger still.
+        scaled_down=is_short and span < 100 * GB,
     )
 
 
@@ -62,10 +69,13 @@ EXPERIMENT = Experiment(
     order=100,
     parameters=Parameters,
     scales={
-        "quick": {"size": "1.5GiB", "time": "5s", "rests": ["1s", "2s"], "probe_time": "2s"}
-        | {"log_interval": "25ms"},
+        "quick": {"size": "1.5GiB", "time": "5s", "rests": ["1s"], "probe_time": "1s"}
+        | {"log_interval": "25ms", "rest_before": 0, "probe_limit": "512MiB"},
+        "thorough": {"size": "600GB", "time": "14min", "rest_before": "2min"}
+        | {"rests": ["30s", "4min"], "probe_time": "1min", "probe_limit": "40GB"},
         "smoke": {"size": "32MiB", "time": "300ms", "rests": ["100ms"], "probe_time": "100ms"}
-        | {"log_interval": "10ms"},
+        | {"log_interval": "10ms", "rest_before": 0},
     },
     plan=plan,
+    tags=["rest_s"],
 )

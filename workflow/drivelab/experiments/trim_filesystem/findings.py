@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from drivelab.analysis.claims import Effect
-from drivelab.analysis.findings import Finding, exact
-from drivelab.experiments.trim_filesystem.plan import LARGE_BLOCK, Parameters
+from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.findings import Finding, as_timed, computed_once, exact, speed_of
+from drivelab.experiments.trim_filesystem.plan import LARGE_BLOCK
 from drivelab.flags import Flag
+from drivelab.results.study import ExperimentResult
 from drivelab.stats.aligned import aligned_ratio
-from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_series, paired_ratio, ratio
-from drivelab.study.model import Trial
+from drivelab.stats.intervals import Estimate, mean_of_series, paired_ratio, ratio
 from drivelab.units import format_number, format_size
 
 _FULL_SHARE = 0.75
 _OVER_ANY_SPARE_SHARE = 0.15
 _DRIFT_ALLOWANCE = 2
+_MARGIN = 1.05
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class State:
-    trial: Trial
+    result: ExperimentResult
     trim: str
     use: str
 
@@ -51,76 +52,83 @@ class State:
         return keys | {"workload": test.kind, "direction": test.direction}
 
     def rows(self, test: Workload) -> pd.DataFrame:
-        rows = self.trial.measurements(**self._of(test), block_bytes=test.block_bytes)
+        rows = self.result.measurements(**self._of(test), block_bytes=test.block_bytes)
         return rows.sort_values("round")
 
     def log(self, test: Workload) -> pd.Series:
-        """Of the first round, scaled to its net speed; empty if nothing was logged."""
+        """Of the first round, scaled to its mean speed; empty if nothing was logged."""
         row = self.rows(test).iloc[0]
-        log = self.trial.table("series", condition=row["condition"], measurement=row["measurement"])
+        log = self.result.table(
+            "series", condition=row["condition"], measurement=row["measurement"]
+        )
         if log.empty or not log["throughput_mb_s"].any():
             return pd.Series(dtype=float)
-        return pd.Series(log["throughput_mb_s"] * row["net_mb_s"] / log["throughput_mb_s"].mean())
+        return pd.Series(
+            log["throughput_mb_s"] * row["throughput_mb_s"] / log["throughput_mb_s"].mean()
+        )
 
     def speed(self, test: Workload) -> Estimate:
-        speeds = self.rows(test)["net_mb_s"]
+        return findings(self.result).estimate(f"{test.name}, {self.name}", "throughput")
+
+    def mean_speed(self, test: Workload) -> Estimate:
+        speeds = self.rows(test)["throughput_mb_s"]
         if len(speeds) == 1 and len(log := self.log(test)):
-            return mean_of_series(log)
-        return mean_of_runs(speeds)
+            return mean_of_series(log).on_log_scale()
+        return speed_of(self.rows(test))
 
     def flags(self, test: Workload) -> set[Flag]:
-        flags = self.trial.flags(**self._of(test), block_bytes=test.block_bytes)
+        flags = self.result.flags(**self._of(test), block_bytes=test.block_bytes)
         return flags | {Flag.WITHIN_RUN} if len(self.rows(test)) == 1 else flags
 
 
 type States = dict[tuple[str, str], State]
 
 
-def workloads(trial: Trial) -> list[Workload]:
-    rows = trial.measurements(kind="fio", state="used")
+def workloads(result: ExperimentResult) -> list[Workload]:
+    rows = result.measurements(kind="fio", state="used")
     found = rows[["workload", "direction", "block_bytes"]].drop_duplicates()
     return [Workload(kind, way, int(block)) for kind, way, block in found.to_numpy()]
 
 
-def judged(trial: Trial) -> Workload:
+def judged(result: ExperimentResult) -> Workload:
     """The smallest random writes, which depend most on garbage collection."""
-    return next(t for t in workloads(trial) if (t.kind, t.direction) == ("random", "write"))
+    return next(t for t in workloads(result) if (t.kind, t.direction) == ("random", "write"))
 
 
-def states(trial: Trial) -> States:
+def states(result: ExperimentResult) -> States:
     return {
-        (trim, use): State(trial, trim, use)
+        (trim, use): State(result, trim, use)
         for use in ("new", "used")
         for trim in ("off", "on", "unknown")
-        if len(trial.measurements(trim=trim, state=use))
+        if len(result.measurements(trim=trim, state=use))
     }
 
 
-def _protocol(trial: Trial) -> dict[str, object]:
-    return trial.protocol.parameters | {"trim_enabled": None}
+def _setup(result: ExperimentResult) -> dict[str, object]:
+    return result.setup.parameters | {"trim_enabled": None}
 
 
-def pooled_states(trial: Trial) -> States:
+def pooled_states(result: ExperimentResult) -> States:
     """With any TRIM setting that it lacks, from the drive's last run by the same protocol."""
     pooled: States = {}
-    for subject in trial.subject.study.subjects:
-        other = subject.trials.get(trial.name)
-        same_drive = subject.record.drive == trial.subject.record.drive
-        if other and same_drive and _protocol(other) == _protocol(trial):
+    for drive_run in result.drive_run.study.drive_runs:
+        other = drive_run.results.get(result.name)
+        same_drive = drive_run.record.drive == result.drive_run.record.drive
+        if other and same_drive and _setup(other) == _setup(result):
             pooled |= states(other)
-    return pooled | states(trial)
+    return pooled | states(result)
 
 
 def _contrast(above: list[State], below: list[State], test: Workload) -> Estimate:
     """The product of the speeds above over the product of those below."""
     logs = [[state.log(test) for state in side] for side in (above, below)]
     rounds = [
-        math.prod(state.rows(test)["net_mb_s"].to_numpy() for state in side)
+        math.prod(state.rows(test)["throughput_mb_s"].to_numpy() for state in side)
         for side in (above, below)
     ]
     if len(above[0].rows(test)) == 1 and all(len(log) for side in logs for log in side):
         return aligned_ratio(*logs)
-    return paired_ratio(*rounds)
+    return as_timed(paired_ratio(*rounds), above[0].rows(test))
 
 
 def gain(found: States, use: str, test: Workload) -> Estimate:
@@ -128,9 +136,9 @@ def gain(found: States, use: str, test: Workload) -> Estimate:
     if not {("on", use), ("off", use)} <= found.keys():
         return Estimate.unknown()
     on, off = found["on", use], found["off", use]
-    if on.trial is not off.trial:
+    if on.result is not off.result:
         # Nothing in two runs says how much else changed between them.
-        return exact(ratio(on.speed(test), off.speed(test)).value)
+        return exact(ratio(on.mean_speed(test), off.mean_speed(test)).value)
     return _contrast([on], [off], test)
 
 
@@ -148,29 +156,27 @@ def extra_gain(found: States, test: Workload) -> Estimate:
     return Estimate.around(math.log(effect.value), margin, effect.n).exp()
 
 
-def settings(trial: Trial) -> list[str]:
-    return list(dict.fromkeys(trim for trim, _ in states(trial)))
+def settings(result: ExperimentResult) -> list[str]:
+    return list(dict.fromkeys(trim for trim, _ in states(result)))
 
 
-def deleted_bytes(trial: Trial, trim: str) -> float:
-    rows = trial.measurements(trim=trim, direction="write")
+def deleted_bytes(result: ExperimentResult, trim: str) -> float:
+    rows = result.measurements(trim=trim, direction="write")
     return float(rows.loc[rows["workload"].isin(["large", "fill"]), "moved_bytes"].sum())
 
 
-def discarded_bytes(trial: Trial, trim: str) -> float:
+def discarded_bytes(result: ExperimentResult, trim: str) -> float:
     """By the device's own counter; NaN where it has none."""
-    rows = trial.measurements(trim=trim)
-    if "drive_discarded_bytes" not in rows:
-        return math.nan
-    return float(rows["drive_discarded_bytes"].sum(min_count=1))
+    return float(result.measurements(trim=trim)["drive_discarded_bytes"].sum(min_count=1))
 
 
-def findings(trial: Trial) -> Iterator[Finding]:
-    pooled = pooled_states(trial)
-    for test in workloads(trial):
-        for state in states(trial).values():
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
+    pooled = pooled_states(result)
+    for test in workloads(result):
+        for state in states(result).values():
             name = f"{test.name}, {state.name}"
-            yield Finding(name, "throughput", state.speed(test), "MB/s", state.flags(test))
+            yield Finding(name, "throughput", state.mean_speed(test), "MB/s", state.flags(test))
         if math.isnan(gain(pooled, "used", test).value):
             continue
         flags = {flag for state in pooled.values() for flag in state.flags(test)}
@@ -179,19 +185,19 @@ def findings(trial: Trial) -> Iterator[Finding]:
                 f"{test.name}, {use}", "trim-gain", gain(pooled, use, test), "ratio", flags
             )
         yield Finding(test.name, "gain-used-over-new", extra_gain(pooled, test), "ratio", flags)
-    for trim in settings(trial):
-        sent = exact(discarded_bytes(trial, trim))
-        yield Finding(f"TRIM {trim}", "discarded", sent, "bytes", trial.flags(trim=trim))
+    for trim in settings(result):
+        sent = exact(discarded_bytes(result, trim))
+        yield Finding(f"TRIM {trim}", "discarded", sent, "bytes", result.flags(trim=trim))
 
 
-def why_incomplete(trial: Trial) -> str | None:
+def why_incomplete(result: ExperimentResult) -> str | None:
     """Why some of the four states are missing, and what would give them."""
-    found = pooled_states(trial)
-    if "unknown" in settings(trial):
+    found = pooled_states(result)
+    if "unknown" in settings(result):
         return "The mount does not say whether TRIM is on. Say so with `trim_enabled`."
     if not {("on", "used"), ("off", "used")} <= found.keys():
-        if trial.protocol.facts.kind != "folder":
-            return trial.protocol.facts.cannot.get("switch-discard", "One setting was measured.")
+        if result.setup.facts.kind != "folder":
+            return result.setup.facts.cannot.get("switch-discard", "One setting was measured.")
         return (
             "A folder has one TRIM setting. Switch it, measure again under a new `run`, and list "
             "both runs in `compare`."
@@ -204,37 +210,51 @@ def why_incomplete(trial: Trial) -> str | None:
     return None
 
 
-def _why_untested(trial: Trial, found: States) -> str | None:
-    if reason := why_incomplete(trial):
-        used = gain(found, "used", judged(trial)).value
+def _filled_bytes(result: ExperimentResult) -> float:
+    """By one fill, which may take several files."""
+    rows = result.measurements(workload="fill")
+    fills = rows["measurement"].map(lambda name: str(name).partition("-part-")[0])
+    return float(rows.groupby(["condition", fills], dropna=False)["moved_bytes"].sum().max())
+
+
+def _why_untested(result: ExperimentResult, found: States) -> str | None:
+    if reason := why_incomplete(result):
+        used = gain(found, "used", judged(result)).value
         if math.isnan(used):
             return reason
         return f"Random writes ran at {format_number(used)} times the speed with TRIM on. {reason}"
-    on, off = (found[trim, "used"].trial for trim in ("on", "off"))
+    on, off = (found[trim, "used"].result for trim in ("on", "off"))
     if discarded_bytes(on, "on") == 0:
         return "No TRIM reached the drive while it was switched on. Check the layers above it."
     if discarded_bytes(off, "off") > deleted_bytes(off, "off") / 100:
         return "TRIM reached the drive while it was switched off. Stop any scheduled `fstrim`."
-    filled_bytes = off.measurements(workload="fill")["moved_bytes"].max()
-    if filled_bytes < _FULL_SHARE * trial.protocol.facts.capacity_bytes:
+    filled_bytes = _filled_bytes(off)
+    if filled_bytes < _FULL_SHARE * result.setup.facts.capacity_bytes:
         return "The fills missed much of the drive. Set `fill_volume: true`, on an empty volume."
     return None
 
 
-def _trim_helps_when_used(trial: Trial) -> Effect | str:
-    found, test = pooled_states(trial), judged(trial)
-    if reason := _why_untested(trial, found):
+def _trim_helps_when_used(result: ExperimentResult) -> Effect | str:
+    found, test = pooled_states(result), judged(result)
+    if reason := _why_untested(result, found):
         return reason
     rows, too_small = found["off", "used"].rows(test), None
-    brief = rows["seconds"].min() < 0.98 * Parameters().random_write_time
-    capacity = trial.protocol.facts.capacity_bytes
-    if brief and rows["moved_bytes"].min() < _OVER_ANY_SPARE_SHARE * capacity:
+    effect, capacity = extra_gain(found, test), result.setup.facts.capacity_bytes
+    if not effect.low > _MARGIN and rows["moved_bytes"].min() < _OVER_ANY_SPARE_SHARE * capacity:
         too_small = (
             "The writes may have ended before spare area ran out. Raise `random_write_time`."
         )
     reads = format_number(extra_gain(found, Workload("large", "read")).value)
-    note = f"Judged on {test.name}s{' in a single round' * (len(rows) == 1)}; "
-    return Effect(extra_gain(found, test), f"{note}large-file reads gave {reads}.", too_small)
+    note = f"Judged on {test.name}s{' in a single round' if len(rows) == 1 else ''}; "
+    return Effect(effect, f"{note}large-file reads gave {reads}.", too_small)
 
 
-EFFECTS = {"trim-helps-when-used": _trim_helps_when_used}
+CLAIMS = [
+    Claim(
+        "trim-helps-when-used",
+        "TRIM matters more on a used drive than on a new one",
+        "gain from TRIM when used over the gain when new",
+        _trim_helps_when_used,
+        _MARGIN,
+    )
+]

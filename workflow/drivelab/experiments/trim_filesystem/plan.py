@@ -4,7 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.plan import (
+    Condition,
+    Experiment,
+    Plan,
+    Target,
+    capped,
+    shorter,
+    smaller,
+    trial_write,
+)
 from drivelab.plans.steps import Delete, Erase, Filesystem, Fio, Idle, Step
 from drivelab.schema import Duration, Size, Strict
 from drivelab.units import GB, KIB, MIB, align_down, format_size
@@ -78,6 +87,7 @@ def _tests(p: Parameters, state: str, size: int) -> list[Step]:
                     file=_FILE,
                     seconds=seconds,
                     limit_bytes=p.write_limit if writes else None,
+                    flush=writes,
                     log="time" if seconds >= _SHORTEST_LOGGED_S else None,
                     log_interval_s=round(min(max(seconds / _LOGGED_INTERVALS, 0.05), 1), 3),
                 )
@@ -86,14 +96,12 @@ def _tests(p: Parameters, state: str, size: int) -> list[Step]:
     return [*steps, Delete(name=f"{state}-delete", files=[_FILE])]
 
 
-def _wear(p: Parameters, fill_bytes: int) -> list[Step]:
+def _wear(p: Parameters, target: Target, fill_bytes: int) -> list[Step]:
     steps: list[Step] = []
     for number in range(1, p.fills + 1):
-        brim = {"until_full": True, "tags": {"workload": "fill"}}
-        steps += [
-            fill(fill_bytes, name=f"fill-{number}", file="filler").model_copy(update=brim),
-            Delete(name=f"delete-{number}", files=["filler"]),
-        ]
+        tags = {"workload": "fill"}
+        fills = target.filling(fill_bytes, f"fill-{number}", "filler", until_full=True, tags=tags)
+        steps += [*fills, Delete(name=f"delete-{number}", files=[str(e.file) for e in fills])]
     return [*steps, Idle(name="rest", seconds=p.rest)] if p.rest else steps
 
 
@@ -113,9 +121,7 @@ def _departures(p: Parameters, size: int, fill_bytes: int | None, capacity: int)
     ]
     if p.depth != article.depth:
         departures.append(f"Small blocks are sent at depth {p.depth}, not 1.")
-    if p.write_limit:
-        limit = format_size(p.write_limit)
-        departures.append(f"A small-block write ends early once it has moved {limit}.")
+    departures += capped("A small-block write", p.write_limit)
     if fill_bytes is None:
         return [*departures, "The volume is neither erased nor filled: it counts as used."]
     if fill_bytes < capacity:
@@ -133,7 +139,10 @@ def plan(p: Parameters, target: Target) -> Plan:
         fill_bytes = capacity
     elif target.whole:
         fill_bytes = target.span(p.fill_limit)
-    before = [*_tests(p, "new", size), *_wear(p, fill_bytes)] if fill_bytes else []
+    # So that the new filesystem is sent the same kind of data as the used one.
+    before: list[Step] = [trial_write(size, _FILE), Delete(name="delete-first", files=[_FILE])]
+    if fill_bytes:
+        before += [*_tests(p, "new", size), *_wear(p, target, fill_bytes)]
     steps = [*before, *_tests(p, "used", size)]
     conditions = [
         Condition(
@@ -158,10 +167,11 @@ EXPERIMENT = Experiment(
     order=60,
     parameters=Parameters,
     scales={
-        "quick": {"file_size": "256MiB", "write_limit": "192MiB", "fill_limit": "512MiB"}
+        "quick": {"file_size": "256MiB", "write_limit": "96MiB", "fill_limit": "512MiB"}
         | {"time": "500ms", "random_write_time": "1500ms", "rest": "1s"},
         "smoke": {"file_size": "4MiB", "write_limit": "4MiB", "fill_limit": "4MiB", "fills": 1}
         | {"time": "50ms", "random_write_time": "50ms", "rest": 0, "blocks": ["4KiB"]},
     },
     plan=plan,
+    tags=["round", "trim", "workload", "state"],
 )

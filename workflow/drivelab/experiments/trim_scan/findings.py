@@ -2,97 +2,115 @@
 
 from collections.abc import Iterator
 from functools import cache
+from math import inf
 
 import numpy as np
 import pandas as pd
 
-from drivelab.analysis.claims import CLAIMS, Effect
-from drivelab.analysis.findings import Finding
+from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.course import Course
+from drivelab.analysis.findings import Finding, computed_once, speed_of, speed_ratio
 from drivelab.analysis.phrases import percent
-from drivelab.experiments.consistency.plan import covers_drive
 from drivelab.experiments.trim_scan.plan import FRESH, STATES, TRIMMED, WORN
 from drivelab.flags import Flag
 from drivelab.plans.plan import Target
+from drivelab.plans.wear import covers_drive
+from drivelab.results.study import ExperimentResult
 from drivelab.stats.aligned import aligned_ratio
 from drivelab.stats.arrays import Floats
-from drivelab.stats.intervals import Estimate, mean_of_runs, paired_ratio
-from drivelab.study.model import Trial
+from drivelab.stats.intervals import Estimate
 
 DIRECTIONS = ("write", "read")
-_STRETCHES = 48
+_STRETCHES, _RESTORED, _LONG_SCAN_S = 48, 0.9, 300
 
 
-def states(trial: Trial) -> list[str]:
-    return [state for state in STATES if len(trial.measurements(state=state))]
+def states(result: ExperimentResult) -> list[str]:
+    return [state for state in STATES if len(result.measurements(state=state))]
 
 
-def _rows(trial: Trial, state: str, direction: str) -> pd.DataFrame:
-    return trial.measurements(state=state, direction=direction).sort_values("round")
+def _rows(result: ExperimentResult, state: str, direction: str) -> pd.DataFrame:
+    return result.measurements(state=state, direction=direction).sort_values("round")
 
 
 @cache
-def pace(trial: Trial, state: str, direction: str, stretches: int = _STRETCHES) -> Floats:
-    """Seconds for a megabyte in equal stretches of the span; empty if nothing was logged.
-
-    Each scan is scaled to its net speed, which leaves out the time that fio spent making data.
-    """
+def pace(
+    result: ExperimentResult, state: str, direction: str, stretches: int = _STRETCHES
+) -> Floats:
+    """Seconds for a megabyte in equal stretches of the span; empty if nothing was logged."""
     paces = []
-    for row in _rows(trial, state, direction).to_dict("records"):
-        log = trial.table("progress", condition=row["condition"], measurement=row["measurement"])
-        if len(log) > 1 and log["done_bytes"].max() > 0:
-            edges = np.linspace(0, log["done_bytes"].max(), stretches + 1)
-            times = np.interp(edges, np.append(0, log["done_bytes"]), np.append(0, log["time_s"]))
-            taken = np.diff(times)
-            paces.append(taken / taken.mean() / row["net_mb_s"])
+    for row in _rows(result, state, direction).to_dict("records"):
+        log = result.table("progress", condition=row["condition"], measurement=row["measurement"])
+        if len(log) > 1 and (course := Course.of(log)).size_mb > 0:
+            edges = np.linspace(0, course.size_mb, stretches + 1)
+            paces.append(np.diff([0, *map(course.time_of, edges[1:])]) / np.diff(edges))
     return np.mean(paces, axis=0) if paces else np.empty(0)
 
 
-def speed(trial: Trial, state: str, direction: str) -> Estimate:
-    speeds, paces = _rows(trial, state, direction)["net_mb_s"], pace(trial, state, direction)
+def speed(result: ExperimentResult, state: str, direction: str) -> Estimate:
+    speeds, paces = (
+        _rows(result, state, direction)["throughput_mb_s"],
+        pace(result, state, direction),
+    )
     if len(speeds) == 1 and len(paces):
         return aligned_ratio([np.ones_like(paces)], [paces], sloping=True)
-    return mean_of_runs(speeds)
+    return speed_of(_rows(result, state, direction))
 
 
-def share_of_fresh(trial: Trial, state: str, direction: str = "write") -> Estimate:
-    now, fresh = (_rows(trial, each, direction)["net_mb_s"] for each in (state, FRESH))
-    paces = [pace(trial, each, direction) for each in (FRESH, state)]
-    if len(now) == 1 and all(map(len, paces)):
+def _share(result: ExperimentResult, state: str, direction: str) -> Estimate:
+    paces = [pace(result, each, direction) for each in (FRESH, state)]
+    if _one_round(result) and all(map(len, paces)):
         return aligned_ratio(paces[:1], paces[1:], sloping=True)
-    return paired_ratio(now, fresh)
+    return speed_ratio(_rows(result, state, direction), _rows(result, FRESH, direction))
 
 
-def _one_round(trial: Trial) -> bool:
-    return len(_rows(trial, FRESH, "write")) == 1
+def _one_round(result: ExperimentResult) -> bool:
+    return len(_rows(result, FRESH, "write")) == 1
 
 
-def findings(trial: Trial) -> Iterator[Finding]:
-    within = {Flag.WITHIN_RUN} if _one_round(trial) else set()
+@computed_once
+def findings(result: ExperimentResult) -> Iterator[Finding]:
+    within = {Flag.WITHIN_RUN} if _one_round(result) else set()
     for direction in DIRECTIONS:
-        fresh_flags = trial.flags(state=FRESH, direction=direction)
-        for state in states(trial):
+        fresh_flags = result.flags(state=FRESH, direction=direction)
+        for state in states(result):
             name = f"{direction}, {state}"
-            flags = trial.flags(state=state, direction=direction) | within
-            yield Finding(name, "throughput", speed(trial, state, direction), "MB/s", flags)
+            flags = result.flags(state=state, direction=direction) | within
+            yield Finding(name, "throughput", speed(result, state, direction), "MB/s", flags)
             if state != FRESH:
-                share = share_of_fresh(trial, state, direction)
+                share = _share(result, state, direction)
                 yield Finding(name, "share-of-fresh", share, "ratio", flags | fresh_flags)
 
 
-def _trim_restores(trial: Trial) -> Effect | str:
-    if TRIMMED not in states(trial):
-        return trial.protocol.facts.cannot.get("trim", "No scan followed a TRIM. Run `trim-scan`.")
-    if not covers_drive(Target(trial.protocol.facts), trial.measurements()["span_bytes"].max()):
+def share_of_fresh(result: ExperimentResult, state: str) -> Estimate:
+    return findings(result).estimate(f"write, {state}", "share-of-fresh")
+
+
+def _trim_restores(result: ExperimentResult) -> Effect | str:
+    if TRIMMED not in states(result):
+        return result.setup.facts.cannot.get("trim", "No scan followed a TRIM. Run `trim-scan`.")
+    if not covers_drive(Target(result.setup.facts), result.measurements()["span_bytes"].max()):
         return "Only part of the drive was worn. Use `scale: review`, or `span: null`."
-    worn = share_of_fresh(trial, WORN)
-    if not (worn.value < CLAIMS["trim-restores"].low and worn.high < 1):
+    worn = share_of_fresh(result, WORN)
+    # Only the fresh scan has a cache, and that difference in shape widens the interval.
+    is_long = _rows(result, WORN, "write")["seconds"].min() > _LONG_SCAN_S
+    if not (worn.value < _RESTORED and (worn.high < 1 or is_long)):
         return (
             "Wear did not clearly slow the drive, so TRIM had nothing to restore. A longer "
             "`wear_time` might slow it."
         )
     note = f"Wear had left it {percent(worn.value)} of its fresh speed."
-    note += " The interval is from a single round." * _one_round(trial)
-    return Effect(share_of_fresh(trial, TRIMMED), note)
+    if _one_round(result):
+        note += " The interval is from a single round."
+    return Effect(share_of_fresh(result, TRIMMED), note)
 
 
-EFFECTS = {"trim-restores": _trim_restores}
+CLAIMS = [
+    Claim(
+        "trim-restores",
+        "TRIM returns a worn drive to fresh speed",
+        "write speed after TRIM over fresh write speed",
+        _trim_restores,
+        _RESTORED,
+        inf,
+    )
+]

@@ -4,15 +4,24 @@ from typing import Literal
 
 from pydantic import Field
 
-from drivelab.experiments.consistency.plan import (
+from drivelab.plans.cost import FAIR_SPEED
+from drivelab.plans.plan import (
+    Condition,
+    Experiment,
+    Plan,
+    Target,
+    fill,
+    rest,
+    shorter,
+    trial_write,
+)
+from drivelab.plans.steps import Erase, Fio, Step, Trim
+from drivelab.plans.wear import (
     light_wear,
     random_writes,
     wear_departures,
     worn_span,
 )
-from drivelab.plans.cost import FAIR_SPEED
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter
-from drivelab.plans.steps import Erase, Fio, Step, Trim
 from drivelab.schema import Duration, Size, Strict
 from drivelab.units import KIB
 
@@ -25,6 +34,8 @@ class Parameters(Strict):
     wear_time: Duration = Field(default=1800, gt=0)
     write_limit: Size | None = None
     """For each bout of wear."""
+    rest: Duration = 300
+    """Before the fresh scan and the one after TRIM, for the drive's cache to empty."""
     rounds: int = Field(default=1, ge=1, le=100)
 
 
@@ -36,8 +47,9 @@ def _scan(state: str, direction: Literal["read", "write"], span: int) -> Fio:
         read_percent=100 * (direction == "read"),
         block_bytes=128 * KIB,
         span_bytes=span,
+        flush=direction == "write",
         log="progress",
-        log_interval_s=round(min(max(span / FAIR_SPEED / 2000, 0.01), 1), 2),
+        log_interval_s=round(min(max(span / FAIR_SPEED / 2000, 0.01), 10), 2),
     )
 
 
@@ -46,7 +58,10 @@ def _steps(p: Parameters, target: Target, span: int) -> list[Step]:
     if not target.whole:
         # A file's first write also allocates it, which later ones are spared.
         steps.append(fill(span))
+    elif p.rest:
+        steps.append(trial_write(span))
     steps += [
+        *rest(FRESH, p.rest),
         _scan(FRESH, "write", span),
         _scan(FRESH, "read", span),
         random_writes("wear", span, p.wear_time, p.write_limit),
@@ -57,6 +72,7 @@ def _steps(p: Parameters, target: Target, span: int) -> list[Step]:
         steps += [
             random_writes("wear-again", span, p.wear_time, p.write_limit),
             Trim(name="trim", span_bytes=span),
+            *rest(TRIMMED, p.rest),
             # Written first: a drive answers reads of trimmed space without touching its flash.
             _scan(TRIMMED, "write", span),
             _scan(TRIMMED, "read", span),
@@ -68,7 +84,7 @@ def plan(p: Parameters, target: Target) -> Plan:
     span, article = worn_span(target, p.span), Parameters()
     departures = [
         *wear_departures(target, span, p.write_limit),
-        *shorter("The wear", p.wear_time, article.wear_time),
+        *shorter("The wear", p.wear_time, article.wear_time, capped=bool(p.write_limit)),
     ]
     if "trim" in target.facts.cannot:
         departures.append("No TRIM can be sent, so there is no scan after it.")
@@ -87,8 +103,9 @@ EXPERIMENT = Experiment(
     order=50,
     parameters=Parameters,
     scales={
-        "quick": {"span": "192MiB", "wear_time": "3s", "write_limit": "512MiB"},
-        "smoke": {"span": "8MiB", "wear_time": "50ms", "write_limit": "8MiB"},
+        "quick": {"span": "192MiB", "wear_time": "3s", "write_limit": "384MiB", "rest": 0},
+        "smoke": {"span": "8MiB", "wear_time": "50ms", "write_limit": "8MiB", "rest": 0},
     },
     plan=plan,
+    tags=["round", "workload", "state"],
 )

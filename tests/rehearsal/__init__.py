@@ -1,0 +1,1 @@
+"""Drives of real size and speed, in simulated time. docs/rehearsal.md says what they prove."""

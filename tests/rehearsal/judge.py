@@ -1,0 +1,156 @@
+"""Sets a rehearsal's findings, verdicts and cost beside the truths."""
+
+import math
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from drivelab.experiments import catalogue
+from drivelab.experiments.analyses import analysis_of, conclude
+from drivelab.results.conclusions import faults_in, findings_table, verdicts_table
+from rehearsal import truths
+from rehearsal.catalogue import DRIVES
+from rehearsal.truths import FAILS, HOLDS, NEAR
+
+TOLERANCE, LEAST_DECIDED = 0.05, 0.9
+FULL_SIZE = ("review",)
+"""The scales at which the articles' conclusions, and nine in ten verdicts, must be reached."""
+_WITHHOLDING = {"scaled-down", "not-steady"}
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str
+    drive: str
+    subject: str
+    detail: str
+
+
+@dataclass
+class Judgement:
+    tally: Counter = field(default_factory=Counter)
+    failures: list = field(default_factory=list)
+    undecided: list = field(default_factory=list)
+    """No failure singly; together they may be at most a tenth of the testable."""
+
+
+def too_few_decided(tally):
+    return tally["decided"] < LEAST_DECIDED * tally["testable"]
+
+
+def judge_verdicts(found, name, scale, rows):
+    for row in rows:
+        claim, verdict = row["claim"], row["verdict"]
+        truth = truths.claims(name).get(claim)
+        if truth is None or truth.verdict == NEAR:
+            continue
+        detail = f"{verdict} ({row['effect']:.3g}; {row['reason']})"
+        detail += f" Truth: {truth.verdict}, as {truth.reason}."
+        decided = verdict in (HOLDS, FAILS)
+        found.tally["verdicts"] += 1
+        if decided and verdict != truth.verdict:
+            found.failures.append(Failure("wrong verdict", name, claim, detail))
+        if scale in FULL_SIZE and truth.testable:
+            found.tally.update(testable=1, decided=decided)
+            if not decided:
+                found.undecided.append(Failure("undecided", name, claim, detail))
+            if not decided and claim in truths.ARTICLES.get(name, {}):
+                found.failures.append(Failure("article not reached", name, claim, detail))
+
+
+def _true_ranges(name, row, spans):
+    experiment, condition, metric = row["experiment"], row["condition"], row["metric"]
+    if (experiment, metric) == ("consistency", "steady-iops"):
+        stored = f"spare-{condition.partition('%')[0]}" if "%" in condition else condition
+        level = truths.steady_iops(DRIVES[name], int(spans[stored]))
+        return [(level, level)]
+    known = truths.figures(name)
+    keys = [(experiment, each, metric) for each in (condition, condition.split()[0], None)]
+    return next((known[key] for key in keys if key in known), None)
+
+
+def judge_figures(found, name, rows, spans):
+    """`spans` gives the range that each condition of `consistency` wrote to."""
+    for row in rows:
+        if (ranges := _true_ranges(name, row, spans)) is None:
+            continue
+        value = row["value"]
+        if math.isnan(value) or _WITHHOLDING & set(row["flags"].split(";")):
+            found.tally["withheld"] += 1
+            continue
+        found.tally["figures"] += 1
+        # A rare stall is truly in one run's mean and not in another's, so its interval counts.
+        most = row["high"] if DRIVES[name].stall_s and row["high"] > value else value
+        if not any((1 - TOLERANCE) * a <= most and value <= (1 + TOLERANCE) * b for a, b in ranges):
+            true = " or ".join(f"{a:,.0f}" if a == b else f"{a:,.0f}–{b:,.0f}" for a, b in ranges)
+            subject = f"{row['experiment']}: {row['condition']}: {row['metric']}"
+            detail = f"{value:,.1f} {row['unit']} for a true {true or 'none'}"
+            found.failures.append(Failure("wrong figure", name, subject, detail))
+
+
+def judge_cost(found, name, outcome):
+    for subject, value, (low, high), unit, size in (
+        ("time", outcome.seconds, outcome.planned_s, "min", 60),
+        ("bytes", outcome.written_bytes, outcome.planned_bytes, "GB", 1e9),
+    ):
+        if not 0.999 * low <= value <= 1.001 * high:
+            detail = f"{value / size:,.1f} {unit}, planned {low / size:,.1f}–{high / size:,.1f}"
+            found.failures.append(Failure("outside the plan", name, subject, detail))
+
+
+def judge_thorough(found, name, rows, outcome):
+    """It keeps to half an hour, and finds a cache that it writes past."""
+    spec = DRIVES[name]
+    if outcome.seconds > 1800:
+        found.failures.append(Failure("too long", name, "time", f"{outcome.seconds:,.0f} s"))
+    known = {
+        (r["condition"], r["metric"]): r["value"] for r in rows if r["experiment"] == "sustained"
+    }
+    # Without a temperature it can place the fall, but not name its cause.
+    key = ("whole write", "cache-size") if "temperature" in spec.reports else ("fall 1", "written")
+    for size in truths.cache_sizes(spec)[:1]:
+        if size < 0.9e9 * known["whole write", "written"]:
+            found.tally["caches"] += 1
+            if not 0.9 < known.get(key, 0) * 1e9 / size < 1.1:
+                detail = f"{known.get(key)} GB for a true {size / 1e9:.0f}"
+                found.failures.append(Failure("cache not found", name, "sustained", detail))
+
+
+def _spans(study, name):
+    rows = study.table("measurements")
+    if "span_bytes" not in rows:
+        return {}
+    own = rows[(rows["drive"] == name) & (rows["experiment"] == "consistency")]
+    return own.groupby("condition", observed=True)["span_bytes"].max().to_dict()
+
+
+def judge(rehearsal):
+    found, study, began_s = Judgement(), rehearsal.study, time.process_time()
+    for name, outcome in rehearsal.outcomes.items():
+        found.failures += [Failure("error", name, e.split(":")[0], e) for e in outcome.errors]
+        found.undecided += [
+            Failure("refused", name, e, "too little space") for e in outcome.refused
+        ]
+        if not outcome.errors:
+            judge_cost(found, name, outcome)
+    if study is None:
+        return found
+    concluded = [conclude(study, experiment) for experiment in catalogue()]
+    findings, verdicts = findings_table(study, concluded), verdicts_table(study, concluded)
+    drives = ", ".join(rehearsal.outcomes)
+    found.failures += [Failure("error", drives, "fault", f) for f in faults_in(study, concluded)]
+    rehearsal.cpu_s["analysing"] = time.process_time() - began_s
+    experiments = {claim.name: each for each in catalogue() for claim in analysis_of(each).claims}
+    for name in rehearsal.outcomes.keys() & DRIVES.keys():
+        asked = {request.name for request in study.settings.requests(study.settings.drive(name))}
+        asked -= set(rehearsal.outcomes[name].refused)
+        tested = verdicts["claim"].map(experiments).isin(asked) | (
+            verdicts["verdict"] != "not testable"
+        )
+        own = verdicts[(verdicts["drive"] == name) & tested]
+        judge_verdicts(found, name, rehearsal.scale, own.to_dict("records"))
+        rows = findings[findings["drive"] == name].to_dict("records")
+        judge_figures(found, name, rows, _spans(study, name))
+        if rehearsal.scale == "thorough" and "sustained" in asked:
+            judge_thorough(found, name, rows, rehearsal.outcomes[name])
+    return found

@@ -1,0 +1,89 @@
+"""What the owner of a drive of real size is told."""
+
+from dataclasses import replace
+
+import pytest
+
+from drivelab.drives.link import Link, LinkSpeed
+from drivelab.drives.settings import Specification
+from drivelab.report.answers import answers
+from drivelab.units import GB, MB
+from rehearsal.catalogue import SPECS
+from rehearsal.drive import SimulatedDrive
+from rehearsal.running import rehearse
+from rig import findings_table
+
+BOTH = ["rated", "sync"]
+
+
+def pcie(gigabits_per_s, lanes):
+    return LinkSpeed(bus="PCIe", gigabits_per_s=gigabits_per_s, lanes=lanes)
+
+
+def box_of(spec):
+    """What its maker would print."""
+    write_speed = spec.cache[0][1] if spec.cache else spec.write_speed
+    speeds = {"rated_read_mb_s": spec.read_speed / MB, "rated_write_mb_s": write_speed / MB}
+    return speeds | {"rated_read_iops": spec.read_iops, "rated_write_iops": spec.write_iops}
+
+
+def told(rehearsal, **ratings):
+    (drive_run,) = rehearsal.study.drive_runs
+    listed = drive_run.listed.model_copy(update={"spec": Specification(**ratings)})
+    return answers(replace(drive_run, listed=listed), findings_table(rehearsal.study))
+
+
+@pytest.fixture(autouse=True)
+def _eight_cores(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 8)
+
+
+@pytest.mark.parametrize("name", ["tlc", "gen5-folder", "sata-8tb"])
+def test_a_healthy_drive_is_as_rated(name):
+    rehearsal = rehearse(name, "quick", experiments=BOTH)
+    rated, healthy, _, long_write, database = told(rehearsal, **box_of(SPECS[name]))
+    assert (rated.verdict, healthy.verdict, database.verdict) == ("Yes", "Yes", "Yes")
+    assert "meets 4 of 4" in rated.text
+    assert not long_write.answered
+    passes = rehearsal.study.results("rated")[0].measurements().dropna(subset="test")
+    assert passes["seconds"].min() >= 0.04
+    assert rehearsal.outcomes[name].written_bytes <= 10 * GB
+
+
+def test_a_drive_on_half_its_lanes_is_told_so(monkeypatch):
+    whole = SPECS["tlc"]
+    monkeypatch.setitem(SPECS, "tlc", replace(whole, link_speed=whole.link_speed / 2))
+    link = Link(now=pcie(16, 2), drive_most=pcie(16, 4), port_most=pcie(16, 2))
+    idle = {"link_speed": link.model_copy(update={"now": pcie(2.5, 2)})}
+    facts = SimulatedDrive.facts
+    monkeypatch.setattr(SimulatedDrive, "facts", lambda self: facts(self).model_copy(update=idle))
+    monkeypatch.setattr(SimulatedDrive, "link_speed", lambda _: link)
+    rehearsal = rehearse("tlc", "quick", experiments=["rated"])
+    rated, unrated = told(rehearsal, **box_of(whole))[0], told(rehearsal)[0]
+    assert (rated.verdict, unrated.verdict) == ("No", "Held back by its link")
+    for answer in (rated, unrated):
+        assert "PCIe 4.0 x2, all that its port offers, though the drive supports" in answer.text
+
+
+@pytest.mark.parametrize("name", ["hard-disk-folder", "usb-stick-folder"])
+def test_a_slow_drive_takes_little_longer_and_its_buffer_does_not_flatter_it(name):
+    rehearsal = rehearse(name, "quick", experiments=BOTH)
+    assert rehearsal.outcomes[name].seconds < 100
+    findings = findings_table(rehearsal.study).set_index(["condition", "metric"])["value"]
+    assert findings["SEQ1M Q8T1 write", "throughput"] < 1.02 * SPECS[name].write_speed / MB
+    assert told(rehearsal)[2].verdict == "Behind"
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "words"),
+    [
+        ("tlc-folder", "Yes", "fall from"),
+        ("qlc-folder", "Only later", "fall from"),
+        ("hard-disk-folder", "No", "no lasting fall"),
+    ],
+)
+def test_a_thorough_run_tells_what_100_gb_do(name, verdict, words):
+    answer = told(rehearse(name, "thorough", experiments=["sustained"]))[3]
+    assert answer.verdict == verdict
+    assert words in answer.text
+    assert "100 GB take" in answer.text

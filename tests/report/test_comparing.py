@@ -1,0 +1,159 @@
+"""`compare` and `drivelab check`, on copies of a recorded run and on made-up tables."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from drivelab import cli
+from drivelab.analysis.changes import compare_runs
+from drivelab.errors import DrivelabError
+from drivelab.experiments.analyses import conclude
+from drivelab.results.settings import StudySettings
+from drivelab.results.study import Study
+from drivelab.settings.model import Settings
+from drivelab.settings.reading import read_settings
+from made_up import depth_run
+from project import ROOT
+from reporting import Report
+
+READS, WRITES = "4 KiB random read, depth 32", "4 KiB random write, depth 32"
+
+
+def study_of(runs, **settings):
+    settings = {"compare": [run.record.run for run in runs]} | settings
+    return Study(Settings(drives=[{"name": "d", "folder": "unused"}], **settings), {"d": runs})
+
+
+def changes_of(runs, **settings):
+    study = study_of(runs, **settings)
+    found = compare_runs(study, [conclude(study, "depth")])
+    return {(each.condition, each.metric): each for each in found}
+
+
+def test_speeds_and_latencies_are_judged_in_their_own_direction():
+    found = changes_of([depth_run("before"), depth_run("after", write=0.5)])
+    for metric in ("iops", "throughput", "latency"):
+        assert (found[WRITES, metric].outcome, found[READS, metric].outcome) == ("worse", "same")
+        assert found[WRITES, metric].ratio == pytest.approx(0.5)
+    assert found[WRITES, "latency"].after == pytest.approx(2 * found[WRITES, "latency"].before)
+    assert sum(each.watched for each in found.values()) == 4
+    assert "5% is assumed" in found[WRITES, "iops"].reason
+
+
+def test_sides_of_several_runs_and_chosen_figures():
+    speeds = {"b1": 1, "b2": 1.01, "b3": 0.99, "a1": 0.93, "a2": 0.94, "a3": 0.92}
+    found = changes_of(
+        [depth_run(name, read=speed) for name, speed in speeds.items()],
+        compare={"after": ["a1", "a2", "a3"], "before": ["b1", "b2", "b3"]},
+        changes={"margin": "5%", "watch": [{"condition": "*read*32", "metric": "iops"}]},
+    )
+    (watched,) = [each for each in found.values() if each.watched]
+    assert (watched.baseline, watched.run, watched.outcome) == ("before", "after", "worse")
+    assert watched.ratio == pytest.approx(0.93, abs=0.001)
+    assert "assumed" not in watched.reason
+
+
+@pytest.mark.parametrize(
+    ("setup", "words"),
+    [
+        ({"parameters": {"time": 1}}, "`time`"),
+        ({"departures": ["The span is smaller."]}, "departures"),
+        ({"jobs": {"random.fio": "[job]\nbs=8k"}}, "the job files"),
+    ],
+)
+def test_other_protocols_are_not_compared(setup, words):
+    found = changes_of([depth_run("before"), depth_run("after", write=0.5, **setup)])
+    assert {each.outcome for each in found.values()} == {"undecided"}
+    assert all(words in each.reason and each.ratio != each.ratio for each in found.values())
+
+
+def test_a_comment_in_a_job_file_is_no_difference():
+    runs = [depth_run(name, jobs={"a.fio": f"; {name}\n[job]\n"}) for name in ("before", "after")]
+    assert changes_of(runs)[READS, "iops"].outcome == "same"
+
+
+def test_a_watched_figure_that_is_gone_is_undecided():
+    found = changes_of([depth_run("before"), depth_run("after", depths=[1, 4])])
+    assert (found[READS, "iops"].watched, found[READS, "iops"].outcome) == (True, "undecided")
+
+
+def test_watching_nothing_is_refused():
+    with pytest.raises(DrivelabError, match=r"changes.watch\[0\] matches no finding"):
+        changes_of([depth_run("a"), depth_run("b")], changes={"watch": [{"metric": "iosp"}]})
+
+
+@pytest.mark.parametrize(
+    ("values", "sides"),
+    [
+        ({"compare": "new,before"}, {"new": ["new"], "before": ["before"]}),
+        ({"compare": ["a"], "run": "b"}, {"a": ["a"], "b": ["b"]}),
+        ({"compare": {"old": "a", "new": "b, c"}}, {"old": ["a"], "new": ["b", "c"]}),
+    ],
+)
+def test_the_baseline_stays_first_from_rule_to_rule(values, sides):
+    dumped = Settings(**values).model_dump_json(include=set(StudySettings.model_fields))
+    assert list(Settings.model_validate_json(dumped).sides.items()) == list(sides.items())
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"compare": {"a": ["x"], "b": ["x"]}}, "'x' is named twice"),
+        ({"changes": {"margin": 10}}, "write it like 10%"),
+        ({"report": {"chapters": ["dept"]}}, "did you mean `depth`"),
+        ({"report": {"colours": {"this-disk": None}}}, "in quotes"),
+        ({"report": {"colours": {"disk": "#123456"}}}, "no listed drive"),
+    ],
+)
+def test_bad_settings(values, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(DrivelabError, match=words):
+        read_settings([], values)
+
+
+def test_the_report_opens_with_the_changes(tmp_path):
+    report = Report(study_of([depth_run("before"), depth_run("after", write=0.5)]), tmp_path)
+    sentence = "Of 4 watched figures, 2 are worse and 2 are the same."
+    assert sentence in report.first_page
+    assert sentence in report.terminal
+    assert "# Changes between runs" in report.text
+    assert ">Worse<" in (report.exhibits / "changes-watched.svg").read_text()
+
+
+@pytest.mark.poppler
+def test_pages_are_numbered_as_the_contents_say(tmp_path):
+    report = Report(study_of([depth_run("before"), depth_run("after", write=0.5)]), tmp_path)
+    command = ["pdftotext", "-layout", report.render("pdf"), "-"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    pages = text.split("\f")[:-1]
+    assert [int(page.split()[-1]) for page in pages] == list(range(1, len(pages) + 1))
+    listed = int(re.search(r"Contents. Changes between runs\s(\d+)", text)[1])
+    assert listed > 1
+    assert "Changes between runs" in pages[listed - 1]
+
+
+def test_check_exits_by_the_watched_figures(tmp_path, monkeypatch, capsys):
+    def check(*settings):
+        return cli.main(["check", "--config", "drives=[{name: d, emulated: ideal}]", *settings])
+
+    monkeypatch.chdir(tmp_path)
+    for run, drive in {"a": "ideal", "again": "ideal", "other": "compressing"}.items():
+        recorded = ROOT / "data/example" / drive / "quick/patterns"
+        shutil.copytree(recorded, tmp_path / "data/raw/d" / run / "patterns")
+    assert check("compare=[a,again]") == 0
+    assert check("compare=[a,again]", "changes={spread: 20%}") == 3
+    assert check("compare=[a,other]") == 1
+    assert re.search(r"“other” against “a”.*\n(.*\n)*  worse .* write", capsys.readouterr().out)
+    assert (check("compare=[a,typo]"), check()) == (2, 2)
+
+
+def test_own_jobs_are_watched_where_there_is_no_headline(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for run in ("a", "b"):
+        recorded = ROOT / "data/example/ideal/quick/my-test"
+        shutil.copytree(recorded, tmp_path / "data/raw/d" / run / "my-test")
+    settings = ["drives=[{name: d, emulated: ideal}]", "compare=[a,b]"]
+    assert cli.main(["check", "--config", *settings]) == 0
+    assert "Of 8 watched figures, 8 are the same." in capsys.readouterr().out

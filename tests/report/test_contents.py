@@ -1,0 +1,205 @@
+"""What the report holds, on made-up and recorded runs. Quarto runs only where it must."""
+
+import base64
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_rgb
+
+from drivelab.analysis.exhibit import basis_line
+from drivelab.charts.bars import Group, bar_chart
+from drivelab.charts.style import PALETTE, wrap
+from drivelab.errors import DrivelabError
+from drivelab.experiments.analyses import conclude
+from drivelab.report.appendices import jobs_section
+from drivelab.report.first_page import first_page
+from drivelab.report.markdown import escape
+from drivelab.report.outline import without_empty_sections
+from drivelab.report.ranking import places, price_for_a_gb
+from drivelab.results.study import Study
+from drivelab.settings.model import Settings
+from drivelab.stats.intervals import Estimate
+from made_up import depth_run
+from project import ROOT
+from reporting import Report
+from rig import exhibits_of, study_of
+
+
+def drives(speeds, report=None, **each):
+    listed = [{"name": name, "folder": "unused"} | each for name in speeds]
+    runs = {name: [depth_run(read=speed, drive=name)] for name, speed in speeds.items()}
+    return Study(Settings(drives=listed, report=report or {}), runs)
+
+
+def recorded(folder, experiments, *names):
+    listed = [{"name": name, "folder": "unused"} for name in names]
+    stored = str(ROOT / "data/example")
+    return study_of(folder, stored=stored, drives=listed, experiments=experiments)
+
+
+@pytest.fixture(scope="module")
+def three(tmp_path_factory):
+    study = drives({"slow": 0.5, "fast": 1, "close": 0.97}, spec={"price": "$80"})
+    return Report(study, tmp_path_factory.mktemp("three"))
+
+
+def test_drives_are_ranked_with_ties_and_prices(three):
+    assert "| Test | fast | close | slow |" in three.first_page
+    ranks = "**56,569** (=1st) | **54,871** (=1st, −3.0%) | 28,284 (3rd, −50%)"
+    assert f"Random read, 4 KiB, depth 32 (IOPS) | {ranks}" in three.first_page
+    assert re.search(r"Random read latency, 4 KiB, depth 1 .* 200 \(3rd, \+100%\)", three.text)
+    assert "Price for a GB | $0.0800" in three.first_page
+
+
+def test_only_what_was_run_has_a_chapter_and_the_rest_is_listed_once(three):
+    chapters = re.findall(r"^# (.*)", three.text, re.MULTILINE)
+    assert chapters == ["Queue depth and tail latency", "Appendices"]
+    body, missing = three.text.split("## Not in this report")
+    assert ("Not run" in body, missing.count("Not run"), "`road`" in missing) == (False, 1, True)
+    assert ("Speed against workers" in body, "Speed against workers" in missing) == (False, True)
+    assert "### Specifications" in body
+
+
+@pytest.mark.poppler
+def test_three_sweeps_make_a_short_report(three):
+    command = ["pdftotext", "-layout", three.render("pdf"), "-"]
+    pages = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\f")
+    assert len(pages) <= 16
+    for words in ("Random read", "Random write", "Random read latency"):
+        assert words in pages[0]
+
+
+def test_intervals_decide_ties():
+    figures = [Estimate(100, 99, 101, 9), Estimate(96, 95, 97, 9), Estimate(90, 70, 115, 9)]
+    found = [(each.rank, each.is_tied) for each in places(figures, 1, 0.05)]
+    assert found == [(1, True), (2, False), (1, True)]
+
+
+@pytest.mark.parametrize(
+    ("price", "expected"),
+    [("$1,299", "$1.30"), ("129,99 €", "0.130 €"), ("1.299,50 kr", "1.30 kr"), ("2 for $90", None)],
+)
+def test_prices_as_people_write_them(price, expected):
+    assert price_for_a_gb(drives({"d": 1}, spec={"price": price}).drive_runs[0]) == expected
+
+
+def test_the_first_page_of_one_drive(tmp_path):
+    report = Report(recorded(tmp_path, ["consistency", "road"], "this-disk"), tmp_path)
+    for text in (report.first_page, report.terminal):
+        assert text.index("as fast as the box") < text.index("a database") < text.index("depth 32")
+        assert not re.search(r"(Steady|Sustained) random", text)
+    assert re.search(r"Whole-file read, 1 MiB, depth 1 .*within-run", report.terminal)
+    assert re.search(r"Whole-file read, 1 MiB, depth 1 .* to [\d,]+ †", report.first_page)
+    assert "†" in report.piece("generated/claims/time-linear-in-size.qmd")
+    # The machine is described although the chapter on TRIM is gone.
+    assert ("# TRIM" in report.text, "### The test machine" in report.text) == (False, True)
+
+
+def test_headlines_are_not_said_twice(tmp_path):
+    def titles(*experiments):
+        study = recorded(tmp_path, list(experiments), "this-disk")
+        found = [conclude(study, name) for name in experiments]
+        return [each.title for each in first_page(study, found).figures]
+
+    assert "Random read, 4 KiB, depth 3" in titles("patterns")
+    assert "Random read, 4 KiB, depth 32" in set(titles("depth")) & set(titles("rated"))
+    assert titles("rated", "patterns", "depth") == titles("rated")
+
+
+def test_two_versions_of_a_job_file_say_where_they_ran(tmp_path):
+    text = jobs_section(recorded(tmp_path, ["sync", "patterns"], "this-disk"))
+    assert re.findall(r"\.fio.*as run in (\w+)", text) == ["patterns", "sync"]
+
+
+def test_what_is_missing_is_listed_although_no_other_appendix_has_data(tmp_path):
+    runs = {"d": [depth_run(scale=None)]}
+    study = Study(Settings(drives=[{"name": "d", "imported": "unused"}]), runs)
+    text = Report(study, tmp_path).text
+    assert ("## Settings" in text, "## Not in this report" in text) == (False, True)
+
+
+def test_logs_of_several_drives_share_a_chart_that_gives_the_basis_once(tmp_path):
+    study = recorded(tmp_path, ["consistency"], "this-disk", "bursty", "plain")
+    exhibits_of(study, "consistency", tmp_path)
+    svg = (tmp_path / "exhibits/consistency-together.svg").read_text()
+    assert {"this-disk", "bursty", "plain"} <= set(re.findall(r">([^<]+)</text>", svg))
+    assert basis_line(study.drive_runs) == "Basis: measured (this-disk), otherwise emulated"
+    assert svg.count("emulated") == 1
+
+
+def test_forty_bars_are_split_on_one_scale():
+    bars = [
+        {"read": Estimate.around(n, 1, 3), "write": Estimate.around(n, 1, 3)} for n in range(40)
+    ]
+    parts = bar_chart([Group(f"d{n}", "red", own) for n, own in enumerate(bars)], "MB/s").parts()
+    labels = [tick.get_text() for part in parts for tick in part.axes[0].get_yticklabels()]
+    assert labels == [f"d{n}" for n in reversed(range(40))]
+    assert max(part.get_figheight() for part in parts) < 8
+    assert len({part.axes[0].get_xlim() for part in parts}) == 1
+
+
+def test_no_chart_has_two_lines_of_one_colour(tmp_path):
+    study = drives({f"d{n}": 1 + n for n in range(14)})
+    files = [file for _, file in exhibits_of(study, "depth", tmp_path)["depth-load"].views]
+    names = [re.findall(r">(d\d+)</text>", (tmp_path / file).read_text()) for file in files]
+    assert [len(own) for own in names] == [7] * 4
+
+
+def test_joined_and_right_to_left_text_stays_whole():
+    family, persian = "👩\u200d👩\u200d👧", "می\u200cشود"
+    assert escape(f"{family} {persian}") == f"{family} {persian}"
+    assert wrap(family * 3, 4).split("\n") == [family] * 3
+    title = drives({"d": 1}, label=persian).drive_runs[0].title
+    assert (escape(title), wrap(title, 30)) == (f"\u2067{persian}\u2069", f"\u202b{persian}\u202c")
+
+
+def test_five_colours_differ_to_colour_blind_readers_too():
+    # Viénot, Brettel and Mollon's matrices for protanopia and deuteranopia.
+    protan = [[0.1124, 0.8876, 0], [0.1124, 0.8876, 0], [0.004, -0.004, 1]]
+    deutan = [[0.2928, 0.7072, 0], [0.2928, 0.7072, 0], [-0.0223, 0.0223, 1]]
+    linear = np.array([to_rgb(colour) for colour in PALETTE[:5]]) ** 2.2
+    for matrix in (np.eye(3), protan, deutan):
+        seen = np.clip(linear @ np.transpose(matrix), 0, 1) ** (1 / 2.2)
+        assert min(np.linalg.norm(seen[a] - seen[b]) for a in range(5) for b in range(a)) > 0.25
+
+
+def test_a_section_is_never_cut_inside_code_or_a_div():
+    gone = "{{< include generated/gone.qmd >}}\n"
+    own = "## Mine\n\n```{python}\n# a comment\n```\n\n::: {.note}\n## Inner\n:::\n\n"
+    assert without_empty_sections(f"{own}## Empty\n\n{gone}", {"gone": False}) == own
+    assert without_empty_sections(f"{own}{gone}", {"gone": False}) == ""
+
+
+def test_the_authors_hand(tmp_path):
+    own = tmp_path / "report"
+    (own / "chapters").mkdir(parents=True)
+    (own / "introduction.qmd").write_text("Why we tested.")
+    (own / "conclusion.qmd").write_text("# Our verdict\n\nBuy it.")
+    (own / "chapters/99-mine.qmd").write_text("# Mine\n\nWords.")
+    (own / "charts.mplstyle").write_bytes(b'\xef\xbb\xbfgrid.color: "#abcdef" # pale\r\n')
+    (own / "logo.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"/>')
+    texts = {"depth-queue": {"title": "Deeper *is* faster", "caption": "See {{< env HOME >}}"}}
+    settings = {"chapters": ["mine", "depth"], "exhibits": texts, "figures": ["svg", "png"]}
+    report = Report(drives({"d": 1}, settings | {"colours": {"d": "#123456"}}), tmp_path)
+    svg = (report.exhibits / "depth-queue-1.svg").read_text()
+    assert ("#abcdef" in svg, "#123456" in svg, ">Requests (IOPS)</text>" in svg) == (True,) * 3
+    assert (report.exhibits / "depth-queue-1.png").read_bytes().startswith(b"\x89PNG")
+    page = report.render("html").read_text()
+    page = page[page.index("<main") :]
+    order = ['alt="Logo"', "Why we tested.", "Five answers", "Words.", "Deeper *is* faster"]
+    order += ["See {{&lt; env HOME &gt;}}", "Buy it.", "Appendices"]
+    assert sorted(order, key=page.index) == order
+    assert 'src="logo.svg"' not in page
+    charts = map(base64.b64decode, re.findall(r'svg\+xml;base64,([^"]+)', page))
+    assert any(b"@font-face" in chart and b"Queue depth" in chart for chart in charts)
+
+
+def test_a_bad_style_file_or_exhibit_is_named(tmp_path):
+    with pytest.raises(DrivelabError, match="did you mean `depth-queue`"):
+        Report(drives({"d": 1}, {"exhibits": {"depth-que": {"title": "x"}}}), tmp_path)
+    (tmp_path / "report").mkdir()
+    (tmp_path / "report/charts.mplstyle").write_text("font.size: 9\ngrid.color: #abcdef\n")
+    with pytest.raises(DrivelabError, match="line 2"):
+        Report(drives({"d": 1}), tmp_path)

@@ -1,0 +1,175 @@
+"""The five answers, from findings whose right reading is known."""
+
+import pandas as pd
+import pytest
+
+from drivelab.drives.base import Health
+from drivelab.drives.link import Link, LinkSpeed
+from drivelab.report.answers import answers
+from drivelab.report.markdown import prose
+from drivelab.results.study import Study
+from drivelab.settings.model import Settings
+from drivelab.units import GB, TB
+from made_up import run_of
+
+GEN3, GEN4 = (LinkSpeed(bus="PCIe", gigabits_per_s=rate, lanes=4) for rate in (8, 16))
+FULL_LINK = {"link_speed": Link(now=GEN4, drive_most=GEN4)}
+OLD_LINK = {"link_speed": Link(now=GEN3, drive_most=GEN4)}
+NEARLY_FULL = {"kind": "folder", "used_bytes": 950 * GB, "free_bytes": 50 * GB}
+RATED, HEALTHY, COMPARED, LONG_WRITE, DATABASE = range(5)
+
+
+def figure(condition, metric, value, margin=0.02, flags="", n=10):
+    interval = {"value": value, "low": value * (1 - margin), "high": value * (1 + margin)}
+    return {"condition": condition, "metric": metric, "unit": "", "n": n, "flags": flags} | interval
+
+
+def told(experiment, *figures, facts=None, spec=None, scale="quick", health=None):
+    facts = {"capacity_bytes": TB} | (facts or {})
+    run = run_of(experiment, {}, facts, health=health, scale=scale)
+    settings = Settings(drives=[{"name": "d", "folder": "unused", "spec": spec or {}}])
+    (drive_run,) = Study(settings, {"d": [run]}).drive_runs
+    table = pd.DataFrame(figures).assign(drive="d", run="review", experiment=experiment)
+    return answers(drive_run, table)
+
+
+def read(value, **more):
+    return figure("SEQ1M Q8T1 read", "throughput", value, **more)
+
+
+@pytest.mark.parametrize(
+    ("finding", "facts", "verdict", "words"),
+    [
+        (read(6900), FULL_LINK, "Yes", "(1 MiB, depth 8) reach 6,900 MB/s, 99% of the rated 7,000"),
+        (read(6250), {}, "Unclear", "vary too much"),
+        (read(6900, margin=0.3), {}, "Unclear", "vary too much"),
+        (read(3500), FULL_LINK, "No", "; no cause was found."),
+        (read(3500), OLD_LINK, "No", "(PCIe 3.0 x4, though the drive supports PCIe 4.0 x4)."),
+        (read(3500, flags="busy-machine"), OLD_LINK, "No", "supports PCIe 4.0 x4)."),
+        (read(1000), OLD_LINK, "No", "explains only part"),
+        (read(3500), OLD_LINK | {"flags": ["virtual-disk"]}, "No", "MB/s; it may matter that the"),
+        (read(3500, flags="cpu-bound;depth-not-reached"), {}, "No", "was at its limit."),
+        (read(3500, flags="throttled"), {}, "No", "for heat"),
+        (read(3500), {"flags": ["encrypted-volume"]}, "No", "may matter that the volume is encr"),
+        (read(3500), NEARLY_FULL, "No", "no cause was found"),
+        (read(6900), OLD_LINK, "Unclear", "a cache may have"),
+        (read(6900, flags="hidden-cache"), {}, "Unclear", "a cache may have"),
+    ],
+)
+def test_a_shortfall_gets_the_cause_for_which_there_is_evidence(finding, facts, verdict, words):
+    answer = told("rated", finding, facts=facts, spec={"rated_read_mb_s": 7000})[RATED]
+    assert answer.verdict == verdict
+    assert words in answer.text
+
+
+def test_a_hard_disks_inner_tracks_and_our_flush_may_matter():
+    figures = [
+        figure("SEQ1M Q8T1 write", "throughput", 170),
+        figure("RND4K Q1T1 read", "iops", 200),
+    ]
+    text = told("rated", *figures, facts={"kind": "folder"}, spec={"rated_write_mb_s": 220})[0].text
+    assert "inner tracks" in text
+    assert "includes a flush" in text
+
+
+def test_a_full_volume_may_matter_to_writes():
+    write = figure("SEQ1M Q8T1 write", "throughput", 900)
+    spec = {"rated_read_mb_s": 7000, "rated_write_mb_s": 5000}
+    text = told("rated", read(7000), write, facts=NEARLY_FULL, spec=spec)[RATED].text
+    assert text.startswith("Sequential writes")
+    assert text.endswith("the volume is 95% full. It misses 1 of 2 ratings.")
+
+
+@pytest.mark.parametrize(
+    ("value", "facts", "verdict"),
+    [
+        (6900, FULL_LINK, "As fast as its link"),
+        (3400, OLD_LINK, "Held back by its link"),
+        (3400, FULL_LINK, "No rating given"),
+        (3400, {}, "No rating given"),
+    ],
+)
+def test_without_a_rating_the_link_answers(value, facts, verdict):
+    assert told("rated", read(value), facts=facts)[RATED].verdict == verdict
+
+
+def test_neither_depth_1_nor_one_worker_is_held_against_a_rating():
+    shallow = figure("SEQ1M Q1T1 read", "throughput", 2000)
+    one_worker = figure("RND4K Q32T1 read", "iops", 200_000)
+    spec = {"rated_read_mb_s": 7000, "rated_read_iops": 10**6}
+    answer = told("rated", read(7000), shallow, one_worker, spec=spec)[RATED]
+    assert answer.verdict == "Yes"
+    assert "1 of 2 ratings; the rest take more workers" in answer.text
+    many = figure("RND4K Q32T16 read", "iops", 300_000)
+    assert told("rated", read(7000), one_worker, many, spec=spec)[RATED].verdict == "No"
+
+
+def test_a_best_pass_is_called_one():
+    best = figure("SEQ1M Q8T1 read", "best-throughput", 7000, float("nan"))
+    answer = told("rated", best, spec={"rated_read_mb_s": 7000})[RATED]
+    assert (answer.verdict, "in the best pass" in answer.text) == ("Yes", True)
+
+
+@pytest.mark.parametrize(
+    ("health", "verdict", "words"),
+    [
+        (
+            Health(passed=True, worn_percent=3, media_errors=0, power_on_hours=1200),
+            "Yes",
+            "has used 3% of its rated life and counts no media errors, after 1,200 hours.",
+        ),
+        (Health(passed=False), "No", "fails its own check. Back it up now."),
+        (Health(passed=True, media_errors=2), "In doubt", "2 media errors"),
+        (Health(passed=True, spare_percent=0), "In doubt", "0% of its spare"),
+        (Health(passed=True, worn_percent=104), "Worn", "104%"),
+        (Health(temperature_c=40), "Unclear", "40 °C"),
+        (None, "Not known", "smartctl"),
+    ],
+)
+def test_health_in_plain_words(health, verdict, words):
+    answer = told("rated", read(1), health=health)[HEALTHY]
+    assert (answer.verdict, answer.answered) == (verdict, health is not None)
+    assert words in answer.text
+
+
+@pytest.mark.parametrize(
+    ("iops", "flags", "verdict", "words"),
+    [
+        (100, "", "Behind", "slower than all 5"),
+        (5_850, "", "Within the field", "but not clearly so."),
+        (
+            10_000,
+            "",
+            "Within the field",
+            "faster than 4 of 5 published SSDs (5,905 to 18,227 IOPS)",
+        ),
+        (18_400, "", "Within the field", "but not clearly so."),
+        (25_000, "virtual-disk", "Ahead", "IOPS), though a virtual disk's host may"),
+        (10**6, "cache-suspected", "Unclear", "a cache may have"),
+    ],
+)
+def test_its_place_among_published_drives(iops, flags, verdict, words):
+    answer = told("rated", figure("RND4K Q1T1 read", "iops", iops, flags=flags))[COMPARED]
+    assert answer.verdict == verdict
+    assert words in answer.text
+
+
+@pytest.mark.parametrize(
+    ("p99_ms", "syncs", "verdict"), [(9.9, 500, "Yes"), (10, 500, "No"), (1, 50, "Unclear")]
+)
+def test_etcds_limit(p99_ms, syncs, verdict):
+    assert told("sync", figure("etcd", "sync-p99", p99_ms, n=syncs))[DATABASE].verdict == verdict
+
+
+def test_a_dip_in_a_short_write_says_nothing_of_100_gb():
+    figures = [figure("whole write", "throughput", 500), figure("whole write", "written", 1.6)]
+    answer = told("sustained", *figures, figure("fall 1", "written", 0.5))[LONG_WRITE]
+    assert not answer.answered
+    assert "`./run --config scale=thorough`" in prose(answer.text)
+    assert told("sustained", *figures, scale="thorough")[LONG_WRITE].verdict == "Unclear"
+
+
+@pytest.mark.parametrize("case", [{"scale": "smoke"}, {"facts": {"flags": ["memory-backed"]}}])
+def test_no_speed_is_judged_from_a_smoke_run_or_from_memory(case):
+    found = told("rated", read(7000), spec={"rated_read_mb_s": 7000}, **case)
+    assert [answer.answered for answer in found] == [False] * 5

@@ -1,0 +1,132 @@
+"""The course of one long transfer: its speed over time, and where that drops for good."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from drivelab.stats import series
+from drivelab.stats.arrays import Floats
+from drivelab.stats.intervals import Estimate, mean_of_series
+from drivelab.units import KB, MB, format_size
+
+FEWEST_INTERVALS = 8
+_MOST_DRAWN = 1500
+_LARGEST_BUFFER_MB, _BUFFER_SHARE = 1000, 0.05
+
+
+def format_mb(size_mb: float) -> str:
+    """In decimal units, like the axes, even where the size is a round binary one."""
+    return format_size(round(size_mb * MB / KB) * KB)
+
+
+@dataclass(frozen=True)
+class Drop:
+    time_s: float
+    at_mb: float
+    before_mb_s: float
+    after_mb_s: float
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """The time at which each amount was done, from zero."""
+
+    done_mb: Floats
+    time_s: Floats
+
+    @classmethod
+    def of(cls, progress: pd.DataFrame) -> Self:
+        done_mb, time_s = progress["done_bytes"].to_numpy(float) / MB, progress["time_s"]
+        return cls(np.append(0, done_mb), np.append(0, time_s.to_numpy(float)))
+
+    @property
+    def size_mb(self) -> float:
+        return float(self.done_mb[-1])
+
+    @property
+    def seconds(self) -> float:
+        return float(self.time_s[-1])
+
+    def done_by(self, time_s: float) -> float:
+        return float(np.interp(time_s, self.time_s, self.done_mb))
+
+    def time_of(self, done_mb: float) -> float:
+        """The end includes any stall or flush after the last byte."""
+        at_end = done_mb >= self.size_mb
+        return self.seconds if at_end else float(np.interp(done_mb, self.done_mb, self.time_s))
+
+    def speed(self, start_s: float, end_s: float) -> float:
+        return (self.done_by(end_s) - self.done_by(start_s)) / max(end_s - start_s, 1e-9)
+
+    def _resampled(self, count: int) -> tuple[Floats, Floats]:
+        edges = np.linspace(0, self.seconds, count + 1)
+        return edges[1:], np.diff(np.interp(edges, self.time_s, self.done_mb)) / np.diff(edges)
+
+    @cached_property
+    def intervals(self) -> tuple[Floats, Floats]:
+        """The ends and speeds of equal intervals: the log's own, or a few single transfers."""
+        gaps = np.diff(self.time_s)
+        if len(gaps) > 1 and np.ptp(gaps[:-1]) < 1e-6:
+            return self.time_s[1:], np.diff(self.done_mb) / np.maximum(gaps, 1e-9)
+        return self._resampled(
+            min(max(len(gaps) // 3, min(len(gaps), 32)), max(100, int(self.seconds)))
+        )
+
+    def thinned(self) -> tuple[Floats, Floats]:
+        """The same, to be drawn. The start keeps more detail, since a cache may be small."""
+        ends, speeds = self.intervals
+        if len(ends) <= _MOST_DRAWN:
+            return ends, speeds
+        kept = np.linspace(0, 1, _MOST_DRAWN) ** 1.5 * (len(ends) - 1)
+        ends = ends[np.unique(kept.round().astype(int))]
+        done = np.interp(ends, self.time_s, self.done_mb)
+        return ends, np.diff(done, prepend=0) / np.diff(ends, prepend=0)
+
+    def between(self, start_s: float, end_s: float) -> Floats:
+        ends, speeds = self.intervals
+        return np.asarray(speeds[(start_s + ends[0] / 2 < ends) & (ends < end_s + ends[0] / 2)])
+
+    def level(self, start_s: float, end_s: float) -> Estimate:
+        """Bytes over elapsed time, with an interval from within the run."""
+        # The interval at either end may lie partly in the next stage.
+        scatter = mean_of_series(self.between(start_s, end_s)[1:-1])
+        margin = scatter.high - scatter.value
+        speed = self.moved_mb(start_s, end_s) / max(end_s - start_s, 1e-9)
+        return Estimate.around(speed, margin, scatter.n).on_log_scale()
+
+    def moved_mb(self, start_s: float, end_s: float) -> float:
+        """Where an end is a drop, the fast part of its interval counts before it."""
+        at_mb = {drop.time_s: drop.at_mb for drop in self.drops}
+        return at_mb.get(end_s, self.done_by(end_s)) - at_mb.get(start_s, self.done_by(start_s))
+
+    def taken_fast(self, fast_mb_s: float, slow_mb_s: float) -> float:
+        """The MB after which it is furthest ahead of a pace half-way between the two."""
+        return float(
+            self.done_mb[np.argmax(self.done_mb - self.time_s * (fast_mb_s + slow_mb_s) / 2)]
+        )
+
+    @cached_property
+    def cycles(self) -> series.Cycles | None:
+        return series.cycles(*self.intervals)
+
+    @cached_property
+    def drops(self) -> list[Drop]:
+        if len(self.intervals[0]) < FEWEST_INTERVALS:
+            return []
+        # A burst this small is the drive's memory filling, which a hard disk has too.
+        buffer_mb = min(_LARGEST_BUFFER_MB, _BUFFER_SHARE * self.size_mb)
+        found = map(self._placed, series.lasting_drops(*self.intervals))
+        # And one at the very end is the flush.
+        return [drop for drop in found if buffer_mb < drop.at_mb < 0.99 * self.size_mb]
+
+    def _placed(self, step: series.Step) -> Drop:
+        """Within its interval: where the lines of the two speeds meet."""
+        reach_s = 1.01 * float(self.intervals[0][0])
+        start_s, end_s = max(step.time_s - reach_s, 0), min(step.time_s + reach_s, self.seconds)
+        share = (self.speed(start_s, end_s) - step.after) / (step.before - step.after)
+        fast_s = float(np.clip(share, 0, 1)) * (end_s - start_s)
+        at_mb = min(self.done_by(start_s) + step.before * fast_s, self.done_by(end_s))
+        return Drop(start_s + fast_s, at_mb, step.before, step.after)

@@ -1,0 +1,53 @@
+"""What a drive is, for the tables that describe it."""
+
+import re
+
+from drivelab.analysis import published
+from drivelab.analysis.tables import (
+    Columns,
+    Row,
+    row_of,
+)
+from drivelab.results.study import DriveRun
+from drivelab.units import GB, format_size
+
+_APPLE_CONTROLLERS = {"TS": "Toshiba (SandForce SF-2200)", "SM": "Samsung PM830"}
+
+
+IDENTITY: Columns = {
+    "Drive": ("title", str),
+    "Model": ("model", str),
+    "Controller": ("controller", str),
+    "Capacity": ("capacity_bytes", format_size),
+    "Link": ("link", str),
+}
+
+
+def apple_controller(model: str | None) -> str | None:
+    """Apple's model names of 2012 tell who made the controller."""
+    match = re.search(r"APPLE[ _]SSD[ _](TS|SM)\d{3}E(?![A-Z0-9])", (model or "").upper())
+    return _APPLE_CONTROLLERS[match[1]] if match else None
+
+
+def identity(drive_run: DriveRun) -> Row:
+    spec, detected = drive_run.listed.spec, drive_run.facts.model
+    return row_of(drive_run) | {
+        "model": spec.model or detected,
+        "controller": spec.controller or apple_controller(detected) or apple_controller(spec.model),
+        "capacity_bytes": drive_run.facts.capacity_bytes or spec.capacity,
+        "link": drive_run.facts.link,
+    }
+
+
+def published_identity(name: str, review: str) -> Row:
+    spec = published.specification(name)
+    return published.row(name, review) | {
+        "model": spec["model"],
+        "controller": spec.get("controller") or apple_controller(spec["model"]),
+        "capacity_bytes": int(spec["capacity"]) * GB,
+        "link": spec["link"],
+    }
+
+
+def flash_size(drive_run: DriveRun) -> int | None:
+    return drive_run.listed.spec.flash or drive_run.facts.flash_bytes

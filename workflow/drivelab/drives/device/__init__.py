@@ -1,0 +1,1 @@
+"""A whole drive: the guards, erasing it, and our own filesystem on it."""

@@ -1,0 +1,63 @@
+"""Erasing one NVMe namespace with the Format command."""
+
+import json
+from typing import Any
+
+from drivelab.drives.linux.inventory import BlockDevice, attribute
+from drivelab.errors import DrivelabError
+from drivelab.tools import ToolFailedError, run_tool
+
+# Bits of the controller's OACS and FNA fields.
+_HAS_FORMAT, _MANAGES_NAMESPACES = 0b10, 0b1000
+_REACHES_ALL_NAMESPACES = 0b11
+_TIMEOUT_MS = 3_600_000
+
+
+def _ask(command: str, device: BlockDevice, *options: str) -> Any:
+    # Always through the namespace's own node: nvme0 need not be the controller of nvme0n1.
+    return json.loads(run_tool("nvme", command, device.path, "--output-format=json", *options))
+
+
+def _namespace(device: BlockDevice) -> int:
+    return int(attribute(device.name, "nsid") or device.name.rpartition("n")[2])
+
+
+def can_format(device: BlockDevice) -> bool:
+    """Refuses where a format would reach beyond this namespace."""
+    controller = _ask("id-ctrl", device)
+    if not controller["oacs"] & _HAS_FORMAT:
+        return False
+    if controller["fna"] & _REACHES_ALL_NAMESPACES and controller["nn"] != 1:
+        # A namespace that is not attached holds data too.
+        scope = ["--all"] if controller["oacs"] & _MANAGES_NAMESPACES else []
+        listed = {entry["nsid"] for entry in _ask("list-ns", device, *scope).get("nsid_list", [])}
+        if listed != {_namespace(device)}:
+            raise DrivelabError(
+                f"Refusing {device.path}: an NVMe format of this drive would erase its other "
+                "namespaces too. Set `erase: discard`, which stays within this one."
+            )
+    return True
+
+
+def format_namespace(device: BlockDevice) -> None:
+    # Spelt out, since the defaults would change the block size or drop the metadata.
+    current = _ask("id-ns", device)
+    layout, protection = current["flbas"], current["dps"]
+    try:
+        run_tool(
+            *("nvme", "format", device.path, f"--namespace-id={_namespace(device)}", "--ses=1"),
+            *(f"--lbaf={layout & 0xF | layout >> 1 & 0x30}", f"--ms={layout >> 4 & 1}"),
+            *(f"--pi={protection & 7}", f"--pil={protection >> 3 & 1}"),
+            # Its own check for other users would trip over our exclusive hold.
+            *("--force", f"--timeout={_TIMEOUT_MS}"),
+            timeout_s=None,
+        )
+    except ToolFailedError as error:
+        # Before 2.5, nvme-cli can fail to reset the block size after a format that succeeded.
+        # We keep the block size, so that step has nothing to do.
+        if "Success formatting namespace" in error.output:
+            return
+        raise DrivelabError(
+            f"{device.path} did not accept an NVMe format. Some firmware blocks it until the "
+            f"machine has been suspended and woken; or set `erase: discard`. {error}"
+        ) from error

@@ -1,0 +1,170 @@
+"""Our own ext4 filesystem on a device. The caller passes the guards first."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from drivelab.drives.device import encryption, ownership
+from drivelab.drives.device.ownership import Ledger
+from drivelab.drives.linux.inventory import SECTOR_BYTES, BlockDevice, attribute, node
+from drivelab.drives.linux.usage import mount_points, mounts
+from drivelab.errors import DrivelabError
+from drivelab.tools import find_tool, run_tool
+from drivelab.units import KIB, MIB, format_size
+
+TOOLS = ("mkfs.ext4", "e2fsck", "debugfs", "mount", "umount")
+_MOUNTS = Path("/run/drivelab")
+_BLOCK_BYTES = 4096
+_QUIET_S, _QUIET_WHEN_DONE_S = 3.0, 0.2
+
+
+def layout_options(size_bytes: int, *, fscrypt: bool) -> list[str]:
+    """Inode tables and journal are written in full at the start, so both are kept small."""
+    inodes = min(max(size_bytes // (16 * KIB), 1024), 2**18)
+    features = ["^resize_inode", *(["encrypt"] if fscrypt else [])]
+    options = ["-b", str(_BLOCK_BYTES), "-I", "256", "-m", "0", "-N", str(inodes)]
+    if size_bytes < 128 * MIB:
+        # Even the smallest journal would be a good part of the drive, and one that no TRIM reaches.
+        features.append("^has_journal")
+    else:
+        options += ["-J", f"size={min(max(size_bytes // (256 * MIB), 4), 256)}"]
+    return [*options, "-O", ",".join(features)]
+
+
+class Filesystem:
+    """Keeps no state: the kernel and the drive say what exists, after a crash as at any time."""
+
+    def __init__(self, device: BlockDevice) -> None:
+        self.device = device
+        self.root = _MOUNTS / device.name
+        self.folder = self.root / ownership.FILES
+
+    @property
+    def volume(self) -> str:
+        """The kernel's name for what holds the filesystem: our LUKS volume, or the device."""
+        return encryption.our_mapping(self.device) or self.device.name
+
+    @property
+    def mounted(self) -> bool:
+        return self.root in mount_points(self.volume)
+
+    @property
+    def holds_device(self) -> bool:
+        return self.volume != self.device.name or self.mounted
+
+    def make(self, *, discard: bool, method: encryption.Method | None) -> None:
+        if method == "LUKS":
+            encryption.open_luks(self.device)
+        run_tool(
+            # Left to itself, mkfs asks the drive to zero ranges, which many treat as a TRIM.
+            *("env", "UNIX_IO_NOZEROOUT=1", find_tool("mkfs.ext4") or "mkfs.ext4", "-q"),
+            *("-L", ownership.LABEL, "-U", ownership.new_uuid()),
+            *("-E", "nodiscard,lazy_itable_init=0,lazy_journal_init=0"),
+            *layout_options(self.device.size_bytes, fscrypt=method == "fscrypt"),
+            node(self.volume),
+            stdin=b"",
+            timeout_s=None,
+        )
+        self._mount(discard=discard)
+        self.folder.mkdir()
+        if method == "fscrypt":
+            encryption.encrypt_folder(self.folder)
+        ownership.extend_ledger(self.root, Ledger(discard=discard, encrypted=method is not None))
+        self._flush()
+
+    def resume(self) -> None:
+        """Mount the kept filesystem as it was before the restart."""
+        if self.mounted:
+            return
+        self._mount(discard=False)
+        ledger = ownership.read_ledger(self.root)
+        self.unmount()
+        if ledger.encrypted:
+            raise DrivelabError(
+                f"The files kept on {self.device.path} were encrypted with a throwaway key, which "
+                "is gone. Measure this experiment again with `redo`."
+            )
+        self._mount(discard=ledger.discard)
+
+    def _mount(self, *, discard: bool) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        options = f"noatime,nodev,nosuid,errors=remount-ro,{'' if discard else 'no'}discard"
+        run_tool("mount", "-t", "ext4", "-o", options, node(self.volume), self.root)
+
+    def unmount(self) -> None:
+        # The device may have vanished, so go by the place alone.
+        if any(mount.point == self.root for mount in mounts()):
+            run_tool("umount", self.root, timeout_s=None)
+        with suppress(OSError):
+            self.root.rmdir()
+
+    def close(self) -> None:
+        self.unmount()
+        if encryption.is_open(self.device):
+            encryption.close_luks(self.device)
+
+    def replay_journal(self) -> None:
+        """After a power cut, the newest files show only in the journal."""
+        run_tool("e2fsck", "-p", "-E", "journal_only", self.device.path, ok=range(16))
+
+    def free_bytes(self) -> int:
+        status = os.statvfs(self.root)
+        reserve_bytes = max(MIB // 2, self.device.size_bytes // 200)
+        return max(0, status.f_bavail * status.f_frsize - reserve_bytes)
+
+    def claim(self, names: Sequence[str], size_bytes: int) -> None:
+        for name in names:
+            if name in ("", ".", "..") or "/" in name:
+                raise DrivelabError(f"{name!r} is not a plain file name.")
+        room_bytes = self.free_bytes() + self._allocated_bytes(names)
+        if size_bytes > room_bytes:
+            raise DrivelabError(
+                f"{self.device.path} has room for {format_size(room_bytes)} of files, not "
+                f"{format_size(size_bytes)}. Choose a smaller size or scale."
+            )
+        if new := frozenset(names) - ownership.read_ledger(self.root).names:
+            ownership.extend_ledger(self.root, Ledger(names=new))
+
+    def delete(self, names: Sequence[str]) -> None:
+        ledger = ownership.read_ledger(self.root)
+        if unknown := sorted(set(names) - ledger.names):
+            raise DrivelabError(f"{unknown[0]!r} is not a file of drivelab's, so it stays.")
+        self._flush()
+        target_bytes = self._activity()[0] + self._allocated_bytes(names)
+        for name in names:
+            (self.folder / name).unlink(missing_ok=True)
+        self._flush()
+        if ledger.discard and self.device.supports_trim:
+            self._await_discards(target_bytes)
+
+    def _allocated_bytes(self, names: Sequence[str]) -> int:
+        paths = {self.folder / name for name in names}
+        return sum(path.lstat().st_blocks * SECTOR_BYTES for path in paths if path.exists())
+
+    def _flush(self) -> None:
+        run_tool("sync", "--file-system", self.root, timeout_s=None)
+
+    def _activity(self) -> tuple[int, int]:
+        """Bytes discarded so far, and requests in flight."""
+        fields = [int(field) for field in (attribute(self.volume, "stat") or "").split()]
+        return (fields[13] * SECTOR_BYTES, fields[8]) if len(fields) > 13 else (0, 0)
+
+    def _await_discards(self, target_bytes: int) -> None:
+        """ext4 sends them in the background, and may trim more or less than was freed."""
+        seen_bytes, quiet_since = -1, time.monotonic()
+        while True:
+            discarded_bytes, in_flight = self._activity()
+            if in_flight or discarded_bytes != seen_bytes:
+                seen_bytes, quiet_since = discarded_bytes, time.monotonic()
+            enough_s = _QUIET_WHEN_DONE_S if discarded_bytes >= target_bytes else _QUIET_S
+            if time.monotonic() - quiet_since > enough_s:
+                return
+            time.sleep(0.02)
+
+
+def wipe_signature(descriptor: int) -> None:
+    """Without its superblock, what remains of our filesystem is never taken for anybody's."""
+    os.pwrite(descriptor, bytes(_BLOCK_BYTES), 0)
+    os.fsync(descriptor)

@@ -1,0 +1,84 @@
+"""The filesystems, partition tables and volumes that a device's bytes announce."""
+
+import json
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from drivelab.drives.linux.inventory import SECTOR_BYTES
+from drivelab.tools import run_tool
+from drivelab.units import KIB
+
+_EDGE_BYTES = 128 * KIB
+
+
+@dataclass(frozen=True)
+class Signature:
+    kind: str
+    label: str | None = None
+    uuid: str | None = None
+    usage: str | None = None
+
+    def __str__(self) -> str:
+        nouns = {"filesystem": "filesystem", "partition-table": "partition table"}
+        noun = nouns.get((self.usage or "").replace(" ", "-"), "signature")
+        return f"{self.kind} {noun}" + (f" {self.label!r}" if self.label else "")
+
+
+def find_signatures(path: Path) -> list[Signature]:
+    """Raises OSError where the device cannot be read, which must never pass for blank."""
+    with path.open("rb", buffering=0) as device:
+        descriptor = device.fileno()
+        # An erase, or a write from below, leaves the kernel's cached copy stale.
+        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_RANDOM)
+        # wipefs says nothing of read errors, so read the places where signatures live.
+        for start in (0, max(0, device.seek(0, os.SEEK_END) - _EDGE_BYTES)):
+            device.seek(start)
+            while device.tell() < start + _EDGE_BYTES and device.read(_EDGE_BYTES):
+                pass
+        columns = "TYPE,LABEL,UUID,USAGE,OFFSET,LENGTH"
+        listing = run_tool("wipefs", "--no-act", "--json", "--output", columns, path)
+        found = []
+        for row in json.loads(listing or "{}", strict=False).get("signatures", []):
+            start = int(row["offset"], 16) // SECTOR_BYTES * SECTOR_BYTES
+            sector = os.pread(descriptor, SECTOR_BYTES, start)
+            if not by_chance(row["type"], int(row["length"]), sector):
+                found.append(Signature(row["type"], row["label"], row["uuid"], row["usage"]))
+    return list(dict.fromkeys(found))
+
+
+def signature_within(path: Path, start: int, sectors: int) -> Signature | None:
+    """What a partition holds, read through the whole device."""
+    window = (f"--offset={start * SECTOR_BYTES}", f"--size={sectors * SECTOR_BYTES}")
+    output = run_tool("blkid", "--probe", "--output=export", *window, path, ok=(0, 2, 8))
+    tags = dict(line.split("=", 1) for line in output.splitlines() if "=" in line)
+    if "TYPE" not in tags:
+        return None
+    return Signature(
+        tags["TYPE"], tags.get("LABEL", "").replace("\\ ", " "), usage=tags.get("USAGE")
+    )
+
+
+def by_chance(kind: str, magic_bytes: int, sector: bytes) -> bool:
+    """Whether a signature is only test data that happens to spell a short magic number.
+
+    Two random bytes match once in 65,536 tries, and an Atari table has no magic at all. A real
+    superblock is full of small numbers, and so of zeros, which noise is not. A DOS table gets no
+    such doubt: fdisk leaves the noise around it, and it has too many checks to match by luck.
+    """
+    if kind in ("dos", "PMBR") or (magic_bytes > 2 and kind != "atari"):
+        return False
+    return sector[8:] == sector[:-8] or _is_noise(sector)
+
+
+def starts_with_noise(path: Path) -> bool:
+    with path.open("rb", buffering=0) as device:
+        return _is_noise(device.read(SECTOR_BYTES))
+
+
+def _is_noise(sector: bytes) -> bool:
+    # Compressible test data is noise followed by zeros.
+    noise = sector.rstrip(b"\0")
+    return len(noise) >= 128 and max(Counter(noise).values()) <= 8 + len(noise) // 64

@@ -1,0 +1,235 @@
+"""From a folder down to its drive. What a container or a lack of root hides stays unknown."""
+
+import os
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from drivelab.drives.linux import blocktree, mount_table
+from drivelab.drives.linux.blocktree import (
+    attribute,
+    beneath,
+    descend,
+    device_of,
+    disks_beneath,
+    whole,
+)
+from drivelab.drives.linux.inventory import inspect_device
+from drivelab.drives.linux.link import ata_model_and_firmware, read_link
+from drivelab.drives.linux.mount_table import Mount
+from drivelab.drives.linux.tiers import joined_by
+from drivelab.drives.macos import probes as macos
+from drivelab.drives.volume import Hardware, Volume, fingerprint
+from drivelab.errors import DrivelabError
+from drivelab.tools import run_tool
+
+_FILESYSTEM_LAYERS = {
+    "memory": r"tmpfs|ramfs|devtmpfs",
+    "network": r"nfs4?|cifs|smb3|ceph|afs|lustre|gpfs|beegfs|wekafs|panfs"
+    r"|fuse\.(sshfs|rclone|glusterfs|s3fs|gcsfuse|ceph-fuse|juicefs|gvfsd-fuse)",
+    "virtual disk": r"9p|virtiofs|vboxsf|prl_fs|fakeowner|fuse\.(vmhgfs-fuse|grpcfuse)",
+    "overlay": r"overlay|fuse\.fuse-overlayfs",
+    "fuse": r"fuse.*",
+}
+_ENCRYPTING_FILESYSTEMS = ("ecryptfs", "fuse.gocryptfs", "fuse.encfs", "fuse.cryfs")
+_DISK_LAYERS = {
+    "loop": r"loop\d+",
+    "zram": r"zram\d+",
+    "memory": r"ram\d+",
+    "network": r"(nbd|rbd|drbd)\d+",
+    "virtual disk": r"x?vd[a-z]+",
+}
+_VIRTUAL_MODELS = re.compile(
+    r"qemu|vbox|vmware|virtual|elastic block|persistentdisk|nvme_card", re.IGNORECASE
+)
+_MAPPER_OWNERS = {
+    "dm-crypt": r"CRYPT-(LUKS|PLAIN|TCRYPT|BITLK|FVAULT2|LOOPAES)(?!\d-OPAL)",
+    "dm-vdo": r"LVM-.*-vpool$",
+    "lvm": r"LVM-",
+    "multipath": r"mpath-",
+}
+# These derive statvfs's identifier from their UUID; others use a device number, which changes.
+_LASTING_FSID = ("ext2", "ext3", "ext4", "btrfs", "zfs")
+_MAX_NESTING = 4
+
+
+def inspect_folder(folder: Path, *, nocow: bool = False) -> Volume:
+    """With `nocow`, as it is for files that have btrfs's NOCOW attribute."""
+    if sys.platform == "darwin":
+        return macos.inspect_folder(folder)
+    return _inspect(folder, _MAX_NESTING, nocow=nocow)
+
+
+def _inspect(folder: Path, nesting: int, *, nocow: bool = False) -> Volume:
+    mount = mount_table.mount_of(folder)
+    if mount is None:
+        return Volume(identity=fingerprint(str(folder)))
+    upper = Path(mount.options.get("upperdir", ""))
+    if mount.filesystem == "overlay" and nesting and _is_visible(upper):
+        below = _inspect(upper, nesting - 1, nocow=nocow)
+        return replace(below, layers=["overlay", *below.layers])
+
+    tops = _top_nodes(mount)
+    disks = disks_beneath(tops)
+    own_layers, own_encryption = _filesystem_layers(folder, mount, nocow)
+    layers = own_layers + stack_layers(tops)
+    files = [Path(attribute(disk, "loop/backing_file")) for disk in disks]
+    hosts = [_inspect(f.parent, nesting - 1) for f in files if nesting and _is_visible(f.parent)]
+    layers += [layer for host in hosts for layer in host.layers]
+    host_encryption = hosts[0].encryption if len(hosts) == len(disks) == 1 else None
+    return Volume(
+        identity=_identity(folder, mount, tops),
+        filesystem=mount.filesystem,
+        device=device_of(tops[0]) if len(tops) == 1 else None,
+        disks=[device_of(disk) for disk in disks],
+        backing_disks=sorted({disk for host in hosts for disk in host.disks}),
+        hardware=_hardware(disks[0]) if len(disks) == 1 else Hardware(),
+        block_bytes=max(map(_block_bytes, tops)) if tops and not own_encryption else 4096,
+        layers=list(dict.fromkeys(layers)),
+        encryption=own_encryption or stack_encryption(tops) or host_encryption,
+        discard=_sends_discards(mount, tops),
+        on_cached_loop=any(attribute(disk, "loop/dio") == "0" for disk in disks),
+    )
+
+
+def _is_visible(folder: Path) -> bool:
+    return folder.is_absolute() and os.access(folder, os.X_OK, effective_ids=True)
+
+
+def _block_bytes(node: Path) -> int:
+    return int(attribute(whole(node), "queue/logical_block_size") or 4096)
+
+
+def _top_nodes(mount: Mount) -> list[Path]:
+    if mount.filesystem == "zfs":
+        listing = _zfs("zpool", "list", "-vHPL", mount.source.partition("/")[0])
+        devices = re.findall(r"^\s+(/dev/\S+)", listing, re.MULTILINE)
+        return list(filter(None, (blocktree.node_of(Path(device)) for device in devices)))
+    node = blocktree.node_numbered(mount.number)
+    if node is None and mount.source.startswith("/dev/"):
+        node = blocktree.node_of(Path(mount.source))
+    if node and mount.filesystem == "btrfs":
+        for link in blocktree.SYSFS.glob(f"fs/btrfs/*/devices/{node.name}"):
+            return sorted(member.resolve() for member in link.parent.iterdir())
+    return [node] if node else []
+
+
+def _zfs(*command: str) -> str:
+    try:
+        return run_tool(*command, timeout_s=10)
+    except DrivelabError:
+        return ""
+
+
+def _filesystem_layers(folder: Path, mount: Mount, nocow: bool) -> tuple[list[str], str | None]:
+    """The layers that the filesystem itself adds, and its encryption."""
+    layers = _matching(_FILESYSTEM_LAYERS, mount.filesystem)
+    flags = mount_table.inherited_flags(folder)
+    if nocow and mount.filesystem == "btrfs":
+        flags |= mount_table.NO_COPY_ON_WRITE
+    compresses = False
+    encryption = "fscrypt" if flags & mount_table.ENCRYPTED else None
+    if mount.filesystem in _ENCRYPTING_FILESYSTEMS:
+        encryption = mount.filesystem.removeprefix("fuse.")
+    elif mount.filesystem == "zfs":
+        query = ("zfs", "get", "-H", "-o", "value", "compression,encryption", mount.source)
+        # Unanswered, assume the defaults: compression on, encryption off.
+        compression, cipher = _zfs(*query).split() or ("on", "off")
+        compresses = compression != "off"
+        encryption = None if cipher in ("off", "-") else "ZFS encryption"
+    elif mount.filesystem in ("btrfs", "f2fs", "bcachefs"):
+        keys = ("compress", "compress-force", "compression", "compress_extension")
+        asked = any(mount.options.get(key, "no") not in ("no", "none") for key in keys)
+        exempt = flags & (mount_table.UNCOMPRESSED | mount_table.NO_COPY_ON_WRITE)
+        compresses = bool(asked or flags & mount_table.COMPRESSED) and not exempt
+    if compresses:
+        layers.append("compression")
+    return [*layers, encryption] if encryption else layers, encryption
+
+
+def _matching(patterns: dict[str, str], name: str) -> list[str]:
+    return [layer for layer, pattern in patterns.items() if re.fullmatch(pattern, name)]
+
+
+def stack_layers(tops: list[Path]) -> list[str]:
+    """The layers in a stack of block devices, top first."""
+    layers = [layer for node in descend(tops) for layer in _node_layers(node)]
+    tiered = any(joined_by(node) for node in descend(tops))
+    if len(disks_beneath(tops)) > 1 and not tiered and not {"raid", "multipath"} & set(layers):
+        layers.insert(0, "raid")
+    return list(dict.fromkeys(layers))
+
+
+def _node_layers(node: Path) -> list[str]:
+    hybrid = joined_by(node)
+    layers = [hybrid.tiering] if hybrid else []
+    if (node / "dm").exists():
+        owner = _mapper_layer(node)
+        return layers if hybrid and owner == "device-mapper" else [owner, *layers]
+    if (node / "md").exists():
+        return ["raid"]
+    if node.name.startswith("bcache"):
+        return ["bcache"]
+    if _VIRTUAL_MODELS.search(attribute(node, "device/vendor") + attribute(node, "device/model")):
+        return ["virtual disk"]
+    over_fabric = attribute(node, "device/transport") in ("tcp", "rdma", "fc")
+    if over_fabric or re.search(r"/(session\d+|rport-[^/]+)/", str(node)):
+        return ["network"]
+    return _matching(_DISK_LAYERS, node.name)
+
+
+def _mapper_layer(node: Path) -> str:
+    for layer, pattern in _MAPPER_OWNERS.items():
+        if re.match(pattern, attribute(node, "dm/uuid")):
+            return layer
+    target = blocktree.mapper_target(node)
+    return f"dm-{target[0]}" if target else "device-mapper"
+
+
+def stack_encryption(tops: list[Path]) -> str | None:
+    """Set only where every way down to a disk passes through dm-crypt."""
+    found = []
+    for node in map(whole, tops):
+        if (node / "dm").exists() and _mapper_layer(node) == "dm-crypt":
+            found.append("LUKS" if "CRYPT-LUKS" in attribute(node, "dm/uuid") else "dm-crypt")
+        else:
+            found.append(stack_encryption(beneath(node)) or "")
+    return found[0] if found and all(found) else None
+
+
+def _sends_discards(mount: Mount, tops: list[Path]) -> bool | None:
+    if not tops or mount.filesystem in ("zfs", "fuseblk"):
+        return None
+    # dm-crypt, for one, drops discards unless told otherwise.
+    passed_on = any(attribute(whole(top), "queue/discard_max_bytes") != "0" for top in tops)
+    return "discard" in mount.options and passed_on
+
+
+def _identity(folder: Path, mount: Mount, tops: list[Path]) -> str:
+    status = os.statvfs(folder)
+    volume: object = None
+    if mount.filesystem in _LASTING_FSID:
+        volume = status.f_fsid
+    elif tops:
+        volume = mount_table.filesystem_uuid(folder, device_of(tops[0])) or status.f_blocks
+    # A cloned filesystem keeps its UUID, so the disks count too.
+    names = ("wwid", "device/wwid", "device/serial", "serial")
+    serials = sorted(
+        next(filter(None, (attribute(disk, name) for name in names)), "")
+        for disk in disks_beneath(tops)
+    )
+    if not volume:
+        remote = "network" in _matching(_FILESYSTEM_LAYERS, mount.filesystem)
+        volume = mount.source if remote else str(mount.point)
+    return fingerprint(mount.filesystem, volume, serials)
+
+
+def _hardware(disk: Path) -> Hardware:
+    try:
+        device = inspect_device(device_of(disk))
+    except DrivelabError:
+        # A container usually has no node for its host's disk.
+        model = ata_model_and_firmware(disk)[0] or attribute(disk, "device/model")
+        return Hardware(model=model or None, link_speed=read_link(disk))
+    return device.hardware

@@ -1,0 +1,1 @@
+"""A drive's SMART data, and the counters that are read while fio runs."""

@@ -1,0 +1,94 @@
+"""Reading a drive's SMART data. Nothing here raises."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from drivelab.drives.base import Health
+from drivelab.drives.health.smart import (
+    Report,
+    parse_diskutil,
+    parse_nvme_log,
+    parse_ocp_flash_bytes,
+    parse_smartctl,
+)
+from drivelab.drives.macos import probes as macos
+from drivelab.errors import DrivelabError
+from drivelab.tools import find_tool, run_tool
+from drivelab.units import GIB
+
+_WITHOUT_SMART = re.compile(r"(loop|zram|ram|nbd|rbd|md|dm-|bcache)\d+|x?vd[a-z]+")
+# The status is a bit mask, and a failing drive's report is the one that matters most.
+_ANY_STATUS = range(256)
+_TIMEOUT_S = 20
+
+
+def read_health(device: Path) -> Health | None:
+    readings = list(_readings(device, "--info", "--health", "--attributes", "--log=devstat"))
+    if not readings:
+        return None
+    # Of the NVMe tools, only nvme-cli counts throttling.
+    counts = (each.throttle_events for each in readings if each.throttle_events is not None)
+    more = {"throttle_events": next(counts, None)}
+    if _has_ocp_log(device.resolve()):
+        # It counts bytes, but a drive may bring its log up to date only now and then.
+        more |= {"flash_written_bytes": _ocp_flash_bytes(device), "flash_resolution_bytes": GIB}
+    return readings[0].model_copy(update=more)
+
+
+@cache
+def _has_ocp_log(device: Path) -> bool:
+    """Asked once, since a drive without the page may note each request in its error log."""
+    return device.name.startswith("nvme") and _ocp_flash_bytes(device) is not None
+
+
+def _ocp_flash_bytes(device: Path) -> int | None:
+    return parse_ocp_flash_bytes(_ask("nvme", "ocp", "smart-add-log", device, "-o", "json"))
+
+
+def read_temperature(device: Path) -> float | None:
+    health = next(_readings(device, "--attributes"), None)
+    return health.temperature_c if health else None
+
+
+def why_no_health(device: Path) -> str | None:
+    """A sentence for the report, or None where there is health data."""
+    if not _may_have_smart(device):
+        return "There is no health data: a virtual device keeps none."
+    if read_health(device):
+        return None
+    if not find_tool("smartctl"):
+        return "There is no health data: smartctl is missing. Install smartmontools to get it."
+    if os.geteuid() and sys.platform != "darwin":
+        return "There is no health data: reading it needs permission. Run as root to get it."
+    return "There is no health data: the drive, or its enclosure, reports none."
+
+
+def _may_have_smart(device: Path) -> bool:
+    return not _WITHOUT_SMART.fullmatch(device.resolve().name)
+
+
+def _readings(device: Path, *smartctl_options: str) -> Iterator[Health]:
+    if not _may_have_smart(device):
+        return
+    device = device.resolve()
+    if health := parse_smartctl(_ask("smartctl", "--json", *smartctl_options, device)):
+        yield health
+    if device.name.startswith("nvme") and (
+        health := parse_nvme_log(_ask("nvme", "smart-log", device, "--output-format=json"))
+    ):
+        yield health
+    if sys.platform == "darwin" and (health := parse_diskutil(macos.disk_info(str(device)))):
+        yield health
+
+
+def _ask(*command: str | Path) -> Report:
+    try:
+        report = json.loads(run_tool(*command, ok=_ANY_STATUS, timeout_s=_TIMEOUT_S))
+    except (DrivelabError, ValueError):
+        return {}
+    return report if isinstance(report, dict) else {}

@@ -1,0 +1,58 @@
+"""The speed of the link between a drive and its computer, and what it can carry."""
+
+from typing import Literal
+
+from drivelab.schema import Record
+
+type Bus = Literal["PCIe", "SATA", "USB"]
+
+_PCIE_GENERATIONS = {2.5: 1, 5: 2, 8: 3, 16: 4, 32: 5, 64: 6}
+
+
+class LinkSpeed(Record):
+    bus: Bus
+    gigabits_per_s: float
+    """Signalling on one lane, as the box prints it: 16 for PCIe 4.0, 6 for SATA, 0.48 for USB 2."""
+    lanes: int = 1
+
+    @property
+    def pcie_generation(self) -> int | None:
+        return _PCIE_GENERATIONS.get(self.gigabits_per_s) if self.bus == "PCIe" else None
+
+    @property
+    def line_bytes_per_s(self) -> float:
+        """After the line code, and before any packet's overhead: nothing can be faster."""
+        if self.bus == "USB" and self.gigabits_per_s < 1:
+            coding = 1.0
+        elif self.gigabits_per_s <= 6:
+            coding = 8 / 10
+        else:
+            coding = 128 / 132 if self.bus == "USB" else 128 / 130
+        return self.gigabits_per_s * 1e9 / 8 * coding * self.lanes
+
+    @property
+    def payload_bytes_per_s(self) -> float:
+        """About what the best drives deliver over it."""
+        if self.bus == "USB" and self.gigabits_per_s < 1:
+            return 0.7 * self.line_bytes_per_s
+        return (0.93 if self.bus == "SATA" else 0.9) * self.line_bytes_per_s
+
+    def __str__(self) -> str:
+        if self.pcie_generation:
+            return f"PCIe {self.pcie_generation}.0 x{self.lanes}"
+        if self.gigabits_per_s < 1:
+            return f"{self.bus} {self.gigabits_per_s * 1000:g} Mb/s"
+        return f"{self.bus} {self.gigabits_per_s:g} Gb/s"
+
+
+class Link(Record):
+    now: LinkSpeed
+    drive_most: LinkSpeed | None = None
+    """The best that the drive, or its USB enclosure, supports."""
+    port_most: LinkSpeed | None = None
+    """The best that the slot or port supports."""
+
+
+def fastest(*links: Link | None) -> Link | None:
+    """Of several readings of one link, which may slow down while it is idle."""
+    return max(filter(None, links), key=lambda link: link.now.line_bytes_per_s, default=None)

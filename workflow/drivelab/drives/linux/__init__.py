@@ -1,0 +1,1 @@
+"""What Linux says of block devices and mounts."""

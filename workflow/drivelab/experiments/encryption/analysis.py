@@ -1,0 +1,7 @@
+"""The experiment's findings, claims, headlines and exhibits, as one object."""
+
+from drivelab.analysis.model import Analysis
+from drivelab.experiments.encryption.exhibits import EXHIBITS, method
+from drivelab.experiments.encryption.findings import CLAIMS, findings
+
+ANALYSIS = Analysis(findings, method, EXHIBITS, CLAIMS)

@@ -1,0 +1,1 @@
+"""The figures on the box, measured as CrystalDiskMark does."""

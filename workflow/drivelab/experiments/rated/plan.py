@@ -1,0 +1,127 @@
+"""Fill a span, then read it and write it in interleaved rounds of CrystalDiskMark's rows."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from drivelab.experiments.rated import rows
+from drivelab.experiments.rated.rows import Row
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.steps import Erase, Fio, Rounds
+from drivelab.schema import Duration, Size, Strict
+from drivelab.units import GB, GIB, MIB, align_down, format_size
+
+CORES_FOR_16_WORKERS = 8
+# The write limit pays for the first number on any drive; an interval may end them from the second.
+_ROUNDS_IN_LIMIT, _LEAST_ROUNDS = 3, 10
+_PLACES = 14
+"""Where sequential passes start. Fewer would bring one back to what a disk has just read."""
+_STICK_LINKS = ("USB", "MMC")
+_STICK_CAPACITY_BYTES, _STICK_SPAN_BYTES = 200 * GB, 256 * MIB
+# Of the bytes that a round may write. Each pass then lasts 40 ms or more, even at 14 GB/s.
+_WRITE_SHARES = {
+    rows.SEQ1M_Q8: 0.28,
+    rows.SEQ1M_Q1: 0.2,
+    rows.SEQ128K_Q32: 0.22,
+    rows.RND4K_Q32_T16: 0.22,
+    rows.RND4K_Q32: 0.065,
+    rows.RND4K_Q1: 0.015,
+}
+
+
+class Parameters(Strict):
+    span: Size = GIB
+    pass_time: Duration = Field(default=5, gt=0)
+    rounds: int = Field(default=5, ge=1, le=100)
+    """At most, for reads and again for writes."""
+    time: Duration = Field(default=180, gt=0)
+    """No further round of reads, or of writes, starts after this."""
+    precision: float = Field(default=0.02, gt=0, lt=1)
+    write_limit: Size = 20 * GB
+    """For all write passes together. Ratings hold for writes that fit the drive's cache."""
+    nvme_rows: bool | Literal["auto"] = "auto"
+
+
+def _rows(p: Parameters, target: Target) -> list[Row]:
+    left_out = set()
+    if not (rows.is_nvme(target.facts) if p.nvme_rows == "auto" else p.nvme_rows):
+        left_out = {rows.SEQ128K_Q32, rows.RND4K_Q32_T16}
+    elif p.nvme_rows == "auto" and target.cores < CORES_FOR_16_WORKERS:
+        left_out = {rows.RND4K_Q32_T16}
+    return [row for row in rows.ROWS if row not in left_out]
+
+
+def _span(p: Parameters, target: Target) -> int:
+    """A stick or a card may need minutes to take a whole GiB."""
+    facts = target.facts
+    is_small = facts.capacity_bytes < _STICK_CAPACITY_BYTES
+    if is_small and (facts.link or "").startswith(_STICK_LINKS) and p.span == GIB:
+        return target.span(_STICK_SPAN_BYTES)
+    return target.span(p.span)
+
+
+def _pass(p: Parameters, span: int, row: Row, direction: str) -> Fio:
+    writes = direction == "write"
+    share_bytes = p.write_limit / min(_ROUNDS_IN_LIMIT, p.rounds) * _WRITE_SHARES[row]
+    return Fio(
+        name=row.condition(direction).lower().replace(" ", "-"),
+        tags={"test": row.name},
+        pattern=row.pattern,
+        read_percent=0 if writes else 100,
+        block_bytes=row.block_bytes,
+        depth=row.depth,
+        workers=row.workers,
+        span_bytes=span,
+        seconds=p.pass_time,
+        limit_bytes=int(share_bytes) if writes else None,
+        flush=writes,
+    )
+
+
+def _rounds(p: Parameters, span: int, chosen: list[Row], direction: str) -> Rounds:
+    writes = direction == "write"
+    return Rounds(
+        steps=[_pass(p, span, row, direction) for row in chosen],
+        least_rounds=min(_LEAST_ROUNDS, p.rounds),
+        most_rounds=p.rounds,
+        rounds_a_launch=1,
+        precision=p.precision,
+        budget_s=p.time,
+        budget_bytes=p.write_limit if writes else None,
+        stride_bytes=align_down(span / _PLACES, MIB),
+    )
+
+
+def plan(p: Parameters, target: Target) -> Plan:
+    span, chosen, full = _span(p, target), _rows(p, target), Parameters()
+    departures = [
+        *smaller("The span", span, full.span),
+        *shorter("A pass", p.pass_time, full.pass_time),
+        f"Write passes end early so as to total {format_size(p.write_limit)} at most, and each "
+        "includes a flush.",
+    ]
+    if rows.SEQ128K_Q32 in chosen and rows.RND4K_Q32_T16 not in chosen:
+        departures.append(
+            f"{rows.RND4K_Q32_T16.name} is left out: it needs {CORES_FOR_16_WORKERS} cores."
+        )
+    tests = [_rounds(p, span, chosen, direction) for direction in rows.DIRECTIONS]
+    return Plan(
+        conditions=[Condition(name="rows", steps=[Erase(), fill(span), *tests])],
+        departures=departures,
+    )
+
+
+_QUICK = {"pass_time": "200ms", "rounds": 14, "time": "26s", "precision": 0.03}
+_QUICK |= {"write_limit": "8.4GB"}
+EXPERIMENT = Experiment(
+    name="rated",
+    order=1,
+    parameters=Parameters,
+    scales={
+        "thorough": _QUICK,
+        "quick": _QUICK,
+        "smoke": {"span": "8MiB", "pass_time": "50ms", "rounds": 1, "write_limit": "32MiB"},
+    },
+    plan=plan,
+    tags=["test", "round", "reported_pass"],
+)

@@ -1,0 +1,65 @@
+"""What the files beside a log say of it. Each is read once, however many logs ask."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+from drivelab.errors import DrivelabError
+from drivelab.fio.logs.names import parse_name
+from drivelab.fio.logs.series import Log
+from drivelab.fio.source import read_head
+
+_VERSION = re.compile(r"\bfio-(\d+)\.(\d+)")
+_LATENCY_LOG = re.compile(r'"write_lat_log"\s*:\s*"([^"]*)"')
+_FIRST_IN_NANOSECONDS = (2, 99)
+_MOST_KEPT_LOGS, _MOST_KEPT_INTERVALS = 512, 10_000
+
+type _Units = dict[str | None, dict[str, Path]]
+"""By log prefix, or None for all: each unit, and a file of results that shows it."""
+
+
+def possible_results(folder: Path) -> Iterator[tuple[Path, str]]:
+    """The files that may hold fio's results, each with its first lines."""
+    for path in sorted(p for suffix in ("json", "txt", "out") for p in folder.glob(f"*.{suffix}")):
+        try:
+            yield path, read_head(path)
+        except DrivelabError:
+            continue
+
+
+def _units_in(folder: Path) -> _Units:
+    units: _Units = defaultdict(dict)
+    for path, head in possible_results(folder):
+        if version := _VERSION.search(head):
+            unit = "ns" if (int(version[1]), int(version[2])) >= _FIRST_IN_NANOSECONDS else "us"
+            named = (PureWindowsPath(prefix).name for prefix in _LATENCY_LOG.findall(head))
+            for prefix in (None, path.stem, *named):
+                units[prefix].setdefault(unit, path)
+    return units
+
+
+class Neighbours:
+    """Share one among the logs that are read together."""
+
+    def __init__(self) -> None:
+        self._units: dict[Path, _Units] = {}
+        self.iops_logs: dict[Path, Log] = {}
+
+    def latency_unit(self, path: Path) -> tuple[str, Path] | None:
+        """The unit of the fio version in the results beside the log, and the file that gives it.
+
+        Results that name the log come first; otherwise all the results in the folder must agree.
+        """
+        if (folder := path.parent) not in self._units:
+            self._units[folder] = _units_in(folder)
+        units = self._units[folder]
+        found = units[parse_name(path).prefix] or units[None]
+        return next(iter(found.items())) if len(found) == 1 else None
+
+    def keep_iops_log(self, path: Path, log: Log) -> None:
+        """Up to three latency logs will ask for it."""
+        if len(log.series[0].values) <= _MOST_KEPT_INTERVALS:
+            self.iops_logs[path] = log
+        if len(self.iops_logs) > _MOST_KEPT_LOGS:
+            del self.iops_logs[next(iter(self.iops_logs))]

@@ -1,0 +1,1 @@
+"""fio's results: JSON, terse and human-readable."""

@@ -1,0 +1,313 @@
+"""fio's human-readable output, in the layouts of versions 2 and 3. Values are as rounded."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from drivelab.fio.results.model import (
+    SIGNAL_NOTICE,
+    Direction,
+    Job,
+    Results,
+    Sync,
+    job_status,
+    with_sync,
+    without_double_count,
+)
+from drivelab.fio.source import refusal
+
+_N = r"\d{1,20}(?:\.\d{1,20})?"
+_AMOUNT = rf"{_N} ?[A-Za-z]*"
+_REPORT = re.compile(
+    r": \(groupid=(\d{1,9}), jobs=(\d{1,9})\): err= *(\d{1,9})(?:.*pid=(\d+))?",
+)
+_ANNOUNCEMENT = re.compile(
+    r": \(g=(\d{1,9})\): rw=(\w+), bs=(.*), ioengine=([^,]+), iodepth=(\d+)",
+)
+_VERSION = re.compile(r"fio[- ](\d+\.\d\S*)$")
+_DIRECTION = re.compile(r"([A-Za-z][\w ]{0,14}?[A-Za-z]) ?: (?:IOPS|io)=")
+TOTALS = re.compile(r"(?:read|write|trim|mixed) *: (?:IOPS|io)=")
+_NEW_TOTALS = re.compile(
+    rf"IOPS=(?P<iops>{_AMOUNT}), BW=(?P<bw>{_AMOUNT})(?:/s)? ?(?:\((?P<again>{_AMOUNT})(?:/s)?\))?"
+    rf"\((?P<io>{_AMOUNT})/ ?(?P<ms>{_N})msec\)"
+)
+_OLD_TOTALS = re.compile(
+    rf"io= ?(?P<io>{_AMOUNT}), bw= ?(?P<bw>{_AMOUNT})/s, iops= ?(?P<iops>{_AMOUNT}), "
+    rf"runt= ?(?P<ms>{_N})msec"
+)
+_LATENCY = re.compile(rf"\w+ \(([num])sec\) ?: min=.*max= ?({_AMOUNT}), avg= ?({_N}), ?stdev")
+_PERCENTILES = re.compile(r"\w+ percentiles \(([num])sec\)")
+_PERCENTILE = re.compile(rf"(?<![^|, ])({_N})th=\[ ?({_N})\]")
+# The parts of a direction, in fio's order. Each comes once at most.
+_PARTS = {
+    "slat": r"slat \(.*min=",
+    "clat": r"clat \(.*min=",
+    "lat": r"lat \(.*min=",
+    "clat percentiles": "clat percentiles",
+    "bw": r"bw ?\(.*min=",
+    "iops": "iops ?: min=",
+    "sync": r"sync \(.*min=",
+    "sync percentiles": "sync percentiles",
+}
+# Figures that we do not use, such as percentiles of total latency, or by priority.
+_UNUSED = re.compile(r"s?lat percentiles|.*prio|steadystate|cachehit")
+_FIGURES = re.compile(r"IOPS=|iops=|avg=|th=\[")
+_CPU = re.compile(rf"cpu ?: usr=({_N})%, sys=({_N})%")
+_DEPTH = re.compile(rf"(\d{{1,2}})=({_N})%")
+_ISSUED = re.compile(
+    r"issued.*?total=(?:r=)?(\d{1,20})[,/](?:w=)?(\d{1,20})[,/](?:d=)?(\d{1,20})(?:,(\d{1,20}))?"
+)
+_NANOSECONDS = {"n": 1, "u": 10**3, "m": 10**6}
+_ORDER = ("read", "write", "trim")
+_LONGEST_LINE = 2000
+
+
+@dataclass
+class _Report:
+    name: str
+    options: dict[str, str]
+    error: int
+    stopped: bool
+    stage: int
+    lines: list[tuple[int, str]] = field(default_factory=list)
+
+
+def is_report(text: str) -> bool:
+    return bool(_REPORT.search(text))
+
+
+def _amount(text: str, base: int) -> float:
+    """`base` is for a plain prefix: fio 2 prints KB and means 1024."""
+    number = text.rstrip("KkMGTPEiBbt ")
+    suffix = text[len(number) :].strip()
+    power = "_KMGTPE".find(suffix[:1].upper()) if suffix else 0
+    scale: int = (1024 if suffix[1:2] == "i" else base) ** max(power, 0)
+    return float(number) * scale / (8 if suffix.endswith("bit") else 1)
+
+
+def _fix_rounding(text: str, base: int, check: float) -> float:
+    """Many releases of fio 3 print 10.97 as 10.0; another figure on the page shows when."""
+    printed = _amount(text, base)
+    whole, _, suffix = text.partition(".0")
+    if not suffix or suffix[0].isdigit():
+        return printed
+    carried = _amount(f"{int(whole) + 1}{suffix}", base)
+    return carried if abs(check - carried) < 0.2 * (carried - printed) else printed
+
+
+@dataclass
+class _Section:
+    """The lines of one direction, or of the syncs, by part."""
+
+    number: int
+    totals: str
+    parts: dict[str, list[str]] = field(default_factory=dict)
+
+    def latency_ns(self, part: str) -> tuple[float | None, float | None]:
+        """The mean and the maximum."""
+        if not (found := _LATENCY.match(self.parts.get(part, [""])[0])):
+            return None, None
+        unit_ns = _NANOSECONDS[found[1]]
+        return float(found[3]) * unit_ns, _amount(found[2], 1000) * unit_ns
+
+    def percentiles_ns(self, part: str) -> dict[float, float] | None:
+        heading, *rows = self.parts.get(part, [""])
+        if not (found := _PERCENTILES.match(heading)):
+            return None
+        pairs = _PERCENTILE.findall(" ".join(rows))
+        return {float(p): float(n) * _NANOSECONDS[found[1]] for p, n in pairs} or None
+
+
+def _direction(section: _Section, ios: int | None) -> Direction:
+    new = _NEW_TOTALS.search(section.totals)
+    totals = new or _OLD_TOTALS.search(section.totals)
+    if not totals:
+        raise ValueError
+    base, runtime_s = 1000 if new else 1024, float(totals["ms"]) / 1000
+    again = _amount(new["again"], base) if new and new["again"] else 0
+    bandwidth = _fix_rounding(totals["bw"], base, again)
+    clat_mean_ns, clat_max_ns = section.latency_ns("clat")
+    return Direction(
+        io_bytes=round(_fix_rounding(totals["io"], base, bandwidth * runtime_s)),
+        ios=ios,
+        runtime_s=runtime_s,
+        iops=_fix_rounding(totals["iops"], 1000, ios / runtime_s if ios and runtime_s else 0),
+        bandwidth_bytes_per_s=bandwidth,
+        slat_mean_ns=section.latency_ns("slat")[0],
+        clat_mean_ns=clat_mean_ns,
+        clat_max_ns=clat_max_ns,
+        lat_mean_ns=section.latency_ns("lat")[0],
+        clat_percentiles_ns=section.percentiles_ns("clat percentiles"),
+    )
+
+
+def _sync(section: _Section | None, count: int | None) -> Sync | None:
+    mean_ns, max_ns = section.latency_ns("sync") if section else (None, None)
+    if not section or mean_ns is None:
+        return None
+    return Sync(count or None, mean_ns, max_ns, section.percentiles_ns("sync percentiles"))
+
+
+def _is_readable(part: str, line: str) -> bool:
+    if part.endswith("percentiles"):
+        return bool(_PERCENTILES.match(line))
+    return part in ("bw", "iops") or bool(_LATENCY.match(line))
+
+
+def _sections(path: Path, report: _Report, warnings: list[str]) -> dict[str, _Section]:
+    """Refuses a figure that is out of place, which would be given to the wrong direction."""
+    sections: dict[str, _Section] = {}
+    section: _Section | None = None
+    rows: list[str] | None = None  # of the table of percentiles that is being read
+    ended = False
+    for number, line in report.lines:
+        part = next((name for name, start in _PARTS.items() if re.match(start, line)), None)
+        in_place = readable = True
+        if start := _DIRECTION.match(line):
+            in_place = start[1] not in sections and not ended
+            section, rows = sections.setdefault(start[1], _Section(number, line)), None
+        elif part:
+            if part.startswith("sync"):
+                section = sections.setdefault("sync", _Section(number, line))
+            later = list(_PARTS)[list(_PARTS).index(part) :]
+            in_place = bool(section and not ended and not section.parts.keys() & later)
+            readable, lines = _is_readable(part, line), [line]
+            if section:
+                section.parts[part] = lines
+            rows = lines if part.endswith("percentiles") else None
+        elif _UNUSED.match(line):
+            rows = []
+        elif "th=[" in line and rows is not None:
+            rows.append(line)
+            percents = [float(p) for p, _ in _PERCENTILE.findall(" ".join(rows))]
+            in_place = percents == sorted(percents)
+            readable = line.count("th=") == len(_PERCENTILE.findall(line))
+        elif _CPU.match(line):
+            ended = True
+        elif _FIGURES.search(line) and not ended:
+            in_place = False
+        if not in_place:
+            cause = "has figures that cannot be given to a job and direction"
+            raise refusal(path, f"{line[:80]!r} {cause}; give fio's unedited output", number)
+        if not readable:
+            warnings.append(f"line {number} is cut off or changed, so its figures are left out")
+    return sections
+
+
+def _job(path: Path, position: int, report: _Report, warnings: list[str]) -> Job:
+    issued: dict[str, int] = {}
+    cpu_percent, depths = None, {}
+    for _, line in report.lines:
+        if cpu := _CPU.match(line):
+            cpu_percent = float(cpu[1]) + float(cpu[2])
+        elif line.startswith("IO depths"):
+            depths = {int(depth): float(share) for depth, share in _DEPTH.findall(line)}
+        elif counts := _ISSUED.match(line):
+            issued = dict(zip((*_ORDER, "sync"), map(int, counts.groups("0")), strict=True))
+    sections = _sections(path, report, warnings)
+    sync = _sync(sections.pop("sync", None), issued.pop("sync", None))
+    directions = {}
+    for name, section in sections.items():
+        try:
+            directions[name] = _direction(section, issued.get(name))
+        except ValueError:
+            cause = f"{section.totals[:80]!r} is cut off or changed; give fio's unedited output"
+            raise refusal(path, cause, section.number) from None
+    if cpu_percent is None:
+        line_number = report.lines[-1][0]
+        if not directions and not report.error:
+            raise refusal(path, "the job's report is cut off; copy the file again", line_number)
+        warnings.append(f"line {line_number}: the report of job {position} is cut off")
+    if directions.keys() <= set(_ORDER) and not report.error:
+        absent = (name for name, count in issued.items() if count and name not in directions)
+        warnings += [f"job {position} issued {name}s, but has no line for them" for name in absent]
+    directions = with_sync(without_double_count(directions), sync)
+    status = job_status(report.error, report.options, directions, stopped=report.stopped)
+    return Job(
+        position,
+        report.name,
+        report.options,
+        report.error,
+        status,
+        directions,
+        cpu_percent,
+        depths or None,
+        stage=report.stage,
+    )
+
+
+def _announced_options(match: re.Match[str]) -> dict[str, str]:
+    options = {"rw": match[2], "ioengine": match[4], "iodepth": match[5]}
+    ranges = re.findall(rf"({_N}(?:[KMG]i?)?B?)-({_N}(?:[KMG]i?)?B?)", match[3].replace("k", "K"))
+    base = 1000 if "kB" in match[3] or re.search(r"\d[MG]B", match[3]) else 1024
+    sizes = [tuple(round(_amount(end, base)) for end in ends) for ends in ranges]
+    used = {"read": sizes[:1], "write": sizes[1:2], "trim": sizes[2:]}.get(
+        match[2].removeprefix("rand"), sizes[:2]
+    )
+    if used and all(low == high for low, high in used):
+        options["bs"] = ",".join(str(low) for low, _ in dict.fromkeys(used))
+    elif used:
+        options["bsrange"] = ",".join(f"{low}-{high}" for low, high in dict.fromkeys(used))
+    return options
+
+
+def _split(text: str) -> tuple[list[_Report], Results, str]:
+    reports: dict[tuple[int, str, str, str, int], _Report] = {}
+    announced: dict[tuple[str, str], dict[str, str]] = {}
+    in_dump: Counter[tuple[str, str, str]] = Counter()
+    stages: dict[tuple[int, str], int] = {}
+    current: _Report | None = None
+    version, run, stopped, reported, replaced = None, 0, False, False, False
+    outside, orphans = [], []
+    for number, written in enumerate(text.split("\n"), 1):
+        line = " ".join(written[:_LONGEST_LINE].split())
+        announcement, release = _ANNOUNCEMENT.search(line), _VERSION.match(line)
+        if (announcement or release) and reported:
+            run, stopped, reported, current, announced = run + 1, False, False, None, {}
+        if announcement:
+            name = re.sub(r"^<[^>]*> ", "", line[: announcement.start()])  # a server's name
+            announced.setdefault((name, announcement[1]), _announced_options(announcement))
+        elif release:
+            version = release[1]
+        elif head := _REPORT.search(line):
+            name, reported = line[: head.start()], True
+            options = announced.get((name, head[1]), {})
+            if options and head[2] != "1":
+                options = options | {"numjobs": head[2], "group_reporting": "1"}
+            identity = (name, head[1], head[4] or "")
+            in_dump[identity] += 1
+            key = (run, *identity, in_dump[identity])
+            stage = stages.setdefault((run, head[1]), len(stages))
+            replaced |= key in reports
+            current = reports[key] = _Report(
+                name, options, int(head[3]), stopped, stage, [(number, "")]
+            )
+        elif line.startswith("Run status group"):
+            current = None
+            in_dump.clear()
+        elif line.startswith(("fio:", "Jobs: ")) or current is None:
+            stopped |= SIGNAL_NOTICE in line
+            outside.append(line)
+            if TOTALS.search(line):
+                orphans.append(number)
+        elif line:
+            current.lines.append((number, line))
+    warnings = ["holds interim dumps; the last one counts"] if replaced else []
+    warnings += [
+        f"line {n} has figures outside any job's report, which are left out" for n in orphans[:5]
+    ]
+    return list(reports.values()), Results([], version, warnings), "\n".join(outside)
+
+
+def other_lines(text: str) -> str:
+    return _split(text)[2]
+
+
+def parse(path: Path, text: str) -> tuple[Results, str]:
+    """Every run in the text, each at its last interim dump; and the lines outside the reports."""
+    reports, results, outside = _split(text)
+    if not reports:
+        raise refusal(path, "holds no job's report; give fio's unedited output", 1)
+    jobs = [_job(path, i, report, results.warnings) for i, report in enumerate(reports)]
+    return replace(results, jobs=jobs), outside

@@ -1,0 +1,251 @@
+"""fio's JSON and json+, from version 2.1, with any text around the documents."""
+
+import json
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from drivelab.fio.results.model import (
+    SIGNAL_NOTICE,
+    Direction,
+    Job,
+    Results,
+    Sync,
+    job_status,
+    with_sync,
+    without_double_count,
+)
+from drivelab.fio.source import refusal
+from drivelab.units import KIB
+
+type Node = dict[str, Any]
+
+START = re.compile(r'\{\s*"(?:fio version|jobs|client_stats|disk_util|global options|time\w*)"\s*:')
+_BARRIERS = {"stonewall", "wait_for_previous"}
+_UNKNOWN_ETA = 2**31 - 1
+# Old versions print C's spelling of these.
+_NOT_A_NUMBER = re.compile(r'(?<=" : )-?(?:nan|inf)\b')
+# fio writes its notices straight into a document that it is printing.
+_NOTICE = re.compile(r"^fio: .*", re.MULTILINE)
+
+
+def measurement(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        raise ValueError(f"{value!r:.40} is not a number")
+    number = float(value)
+    if not math.isfinite(number) or number < 0:
+        raise ValueError(f"{value!r:.40} is not a possible measurement")
+    return number
+
+
+def _latency(section: Node, name: str) -> tuple[Node, int]:
+    """The statistics and their unit in ns, or nothing where fio took no samples."""
+    for key, unit_ns in ((f"{name}_ns", 1), (name, 1000)):
+        if key in section and any(float(section[key].get(k) or 0) for k in ("max", "mean")):
+            return section[key], unit_ns
+    return {}, 1
+
+
+def _scaled(statistics: Node, unit_ns: int, key: str) -> float | None:
+    return None if statistics.get(key) is None else measurement(statistics[key]) * unit_ns
+
+
+def _bins(bins: Node, unit_ns: int) -> dict[int, int]:
+    counts = {int(key): int(measurement(n)) for key, n in bins.items() if key.isdigit() and n}
+    if "FIO_IO_U_PLAT_BITS" not in bins:
+        return {value * unit_ns: count for value, count in counts.items()}
+    # fio 2 gives each bin's index.
+    return {bin_middle(index) * unit_ns: count for index, count in counts.items()}
+
+
+def bin_middle(index: int) -> int:
+    """fio's histogram has 64 bins to each doubling, after 128 of width one."""
+    return index if index < 128 else int((64 + index % 64 + 0.5) * 2 ** min(index // 64 - 1, 64))
+
+
+def _percentiles(statistics: Node, unit_ns: int) -> dict[float, float] | None:
+    percentiles = {
+        float(percent): measurement(value) * unit_ns
+        for percent, value in (statistics.get("percentile") or {}).items()
+        if float(percent) > 0
+    }
+    return percentiles if any(percentiles.values()) else None
+
+
+def _sync(section: Node) -> Sync | None:
+    latency, unit_ns = _latency(section, "lat")
+    if not latency:
+        return None
+    return Sync(
+        # Many versions leave fdatasync out of total_ios.
+        count=int(measurement(latency.get("N") or section.get("total_ios") or 0)) or None,
+        mean_ns=measurement(latency["mean"]) * unit_ns,
+        max_ns=_scaled(latency, unit_ns, "max"),
+        percentiles_ns=_percentiles(latency, unit_ns),
+        bins=_bins(latency.get("bins") or {}, unit_ns) or None,
+    )
+
+
+def _direction(section: Node) -> Direction:
+    # Until it gained io_kbytes, fio gave io_bytes in KiB.
+    in_bytes = "io_kbytes" in section or "bw_bytes" in section or "clat_ns" in section
+    clat, unit_ns = _latency(section, "clat")
+    return Direction(
+        io_bytes=int(measurement(section["io_bytes"])) * (1 if in_bytes else KIB),
+        ios=int(measurement(section["total_ios"])) if "total_ios" in section else None,
+        runtime_s=measurement(section["runtime"]) / 1000,
+        iops=measurement(section["iops"]),
+        bandwidth_bytes_per_s=(
+            measurement(section["bw_bytes"])
+            if "bw_bytes" in section
+            else measurement(section["bw"]) * KIB
+        ),
+        slat_mean_ns=_scaled(*_latency(section, "slat"), "mean"),
+        clat_mean_ns=_scaled(clat, unit_ns, "mean"),
+        clat_max_ns=_scaled(clat, unit_ns, "max"),
+        lat_mean_ns=_scaled(*_latency(section, "lat"), "mean"),
+        clat_percentiles_ns=_percentiles(clat, unit_ns),
+        clat_bins=_bins(clat.get("bins") or {}, unit_ns) or None,
+    )
+
+
+def _options(given: Node | list[Node] | None) -> dict[str, str]:
+    merged: dict[str, str] = {}
+    for options in given if isinstance(given, list) else [given or {}]:
+        merged |= {name: "" if value is None else str(value) for name, value in options.items()}
+    return merged
+
+
+def _global_options(document: Node, entry: Node) -> dict[str, str]:
+    given = document.get("global options")
+    if isinstance(given, list):  # one set for each server
+        host = (entry.get("hostname"), entry.get("port"))
+        given = [one for one in given if (one.get("hostname"), one.get("port")) == host]
+    return _options(given)
+
+
+def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all: bool) -> Job:
+    sections = {
+        name: _direction(section)
+        for name, section in entry.items()
+        if name in ("read", "write") or (isinstance(section, dict) and "io_bytes" in section)
+    }
+    if odd := [name for name in sections if not re.fullmatch(r"(?i)[a-z][\w -]*[a-z]", name)]:
+        raise ValueError(f"{odd[0]!r:.40} is no direction")
+    if not sections:
+        raise KeyError("read")
+    directions = without_double_count({n: d for n, d in sections.items() if d.io_bytes or d.iops})
+    directions = with_sync(directions, _sync(entry.get("sync") or {}))
+    options = _global_options(document, entry) | _options(entry.get("job options"))
+    error = int(measurement(entry.get("error") or 0))
+    cpu = [measurement(entry[key]) for key in ("usr_cpu", "sys_cpu") if entry.get(key) is not None]
+    depths = entry.get("iodepth_level") or {}
+    return Job(
+        position=position,
+        name=str(entry["jobname"]),
+        options=options,
+        error=error,
+        status=job_status(
+            error, options | ({"exitall": ""} if exit_all else {}), directions, stopped=stopped
+        ),
+        directions=directions,
+        cpu_percent=sum(cpu) if cpu else None,
+        depth_shares={int(depth.lstrip(">=")): measurement(n) for depth, n in depths.items()}
+        or None,
+        started=measurement(entry["job_start"]) / 1000 if entry.get("job_start") else None,
+    )
+
+
+def _finished_before_barriers(jobs: list[Job]) -> list[Job]:
+    """A job behind a stonewall starts only once all those before it have ended by themselves."""
+    passed = [j.position for j in jobs if j.directions and _BARRIERS & j.options.keys()]
+    # The copies of a job (numjobs) share its options, but start together.
+    last = jobs[passed[-1]] if passed else jobs[0]
+    barrier = last.position
+    while barrier and (jobs[barrier - 1].name, jobs[barrier - 1].options) == (
+        last.name,
+        last.options,
+    ):
+        barrier -= 1
+    return [
+        replace(job, status="ok") if job.position < barrier and job.status == "interrupted" else job
+        for job in jobs
+    ]
+
+
+def _staged(jobs: list[Job], groups: list[int]) -> list[Job]:
+    """A new group may start beside the last (`new_group`), unless a barrier comes with it."""
+    paired = list(zip(jobs, groups, strict=True))
+    barriers = {
+        group
+        for job, group in paired
+        if not job.options or any(job.options.get(name, "0") != "0" for name in _BARRIERS)
+    }
+    return [replace(job, stage=sum(each <= group for each in barriers)) for job, group in paired]
+
+
+def _entries(document: Node) -> Any:
+    return document.get("jobs") or document.get("client_stats")
+
+
+def parse(path: Path, text: str) -> tuple[Results, str]:
+    """The last whole document, and the text that lay outside the documents."""
+    notices = [(match.start(), match[0]) for match in _NOTICE.finditer(text)]
+    text = _NOTICE.sub(lambda match: " " * len(match[0]), text)
+    text = _NOT_A_NUMBER.sub(lambda match: "null", text)
+    outside = [notice for _, notice in notices]
+    decoder = json.JSONDecoder(strict=False)
+    document: Node = {}
+    count = position = start = previous_end = end = 0
+    broken: tuple[str, int] | None = None
+    while match := START.search(text, position):
+        try:
+            found, after = decoder.raw_decode(text, match.start())
+        except json.JSONDecodeError as error:
+            broken = (f"the JSON is cut off or damaged ({error.msg.lower()})", error.lineno)
+            following = text.find('"fio version"', match.end())
+            position = len(text) if following < 0 else max(text.rfind("{", 0, following), 0)
+            position = max(position, match.end())
+            continue
+        except (RecursionError, ValueError) as error:
+            raise refusal(path, "the JSON has nesting or numbers that fio never writes") from error
+        outside.append(text[position : match.start()])
+        position = after
+        if _entries(found):
+            document, count, broken = found, count + 1, None
+            previous_end, start, end = end, match.start(), after
+    outside.append(text[position:])
+    if not document:
+        if not broken and not notices and '"fio version"' not in text:
+            raise refusal(path, "is JSON, but not fio's", 1)
+        cause, line = broken or ("the JSON holds no jobs", None)
+        said = f"; it says {notices[0][1]!r:.200}" if notices else ""
+        raise refusal(path, f"{cause}{said}; copy the file again, or rerun fio", line)
+
+    warnings = [f"holds {count} JSON documents; the last one counts"] if count > 1 else []
+    if broken:
+        warnings.append(f"line {broken[1]}: {broken[0]}; the document before it counts")
+    # A notice before an earlier document belongs to an earlier run.
+    stopped = bool(broken) or any(SIGNAL_NOTICE in n and at >= previous_end for at, n in notices)
+    jobs: list[Job] = []
+    try:
+        entries = _entries(document)
+        # The last of several interim dumps still expects more to come if fio was killed.
+        stopped |= count > 1 and any(0 < (e.get("eta") or 0) < _UNKNOWN_ETA for e in entries)
+        exit_all = any("exitall" in (entry.get("job options") or {}) for entry in entries)
+        for entry in entries:
+            jobs.append(_job(len(jobs), entry, document, stopped=stopped, exit_all=exit_all))
+        jobs = _staged(jobs, [int(entry.get("groupid") or 0) for entry in entries])
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise refusal(
+            path,
+            f"job {len(jobs)} is not as fio writes it ({cause}); give fio's unedited output",
+            text.count("\n", 0, start) + 1,
+        ) from error
+    if "client_stats" not in document:  # where jobs are listed as they end, from several hosts
+        jobs = _finished_before_barriers(jobs)
+    version = str(document.get("fio version", "")).removeprefix("fio-") or None
+    return Results(jobs, version, warnings), "\n".join(outside)

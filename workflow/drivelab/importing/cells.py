@@ -1,0 +1,143 @@
+"""A table as people save it: any separator, decimal commas, a title above the header."""
+
+import csv
+import re
+import unicodedata
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from drivelab.fio.source import COMMENT, Remedies, refusal
+
+type Row = tuple[int, list[str]]
+
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+_SAMPLE_LINES = 200
+_NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
+_GROUPING = re.compile(r"(?<=\d)[\s'’_](?=\d{3}(?!\d))")
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_STARTS_AS_NUMBER = re.compile(r"[-+]?[.,]?\d")
+_MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`rows` pairs each row's line number with as many cells as there are `headings`."""
+
+    path: Path
+    separator: str
+    heading_line: int
+    headings: list[str]
+    rows: list[Row]
+    remedies: Remedies
+    overfull: Row | None
+    """The first row with more cells than there are headings."""
+
+
+def _rows(lines: list[str], separator: str) -> list[Row]:
+    rows = []
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        cells = [unicodedata.normalize("NFKC", cell).strip().removeprefix("'") for cell in cells]
+        if any(cells):
+            rows.append((reader.line_num, cells))
+    return rows
+
+
+def _numbers_in(cells: list[str]) -> int:
+    return sum(bool(_STARTS_AS_NUMBER.match(cell)) for cell in cells)
+
+
+def _filled(cells: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(cells) if cell), default=0)
+
+
+def _are_units(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"[(\[]?[\w/%-]{0,6}[)\]]?", cell) for cell in cells)
+
+
+def _header(rows: list[Row]) -> int | None:
+    """The row of words nearest above the first run of rows with numbers."""
+    for index in range(1, min(len(rows), _SAMPLE_LINES)):
+        above, run = rows[index - 1][1], [cells for _, cells in rows[index : index + 3]]
+        named = above if index < 2 or not _are_units(above) else rows[index - 2][1]
+        is_words = max(_filled(above), _filled(named)) >= 2 and _numbers_in(above) < 2
+        if is_words and _numbers_in(run[0]) and sum(map(_numbers_in, run)) > len(run):
+            return index - 1
+    return None
+
+
+def read_cells(path: Path, text: str, remedies: Remedies) -> Cells | None:
+    """None where no header stands above rows of numbers."""
+    lines = text.split("\n")
+    try:
+        for separator in _SEPARATORS:
+            if (index := _header(_rows(lines[:_SAMPLE_LINES], separator))) is not None:
+                break
+        else:
+            return None
+        rows = _rows(lines, separator)
+    except csv.Error:
+        return None
+    heading_line, headings = rows[index]
+    if index and _are_units(headings) and len(rows[index - 1][1]) == len(headings):
+        headings = [" ".join(pair) for pair in zip(rows[index - 1][1], headings, strict=True)]
+    width = _filled(headings)
+    kept, overfull = [], None
+    for number, cells in rows[index + 1 :]:
+        if COMMENT.match(cells[0]) or cells == headings:
+            continue
+        if _filled(cells) > width and not overfull:
+            overfull = number, cells[: _filled(cells)]
+        kept.append((number, [*cells, *[""] * width][:width]))
+    return Cells(path, separator, heading_line, headings[:width], kept, remedies, overfull)
+
+
+def lone_headings(text: str) -> list[list[str]]:
+    """The ways to read a text of one or two lines as headings."""
+    lines = text.strip().split("\n")
+    with suppress(csv.Error):
+        if len(lines) <= 2:
+            return [cells for each in _SEPARATORS[:-1] for _, cells in _rows(lines, each)]
+    return []
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def _decimal_mark_shown(cell: str) -> str | None:
+    marks = re.findall("[.,]", cell)
+    if not marks or _EITHER_WAY.fullmatch(cell) or not _NUMBER.fullmatch(cell):
+        return None
+    if len(marks) > 1 and len(set(marks)) == 1:  # only thousands repeat
+        return "," if marks[0] == "." else "."
+    return str(marks[-1])
+
+
+def decimal_mark(cells: Cells, columns: list[int]) -> str:
+    """1,234 may be either number, so the rest of the table decides."""
+    used = [(n, _GROUPING.sub("", row[column])) for n, row in cells.rows for column in columns]
+    shown = Counter(mark for _, cell in used if (mark := _decimal_mark_shown(cell)))
+    if shown:
+        return shown.most_common(1)[0][0]
+    for number, cell in used:
+        if _EITHER_WAY.fullmatch(cell) and ("," in cell or cells.separator == ";"):
+            cause = f"{cell!r} may have a decimal mark or a thousands separator"
+            raise refusal(cells.path, f"{cause}; save the numbers without grouping", number)
+    return "."
+
+
+def number(cell: str, mark: str) -> float | None:
+    cell = _GROUPING.sub("", cell)
+    grouping = "," if mark == "." else "."
+    whole, _, fraction = cell.partition(mark)
+    grouped = re.fullmatch(
+        rf"[-+]?[1-9]\d{{0,2}}(?:[{grouping}]\d{{2,3}})*[{grouping}]\d{{3}}", whole
+    )
+    if not _NUMBER.fullmatch(cell) or re.search("[.,]", fraction) or len(cell) > 40:
+        return None
+    if grouping in whole and not grouped:
+        return None
+    return float(cell.replace(grouping, "").replace(mark, "."))

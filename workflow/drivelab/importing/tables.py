@@ -1,0 +1,300 @@
+"""Other tools' tables: speed against time, or the time that each file of some size took."""
+
+import re
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from drivelab.fio.logs.series import UNITS, UNKNOWN, Floats, Log, Series, coarsen
+from drivelab.fio.pasted import clean
+from drivelab.fio.quantities import bytes_in, bytes_per_s_in, nanoseconds_in, scale_for, words
+from drivelab.fio.source import COMMAND_REMEDIES, Remedies, read_text, refusal
+from drivelab.importing.cells import (
+    Cells,
+    decimal_mark,
+    is_missing,
+    lone_headings,
+    number,
+    read_cells,
+)
+from drivelab.units import MIB
+
+MAX_TABLE_BYTES = 64 * MIB
+_EPOCH_FROM_S = 10**8
+_TIME = "t|time|timestamp|elapsed|duration|runtime"
+_RUNNING_TOTAL = "total|done|cumulative|progress|so far|sum|offset|position"
+
+
+@dataclass(frozen=True)
+class FileTimes:
+    """A row for each file; `direction` is "unknown" where the table does not say."""
+
+    direction: list[str]
+    size_bytes: Floats
+    time_s: Floats
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Column:
+    """`scale` turns a cell into B/s, IOPS, ns, s or bytes; None if the heading has no unit."""
+
+    index: int
+    heading: str
+    kind: str
+    scale: float | None
+
+
+def _has(pattern: str, text: str) -> bool:
+    return bool(re.search(rf"\b(?:{pattern})\b", words(text), re.IGNORECASE))
+
+
+def _direction(text: str) -> str:
+    named = [name for name in ("read", "write", "trim") if _has(f"(?:rand|seq)?{name}s?", text)]
+    return named[0] if len(named) == 1 else UNKNOWN
+
+
+def _column(index: int, heading: str) -> _Column:
+    nanoseconds = nanoseconds_in(heading)
+    kind, scale = "other", None
+    if _has("direction|ddir|operation|op|mode|rw", heading):
+        kind = "direction"
+    elif _has("iops|io/s", heading):
+        kind, scale = "iops", 1000.0 if _has("k", heading) else 1.0
+    elif bytes_per_s_in(heading) or _has("speed|bandwidth|bw|throughput|rate", heading):
+        kind, scale = "bandwidth", bytes_per_s_in(heading)
+    elif _has("[cs]?lat|latency", heading):
+        kind, scale = "lat", nanoseconds
+    elif _has("size|filesize|length|bytes", heading):
+        kind, scale = "size", bytes_in(heading)
+    elif re.search(r"(?:/ ?|per )s(?:ec|econd)?\b", heading) and not _has(_TIME, heading):
+        kind = "other"  # a count for each second, such as files/s
+    elif nanoseconds or _has(_TIME, heading):
+        kind, scale = "time", nanoseconds / 1e9 if nanoseconds else None
+    return _Column(index, heading, kind, scale)
+
+
+def _clock_s(cell: str) -> float | None:
+    if clock := re.fullmatch(r"(\d{1,4}):(\d\d):(\d\d(?:\.\d+)?)", cell):
+        return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
+    try:
+        moment = datetime.fromisoformat(cell) if ":" in cell else None
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else None
+
+
+def _values(cells: Cells, column: _Column, mark: str, warnings: list[str]) -> Floats:
+    """NaN for an empty cell."""
+    values = np.full(len(cells.rows), np.nan)
+    unitless = False
+    for row, (line, texts) in enumerate(cells.rows):
+        if is_missing(cell := texts[column.index]):
+            continue
+        figure, unit = re.split(r"\s*(?=[A-Za-zµμ][A-Za-z/]*$)|$", cell, maxsplit=1)
+        scale = _column(0, f"{column.kind} {unit}").scale if unit else column.scale or 1
+        value = number(figure, mark)
+        if value is not None and scale:
+            unitless |= not unit and not column.scale
+            value *= scale
+        else:
+            value = _clock_s(cell) if column.kind == "time" else None
+        if value is None or not 0 <= value < 1e18:
+            cause = f"{cell[:40]!r} under {column.heading!r} is not a number from 0 to 1e18"
+            raise refusal(cells.path, f"{cause}; mend or remove the line", line)
+        values[row] = value
+    if unitless and column.kind not in ("time", "size"):
+        cause = f"{column.heading!r} has no unit; {cells.remedies.no_column_unit}"
+        raise refusal(cells.path, cause, cells.heading_line)
+    if unitless:
+        assumed = "seconds" if column.kind == "time" else "bytes"
+        warnings.append(f"{column.heading!r} has no unit, so is read as {assumed}")
+    if empty := int(np.isnan(values).sum()):
+        warnings.append(f"{column.heading!r} is empty in {empty} of the rows, which are left out")
+    return values
+
+
+def _directions(cells: Cells, columns: list[_Column], column: _Column) -> list[str]:
+    named = _direction(column.heading)
+    for listed in columns:
+        if listed.kind == "direction" and named == UNKNOWN:
+            return [_direction(row[listed.index]) for _, row in cells.rows]
+    return [_direction(cells.path.stem) if named == UNKNOWN else named] * len(cells.rows)
+
+
+def _series(cells: Cells, metric: str, direction: str, time_s: Floats, values: Floats) -> Series:
+    kept = np.flatnonzero(~np.isnan(time_s + values))
+    kept = kept[np.argsort(time_s[kept], kind="stable")]
+    gaps = np.diff(time_s[kept])
+    if not gaps.all():
+        line = cells.rows[kept[int(np.argmin(gaps)) + 1]][0]
+        raise refusal(cells.path, "repeats an earlier time; give one run in each file", line)
+    interval_s = float(f"{np.median(gaps):.6g}") if len(gaps) else 1.0
+    return Series(direction, metric, UNITS[metric], interval_s, time_s[kept], values[kept])
+
+
+def _clock(cells: Cells, columns: list[_Column], mark: str) -> _Column:
+    """Of several columns of time, the first that rises: another may be each row's duration."""
+    times = [column for column in columns if column.kind == "time"]
+    for column in times[:-1]:
+        if np.mean(np.diff(_values(cells, column, mark, []), prepend=-1) >= 0) > 0.9:
+            return column
+    return times[-1]
+
+
+def _log(cells: Cells, columns: list[_Column], time: _Column, mark: str) -> Log:
+    warnings: list[str] = []
+    time_s = _values(cells, time, mark, warnings)
+    started = None
+    if np.nanmin(time_s, initial=np.inf) >= _EPOCH_FROM_S and np.isfinite(time_s).sum() > 1:
+        started = float(np.nanmin(time_s) - np.nanmedian(np.diff(np.unique(time_s))))
+        time_s = np.round(time_s - started, 6)
+    found: dict[tuple[str, str], Series] = {}
+    for column in (column for column in columns if column.kind in UNITS):
+        values = _values(cells, column, mark, warnings)
+        if column.kind == "lat" and not np.nansum(values):
+            continue  # the tool did not measure it
+        directions = np.array(_directions(cells, columns, column))
+        for direction in sorted(set(directions[~np.isnan(time_s + values)].tolist())):
+            if (column.kind, direction) in found:
+                warnings.append(f"{column.heading!r} is a second {column.kind}, and is left out")
+                continue
+            own = np.where(directions == direction, values, np.nan)
+            found[column.kind, direction] = _series(cells, column.kind, direction, time_s, own)
+    if not found:
+        raise refusal(cells.path, "has no row with both a time and a value", cells.heading_line)
+    return Log([found[key] for key in sorted(found)], warnings, started)
+
+
+def _file_times(cells: Cells, columns: list[_Column], size: _Column, mark: str) -> FileTimes:
+    warnings: list[str] = []
+    size_bytes = _values(cells, size, mark, warnings)
+    times = [column for column in columns if column.kind == "time"]
+    durations = [column for column in times if not _has("timestamp|start|end", column.heading)]
+    directions, sizes, seconds = [], [], []
+    timed: dict[str, _Column] = {}
+    for column in durations or times:
+        if (other := timed.setdefault(_direction(column.heading), column)) is not column:
+            raise refusal(
+                cells.path,
+                f"each file's time could be {other.heading!r} or {column.heading!r}; "
+                "remove one of the columns",
+                cells.heading_line,
+            )
+    for column in durations or times:
+        time_s = _values(cells, column, mark, warnings)
+        kept = ~np.isnan(size_bytes + time_s)
+        directions += np.array(_directions(cells, columns, column))[kept].tolist()
+        sizes.append(np.round(size_bytes[kept]))
+        seconds.append(time_s[kept])
+    return FileTimes(directions, np.concatenate(sizes), np.concatenate(seconds), warnings)
+
+
+def _mostly_close(found: Floats, expected: Floats) -> bool:
+    return bool(np.mean(np.isclose(found, expected, rtol=0.05)) >= 0.8)
+
+
+def _lists_files(
+    cells: Cells, columns: list[_Column], first: dict[str, _Column], mark: str
+) -> bool:
+    """Whether a row is a file with its size and time, and not a moment in one run."""
+    size, time = first["size"], first["time"]
+    has_rate = bool(first.keys() & UNITS)
+    if _has("file|files|filesize", size.heading):
+        return True
+    if has_rate and _has(f"block|io|written|{_RUNNING_TOTAL}", size.heading):
+        return False
+    directions = np.array(_directions(cells, columns, time))
+    sizes, times_s = (_values(cells, column, mark, []) for column in (size, time))
+    own = (directions == directions[0]) & ~np.isnan(sizes + times_s)
+    sizes, times_s = sizes[own], times_s[own]
+    gaps_s = np.diff(times_s)
+    # A clock rises. Without a speed beside it, it must also tick evenly to be taken for one.
+    if len(gaps_s) < 2 or (gaps_s <= 0).any():
+        return True
+    if speed := first.get("bandwidth"):
+        speeds = _values(cells, speed, mark, [])[own]
+        as_files = _mostly_close(speeds * times_s, sizes)
+        moved = speeds[1:] * gaps_s
+        as_run = _mostly_close(moved, np.diff(sizes)) or _mostly_close(moved, sizes[1:])
+        if as_files != (as_run or not np.ptp(sizes)):
+            return as_files
+    ticks = len(gaps_s) >= 4 and _mostly_close(gaps_s, np.median(gaps_s, keepdims=True))
+    if has_rate and ticks and not np.ptp(sizes):
+        return False
+    is_clock = _has("timestamp|elapsed|runtime", time.heading) and ticks
+    says_size = _has("size|length", size.heading) and not is_clock
+    if not _has(_RUNNING_TOTAL, size.heading) and (says_size or not ticks):
+        return True
+    raise refusal(
+        cells.path,
+        f"can be read in two ways: each row is a file of {size.heading!r} that took "
+        f"{time.heading!r}, or a moment of one run at {time.heading!r}. For files, name the "
+        "column `file size`; for a run, keep only the time and a speed",
+        cells.heading_line,
+    )
+
+
+def _columns(cells: Cells, unit: str | None) -> list[_Column]:
+    columns = [_column(index, heading) for index, heading in enumerate(cells.headings)]
+    for index, column in enumerate(columns):
+        if unit and column.kind in UNITS and not column.scale:
+            columns[index] = replace(column, scale=scale_for(cells.path, column.kind, unit))
+        elif column.kind == "other" and all(
+            re.fullmatch("(?i)(?:rand|seq)?(?:read|write|trim)", row[index])
+            for _, row in cells.rows
+        ):
+            columns[index] = replace(column, kind="direction")
+    return columns
+
+
+def _missing_column(kinds: set[str]) -> str | None:
+    if not kinds & {"size", *UNITS}:
+        return "a speed, IOPS, a latency or a file size, such as `write MB/s`"
+    return None if "time" in kinds else "the time, such as `time (s)`"
+
+
+def read_table(
+    path: Path,
+    *,
+    required: bool,
+    interval_s: float | None = None,
+    unit: str | None = None,
+    remedies: Remedies = COMMAND_REMEDIES,
+) -> Log | FileTimes | None:
+    """None if it is no table. Half of one is refused if `required`.
+
+    `unit` is for a column whose heading gives none.
+    """
+    warnings: list[str] = []
+    text = clean(read_text(path, warnings, MAX_TABLE_BYTES))
+    cells = read_cells(path, text, remedies)
+    if cells is None or not cells.rows:
+        for headings in lone_headings(text):
+            if not _missing_column({_column(0, heading).kind for heading in headings}):
+                raise refusal(path, "has no rows of numbers under its headings", 1)
+        return None
+    columns = _columns(cells, unit)
+    first = {column.kind: column for column in reversed(columns)}
+    if missing := _missing_column(set(first)):
+        if required and first.keys() - {"other", "direction"} and not cells.overfull:
+            raise refusal(path, f"is a table with no heading for {missing}", cells.heading_line)
+        return None
+    if cells.overfull:
+        line, row = cells.overfull
+        cause = f"has {len(row)} cells under {len(columns)} headings"
+        raise refusal(path, f"{cause}; quote the numbers, or use semicolons", line)
+    if not text.endswith("\n") and cells.rows[-1][0] == text.count("\n") + 1:
+        warnings.append(f"line {cells.rows[-1][0]} has no line end; check that it is whole")
+    mark = decimal_mark(cells, [c.index for c in columns if c.kind not in ("other", "direction")])
+    table: Log | FileTimes
+    if "size" in first and _lists_files(cells, columns, first, mark):
+        table = _file_times(cells, columns, first["size"], mark)
+    else:
+        table = _log(cells, columns, _clock(cells, columns, mark), mark)
+        if interval_s:
+            table.series[:] = [coarsen(s, max(interval_s, s.interval_s)) for s in table.series]
+    table.warnings[:0] = warnings
+    return table

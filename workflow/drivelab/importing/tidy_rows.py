@@ -1,0 +1,124 @@
+"""What the readers return, as the rows that `drivelab tidy` prints."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from drivelab.fio.logs.series import Log, with_percentiles
+from drivelab.fio.results.model import PERCENTILE_CEILING_NS, Direction, Job, Results
+from drivelab.importing.recognise import Content, DiskMark, FileTimes
+
+type Row = dict[str, Any]
+
+_OPTIONS = ("rw", "bs", "iodepth", "numjobs", "ioengine", "direct", "rwmixread")
+_FIGURES = (
+    *("iops", "bandwidth_bytes_per_s", "io_bytes", "ios", "runtime_s"),
+    *("slat_mean_ns", "clat_mean_ns", "clat_max_ns", "lat_mean_ns"),
+)
+_PERCENTILES = {
+    f"clat_p{percent:g}_ns".replace(".", "_"): percent for percent in (50, 90, 95, 99, 99.9, 99.99)
+}
+_RESULT_COLUMNS = (
+    *("job", "name", "direction", "status", "error", "aggregate", *_FIGURES, *_PERCENTILES),
+    *("at_ceiling", "cpu_percent", *_OPTIONS, "fio_version"),
+    *("sync_mean_ns", "sync_p99_ns", "syncs"),
+)
+COLUMNS = {
+    Results: _RESULT_COLUMNS,
+    DiskMark: (*_RESULT_COLUMNS, "tool", "pass"),
+    Log: ("job", "time_s", "direction", "metric", "value", "unit"),
+    FileTimes: ("direction", "size_bytes", "time_s", "bandwidth_bytes_per_s"),
+}
+_BATCH_ROWS = 50_000
+
+
+def _figures(job: Job, direction: Direction) -> Row:
+    known = direction.clat_percentiles_ns or {}
+    percentiles = {name: known[p] for name, p in _PERCENTILES.items() if p in known}
+    # Terse and human-readable output round the ceiling.
+    capped = [n for n, ns in percentiles.items() if abs(ns / PERCENTILE_CEILING_NS - 1) < 1e-4]
+    figures = {name: vars(direction)[name] for name in _FIGURES}
+    if sync := direction.sync:
+        figures |= {"sync_mean_ns": sync.mean_ns, "syncs": sync.count}
+        figures["sync_p99_ns"] = (sync.percentiles_ns or {}).get(99)
+    return figures | percentiles | {"at_ceiling": " ".join(capped), "cpu_percent": job.cpu_percent}
+
+
+def _results(results: Results) -> Iterator[Row]:
+    """A row for each job and direction. A job that did no I/O has one row, without figures."""
+    for job in results.jobs:
+        options = {"rw": job.options.get("readwrite"), "bs": job.options.get("blocksize")}
+        options |= {name: job.options[name] for name in _OPTIONS if name in job.options}
+        about = options | {
+            "job": job.position,
+            "name": job.name,
+            "status": job.status,
+            "error": job.error,
+            "aggregate": job.aggregate,
+            "fio_version": results.version,
+        }
+        figures = [_figures(job, d) | {"direction": name} for name, d in job.directions.items()]
+        yield from (about | one for one in figures or [{}])
+
+
+def _diskmark(report: DiskMark) -> Iterator[Row]:
+    for position, row in enumerate(report.rows):
+        is_mixed = row.direction == "mixed"
+        yield {
+            "job": position,
+            "name": row.name,
+            "direction": row.direction,
+            "status": "ok",
+            "iops": row.iops,
+            "bandwidth_bytes_per_s": row.bandwidth_bytes_per_s,
+            "lat_mean_ns": row.lat_mean_ns,
+            "rw": row.rw,
+            "bs": row.block_bytes,
+            "iodepth": row.depth,
+            "numjobs": row.workers,
+            "rwmixread": row.read_percent if is_mixed else None,
+            "tool": f"{row.tool} {row.version or ''}".strip(),
+            "pass": row.statistic,
+        }
+
+
+def _log(log: Log) -> Iterator[Row]:
+    series = [each for one in log.series for each in with_percentiles(one)]
+    time_s = np.concatenate([one.time_s for one in series])
+    values = np.concatenate([one.values for one in series])
+    ends = np.cumsum([len(one.values) for one in series])
+    order = np.argsort(time_s, kind="stable")
+    for start in range(0, len(order), _BATCH_ROWS):
+        rows = order[start : start + _BATCH_ROWS]
+        owners = [series[place] for place in np.searchsorted(ends, rows, side="right").tolist()]
+        yield {
+            "time_s": time_s[rows].tolist(),
+            "direction": [one.direction for one in owners],
+            "metric": [one.metric for one in owners],
+            "value": values[rows].tolist(),
+            "unit": [one.unit for one in owners],
+        }
+
+
+def _file_times(table: FileTimes) -> Iterator[Row]:
+    timed_s = np.where(table.time_s > 0, table.time_s, np.nan)
+    yield {
+        "direction": table.direction,
+        "size_bytes": table.size_bytes.tolist(),
+        "time_s": table.time_s.tolist(),
+        "bandwidth_bytes_per_s": (table.size_bytes / timed_s).tolist(),
+    }
+
+
+def batches(content: Content) -> Iterator[Row]:
+    """Rows, by column. A list has a value for each row of the batch; anything else is for all."""
+    match content:
+        case Results():
+            return _results(content)
+        case DiskMark():
+            return _diskmark(content)
+        case Log():
+            return _log(content)
+        case FileTimes():
+            return _file_times(content)

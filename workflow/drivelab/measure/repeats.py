@@ -1,0 +1,88 @@
+"""The steps that repeat others, and the rules by which they stop."""
+
+import math
+import statistics
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from drivelab.fio.results.model import Direction
+from drivelab.plans.steps import Fio, Rounds, UntilSteady, UntilWorn
+
+type Run = Callable[[list[Fio]], list[Direction]]
+"""Runs and records steps in one launch, and gives the first direction of each."""
+
+_LEVEL_RUNS, _LEVEL_SHARE = 3, 0.05
+# fio's shared memory limits the workers of one launch, on an Intel Mac most of all.
+_MOST_WORKERS_ON_MACOS, _MOST_WORKERS = 16, 2048
+
+
+def until_steady(rounds: UntilSteady, run: Run) -> None:
+    from drivelab.stats.snia import first_steady_window
+
+    tracked: list[float] = []
+    while len(tracked) < rounds.most_rounds and first_steady_window(tracked) is None:
+        number = len(tracked) + 1
+        moved = {step.name: run([step.numbered(number)])[0] for step in rounds.steps}[
+            rounds.tracked
+        ]
+        tracked.append((moved.iops if rounds.metric == "iops" else moved.lat_mean_ns) or 0)
+
+
+def until_worn(worn: UntilWorn, run: Run) -> None:
+    done = run([worn.first])
+    while True:
+        written, spent_s = sum(each.io_bytes for each in done), sum(each.runtime_s for each in done)
+        speeds = [each.bandwidth_bytes_per_s for each in done[1:][-_LEVEL_RUNS:]]
+        is_level = len(speeds) == _LEVEL_RUNS and min(speeds) >= (1 - _LEVEL_SHARE) * max(speeds)
+        left_s = worn.most_s - spent_s
+        # Twice its pace, since a drive is slowest just before it settles.
+        out_of_reach = written + 2 * done[-1].bandwidth_bytes_per_s * left_s < worn.least_bytes
+        if written >= worn.least_bytes and is_level:
+            return
+        if written + worn.further_bytes > worn.most_bytes or left_s < 1 or out_of_reach:
+            return
+        done += run([worn.further(len(done) + 1, math.floor(left_s))])
+
+
+def _launches(steps: list[Fio]) -> Iterator[list[Fio]]:
+    most = _MOST_WORKERS_ON_MACOS if sys.platform == "darwin" else _MOST_WORKERS
+    launch: list[Fio] = []
+    for step in steps:
+        if launch and sum(each.workers for each in launch) + step.workers > most:
+            yield launch
+            launch = []
+        launch.append(step)
+    yield launch
+
+
+def _half_width(rounds: Rounds, speeds: dict[str, list[float]]) -> float:
+    from drivelab.stats.intervals import mean_of_speeds, paired_ratio
+
+    if rounds.pair:
+        found = [paired_ratio(*(speeds[name] for name in rounds.pair))]
+    else:
+        found = [mean_of_speeds(each) for each in speeds.values()]
+    return statistics.median(math.log(each.high / each.value) for each in found)
+
+
+def until_precise(rounds: Rounds, run: Run) -> None:
+    speeds: dict[str, list[float]] = defaultdict(list)
+    most_a_round = sum(step.most_bytes or 0 for step in rounds.steps if step.read_percent < 100)
+    done, written, began_s = 0, 0, time.monotonic()
+    while done < rounds.least_rounds or not _half_width(rounds, speeds) <= rounds.precision:
+        count = min(rounds.rounds_a_launch, rounds.most_rounds - done)
+        if rounds.budget_bytes and most_a_round:
+            count = min(count, max((rounds.budget_bytes - written) // most_a_round, not done))
+        if rounds.budget_s and done:
+            spent_s = time.monotonic() - began_s
+            count = min(count, int((rounds.budget_s - spent_s) / spent_s * done))
+        if count < 1:
+            return
+        steps = [step for more in range(1, count + 1) for step in rounds.round(done + more)]
+        for launch in _launches(steps):
+            for step, moved in zip(launch, run(launch), strict=True):
+                speeds[step.name.rpartition(".")[0]].append(moved.bandwidth_bytes_per_s)
+                written += moved.io_bytes if step.read_percent < 100 else 0
+        done += count

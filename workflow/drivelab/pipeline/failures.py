@@ -1,0 +1,64 @@
+"""A job keeps a log and records why it failed; the pipeline then ends with that one message."""
+
+import io
+import logging
+import os
+import shutil
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from drivelab.errors import LOG, VOLUME_FULL
+from drivelab.units import MB
+
+_FAILURES = Path("results/work/failures")
+STOPPED = threading.Event()
+_STOPPED = "Stopped. All that was stored is kept; run the same command to go on."
+
+
+class _LoggedStderr(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        # A progress bar redraws itself with a carriage return.
+        if text.strip() and "\r" not in text:
+            LOG.info(text.rstrip())
+        return super().write(text)
+
+
+def keep_log(path: Path) -> None:
+    logging.raiseExceptions = False
+    LOG.addHandler(logging.FileHandler(path, encoding="utf-8"))
+    LOG.setLevel(logging.INFO)
+    LOG.propagate = False
+    sys.stderr = _LoggedStderr(sys.stderr.buffer, "utf-8", "backslashreplace", write_through=True)
+
+
+def record_failure(message: str) -> None:
+    LOG.error(message)
+    # On a full volume this fails too, which the pipeline then finds out for itself.
+    with suppress(OSError):
+        _FAILURES.mkdir(parents=True, exist_ok=True)
+        (_FAILURES / str(os.getpid())).write_text(message, "utf-8")
+
+
+def why_full(folder: Path) -> str | None:
+    return VOLUME_FULL if shutil.disk_usage(folder).free < MB else None
+
+
+class PlainEnding(logging.Filter):
+    """For Snakemake's logger. Its own account stays for failures that we cannot explain."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        logging.raiseExceptions = False
+        shutil.rmtree(_FAILURES, ignore_errors=True)
+        self._explained = False
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not self._explained and (STOPPED.is_set() or record.levelno >= logging.ERROR):
+            recorded = (path.read_text("utf-8") for path in _FAILURES.glob("*"))
+            message = _STOPPED if STOPPED.is_set() else next(recorded, "") or why_full(Path())
+            if message:
+                self._explained = True
+                print(f"\ndrivelab: {message}", file=sys.stderr)
+        return not self._explained

@@ -1,0 +1,1 @@
+"""One module a rule. Its `main` gets the command line's options."""

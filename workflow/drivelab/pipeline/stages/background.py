@@ -1,0 +1,20 @@
+"""The exhibits that need no experiment, and the experiments that have no job of their own."""
+
+from argparse import Namespace
+
+from drivelab.charts.style import use_style
+from drivelab.report.background import BACKGROUND
+from drivelab.report.gallery import analyse, with_exhibits
+from drivelab.results.conclusions import CONCLUSIONS, Conclusions
+from drivelab.results.settings import STYLE_FILE, StudySettings
+from drivelab.results.study import Study
+
+
+def main(job: Namespace) -> None:
+    conclusions, exhibits = job.output
+    use_style(STYLE_FILE)
+    study = Study.from_folders(StudySettings.model_validate_json(job.settings), job.tidy, "")
+    found = [with_exhibits(Conclusions(), study, BACKGROUND, exhibits)]
+    for name in job.names:
+        found.append(analyse(Study.from_folders(study.settings, job.tidy, name), name, exhibits))
+    conclusions.write_bytes(CONCLUSIONS.dump_json(found))

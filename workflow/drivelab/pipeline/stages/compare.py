@@ -1,0 +1,22 @@
+"""What changed between the compared runs, and its exhibits."""
+
+from argparse import Namespace
+
+from drivelab.analysis.changes import compare_runs
+from drivelab.charts.style import use_style
+from drivelab.csv_output import write_csv
+from drivelab.report.changes import exhibits
+from drivelab.report.gallery import with_exhibits
+from drivelab.results.conclusions import CONCLUSIONS, Conclusions, changes_table, read_conclusions
+from drivelab.results.settings import STYLE_FILE, StudySettings
+from drivelab.results.study import Study
+
+
+def main(job: Namespace) -> None:
+    conclusions, drawings, table = job.output
+    use_style(STYLE_FILE)
+    study = Study.from_folders(StudySettings.model_validate_json(job.settings), job.tidy, "")
+    changes = compare_runs(study, read_conclusions(job.conclusions))
+    write_csv(changes_table(changes), table)
+    found = with_exhibits(Conclusions(changes=changes), study, exhibits(study, changes), drawings)
+    conclusions.write_bytes(CONCLUSIONS.dump_json([found]))

@@ -1,0 +1,122 @@
+"""The drives: what they are, what their makers promise, and how much flash they hold back."""
+
+from drivelab.analysis import published
+from drivelab.analysis.exhibit import Background, Content, View, shared_remarks
+from drivelab.analysis.identity import (
+    IDENTITY,
+    flash_size,
+    identity,
+    published_identity,
+)
+from drivelab.analysis.phrases import listed
+from drivelab.analysis.tables import (
+    Columns,
+    Row,
+    data_table,
+    row_of,
+    text_table,
+)
+from drivelab.results.study import DriveRun, Study
+from drivelab.units import GB, GIB, MIB, format_number
+
+_AIR_DRIVES = ("Toshiba 128 GB (SandForce)", "Samsung 512 GB (PM830)")
+
+
+def _placement(drive_run: DriveRun) -> str | None:
+    if drive_run.listed.kind == "imported":
+        return "fio's output does not name the drive. Describe it in `spec`."
+    if drive_run.facts.kind != "folder" or not drive_run.record.facts:
+        return None
+    beneath = listed(filter(None, [drive_run.facts.filesystem, *drive_run.facts.layers]))
+    return f"a folder{f' on {beneath}' if beneath else ''}; the capacity is that of its volume."
+
+
+def _drives(study: Study) -> Content:
+    shown = ["firmware", "serial"] if study.settings.report.show_identifiers else ["firmware"]
+    rows = [
+        identity(each) | {key: dict(each.facts)[key] for key in shown} for each in study.drive_runs
+    ]
+    rows += [published_identity(name, "air") for name in _AIR_DRIVES]
+    columns: Columns = {**IDENTITY, **{key.capitalize(): (key, str) for key in shown}}
+    return Content(
+        [View(text_table(rows, columns))],
+        data_table(rows),
+        shared_remarks(study, _placement),
+        "The same laptop came with either drive, and the model name told them apart: TS for "
+        "the controller that compresses, SM for the one that does not.",
+        ["published"],
+    )
+
+
+def _spare(flash_bytes: float, exposed_bytes: float) -> Row:
+    spare_bytes = flash_bytes - exposed_bytes
+    return {
+        "flash_bytes": flash_bytes,
+        "exposed_bytes": exposed_bytes,
+        "spare_bytes": spare_bytes,
+        "spare_factor": spare_bytes / flash_bytes,
+    }
+
+
+def _why_no_spare(drive_run: DriveRun) -> str | None:
+    flash_bytes, capacity_bytes = flash_size(drive_run), drive_run.facts.capacity_bytes
+    if drive_run.facts.tiering:
+        return "A hybrid's capacity includes its slow member. List the fast one as a drive."
+    if drive_run.facts.kind not in ("device", "emulated") or not capacity_bytes:
+        return "The whole drive's capacity is known only for a drive listed with `device`."
+    if not flash_bytes:
+        return "The drive does not report its flash. If it is an SSD, set `flash` in its `spec`."
+    if flash_bytes < capacity_bytes:
+        return "`flash` is less than the capacity. Chips come in binary sizes, such as 256 GiB."
+    return None
+
+
+def _binary(size_bytes: float) -> str:
+    unit, name = (GIB, "GiB") if size_bytes >= GIB else (MIB, "MiB")
+    return f"{format_number(size_bytes / unit).removesuffix('.0')} {name}"
+
+
+def _spare_area(study: Study) -> Content:
+    rows = [
+        row_of(drive_run) | _spare(flash_size(drive_run) or 0, drive_run.facts.capacity_bytes)
+        for drive_run in study.drive_runs
+        if not _why_no_spare(drive_run)
+    ]
+    exposed_gb = published.value("fusion-exposed")
+    theirs = _spare(published.value("fusion-flash") * GIB, exposed_gb * GB)
+    rows.append(published.row("Fusion Drive's SSD", "fusion") | theirs)
+    columns: Columns = {
+        "Drive": ("title", str),
+        "Flash": ("flash_bytes", _binary),
+        "Exposed capacity": ("exposed_bytes", _binary),
+        "Spare area": ("spare_bytes", _binary),
+        "Spare share": ("spare_factor", "{:.1%}".format),
+    }
+    return Content(
+        [View(text_table(rows, columns))],
+        data_table(rows),
+        [],
+        f"The SSD reported {exposed_gb} GB, which leaves more spare area than most drives of its "
+        "day had.",
+        ["published"],
+    )
+
+
+DRIVES = [
+    Background(
+        "air-drives",
+        "The drives",
+        "As each drive reports itself, or as its `spec` describes it. Apple's model names of 2012 "
+        "are decoded to give the controller. A dash is unknown.",
+        _drives,
+        of_drives=True,
+    ),
+    Background(
+        "fusion-spare-area",
+        "Spare area",
+        "The flash that a drive keeps from its host, as a share of all its flash.",
+        _spare_area,
+        of_drives=True,
+        why_unavailable=_why_no_spare,
+    ),
+]

@@ -1,0 +1,94 @@
+"""The machines that measured, beside the TRIM article's."""
+
+from drivelab.analysis import published
+from drivelab.analysis.exhibit import Background, Content, View, shared_remarks
+from drivelab.analysis.phrases import counted, listed
+from drivelab.analysis.tables import (
+    Columns,
+    Row,
+    data_table,
+    row_of,
+    text_table,
+)
+from drivelab.results.study import DriveRun, Study
+from drivelab.store.records import Host
+from drivelab.units import GIB, format_number
+
+_MACHINE = "MacBook Pro"
+_MOST_NAMED = 2
+_COLUMNS: Columns = {
+    "Used for": ("title", str),
+    "Host name": ("host", str),
+    "Model": ("model", str),
+    "Processor": ("processor", str),
+    "Cores": ("cores", str),
+    "Memory": ("memory_bytes", lambda size: f"{format_number(size / GIB, 2)} GiB"),
+    "System": ("system", str),
+    "Benchmark": ("benchmark", str),
+}
+
+
+def _described(host: Host, *, named: bool) -> Row:
+    row = {"host": host.name} if named else {}
+    return row | {
+        **host.model_dump(include={"model", "processor", "cores", "memory_bytes"}),
+        "system": f"{host.system}, kernel {host.kernel}",
+        "benchmark": f"fio {host.versions.get('fio', '').removeprefix('fio-')}".strip(),
+    }
+
+
+def _used_for(titles: list[str], everyone: int) -> str:
+    if len(titles) <= _MOST_NAMED:
+        return listed(titles)
+    return "All drives" if len(titles) == everyone else counted(len(titles), "drive")
+
+
+def _why_unknown(drive_run: DriveRun) -> str | None:
+    return None if drive_run.record.host else "no machine is on record."
+
+
+def _machines(study: Study) -> Content:
+    rows = []
+    users: dict[tuple[tuple[str, object], ...], list[str]] = {}
+    for drive_run in study.drive_runs:
+        if host := drive_run.record.host:
+            machine = _described(host, named=study.settings.report.show_identifiers)
+            rows.append(row_of(drive_run) | machine)
+            users.setdefault(tuple(machine.items()), []).append(drive_run.title)
+    spec = published.specification(_MACHINE)
+    theirs = published.row(_MACHINE, "trim") | {
+        "title": "The article (published)",
+        "model": spec["model"],
+        "processor": f"{spec['processor']}, {spec['clock']} GHz",
+        "cores": int(spec["cores"]),
+        "memory_bytes": int(spec["memory"]) * GIB,
+        "system": spec["system"],
+        "benchmark": spec["benchmarks"],
+    }
+    machines = [
+        dict(machine) | {"title": _used_for(titles, len(study.drive_runs))}
+        for machine, titles in users.items()
+    ]
+    table = text_table([*machines, theirs], _COLUMNS)
+    if not study.settings.report.show_identifiers:
+        table = table.drop(columns="Host name")
+    return Content(
+        [View(table)],
+        data_table([*rows, theirs]),
+        shared_remarks(study, _why_unknown),
+        f"The laptop started from a hard disk on USB, a {spec['system drive']}, which left the SSD "
+        "free for testing.",
+        ["published"],
+    )
+
+
+MACHINES = [
+    Background(
+        "trim-system",
+        "The test machine",
+        "One row for each machine that measured. Our count of cores includes hardware threads, and "
+        "our memory is what the system can use.",
+        _machines,
+        of_drives=True,
+    )
+]

@@ -1,0 +1,91 @@
+"""Changes between runs in words, for the first page, its chapter and the terminal."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import isnan
+
+from drivelab.analysis.phrases import amount, counted, listed
+from drivelab.results.conclusions import Difference
+from drivelab.results.study import Study
+from drivelab.stats.changes import Outcome
+from drivelab.stats.intervals import Estimate
+from drivelab.units import format_number
+
+
+def pairs(changes: Sequence[Difference]) -> list[list[Difference]]:
+    """The rows of each drive and later side."""
+    found = defaultdict(list)
+    for each in changes:
+        found[each.drive, each.run].append(each)
+    return list(found.values())
+
+
+def pair_title(study: Study, row: Difference) -> str:
+    label = next(each.label for each in study.drive_runs if each.record.drive == row.drive)
+    return f"{label}: “{row.run}” against “{row.baseline}”"
+
+
+def text_rows(changes: Sequence[Difference]) -> list[dict[str, str]]:
+    return [
+        {
+            "Figure": each.title,
+            "Before": _figure(each.before, each.unit),
+            "After": _figure(each.after, each.unit),
+            "Ratio (95% interval)": amount(Estimate(each.ratio, each.low, each.high, 0)),
+            "Outcome": each.outcome,
+        }
+        for each in changes
+    ]
+
+
+def _figure(value: float, unit: str) -> str:
+    return "–" if isnan(value) else f"{format_number(value)} {unit}"
+
+
+def conclusion(changes: Sequence[Difference]) -> str:
+    """One sentence on the watched figures."""
+    outcomes = [each.outcome for each in changes if each.watched]
+    if not outcomes:
+        return "No figure is watched. Choose some with `changes.watch`."
+    order = [Outcome.WORSE, Outcome.BETTER, Outcome.SAME, Outcome.UNDECIDED]
+    parts = [
+        f"{count} {'is' if count == 1 else 'are'} {'the same' if name == Outcome.SAME else name}"
+        for name in order
+        if (count := outcomes.count(name))
+    ]
+    return f"Of {counted(len(outcomes), 'watched figure')}, {listed(parts)}."
+
+
+def footing(study: Study, changes: Sequence[Difference]) -> list[str]:
+    """What the intervals rest on, and why any watched figure has none."""
+    how, watched = study.settings.changes, [each for each in changes if each.watched]
+    compared = [each for each in watched if not isnan(each.ratio)]
+    sentences = [f"A ratio above 1 is better, and the margin is {100 * how.margin:g}%."]
+    if any(min(each.runs) == 1 for each in compared):
+        sentences.append(
+            f"With only one run on a side, a spread of {100 * how.spread:g}% between runs is "
+            "assumed. Three runs a side would measure it."
+        )
+    if any(min(each.runs) > 1 for each in compared):
+        sentences.append("With several runs a side, intervals come from their own spread.")
+    reasons = dict.fromkeys(each.reason for each in watched if isnan(each.ratio))
+    return [*(sentences if compared else []), *reasons]
+
+
+def terminal_lines(study: Study, changes: Sequence[Difference]) -> list[str]:
+    lines = []
+    for own in pairs(changes):
+        rows = text_rows([each for each in own if each.watched])
+        widths = {key: max(len(row[key]) for row in rows) for key in (rows[0] if rows else [])}
+        lines += [f"{pair_title(study, own[0])}. {conclusion(own)}"]
+        lines += [
+            f"  {row['Outcome']:<9}  {row['Figure']:<{widths['Figure']}}  "
+            f"{row['Before']:>{widths['Before']}} to {row['After']:>{widths['After']}}  "
+            f"{row['Ratio (95% interval)']}"
+            for row in rows
+        ]
+        others = [each.outcome for each in own if not each.watched]
+        worse, better = others.count(Outcome.WORSE), others.count(Outcome.BETTER)
+        if others:
+            lines += [f"  Of {counted(len(others), 'other')}: {worse} worse, {better} better."]
+    return [*lines, *footing(study, changes)] if lines else []

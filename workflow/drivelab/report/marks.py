@@ -1,0 +1,38 @@
+"""How a figure's flags are named and marked."""
+
+from collections.abc import Iterable
+
+from drivelab.flags import Flag, flags_in
+from drivelab.stats.intervals import Estimate
+
+CAUTIONS = (
+    Flag.CACHE_SUSPECTED,
+    Flag.HIDDEN_CACHE,
+    Flag.BUFFERED,
+    Flag.DEPTH_NOT_REACHED,
+    Flag.CPU_BOUND,
+    Flag.BUSY_MACHINE,
+    Flag.NOT_STEADY,
+    Flag.THROTTLED,
+)
+"""Flags that concern one figure. The others concern a whole drive or run."""
+STAR, DAGGER = "\N{NO-BREAK SPACE}*", "\N{NO-BREAK SPACE}†"
+WITHIN_RUN = "† A within-run interval: the spread between runs is unknown."
+
+
+def flag_name(flag: Flag) -> str:
+    return flag.replace("-", " ").replace("cpu ", "CPU-").replace(" io", " I/O")
+
+
+def cautions(flags: Iterable[Flag]) -> str:
+    raised = set(flags)
+    return ", ".join(flag_name(flag) for flag in CAUTIONS if flag in raised)
+
+
+def is_within_run(flags: str, figure: Estimate) -> bool:
+    return figure.has_interval and Flag.WITHIN_RUN in flags_in([flags])
+
+
+def marks_of(flags: str, figure: Estimate) -> str:
+    star = STAR if cautions(flags_in([flags])) else ""
+    return star + (DAGGER if is_within_run(flags, figure) else "")

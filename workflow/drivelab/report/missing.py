@@ -1,0 +1,58 @@
+"""All that the report lacks, said once, with what would give it."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import pandas as pd
+
+from drivelab.analysis.phrases import grouped, listed
+from drivelab.plans.plan import OWN_JOB
+from drivelab.report.first_page import FirstPage
+from drivelab.report.markdown import Marked, blocks, prose, table
+from drivelab.report.sections import whose_runs
+from drivelab.results.conclusions import Conclusions
+from drivelab.results.study import DriveRun
+from drivelab.stats.verdicts import Verdict
+
+_NOT_RUN = "Not run. Add to `experiments`."
+_NOT_IMPORTED = "No imported job has these workloads. Measure the drive itself."
+
+type Gap = tuple[DriveRun, str, str]
+"""Whose it is, what is missing, and why."""
+
+
+def _gaps(page: FirstPage, each: Conclusions, anchors: Collection[str]) -> Iterator[Gap]:
+    study = page.study
+    by_key = {(one.record.drive, one.record.run): one for one in study.drive_runs}
+    tried = {result.drive_run for result in study.results(each.experiment)}
+    for drive_run in study.drive_runs if each.experiment else []:
+        record = drive_run.record
+        names = record.own_jobs if each.experiment == OWN_JOB else [each.experiment]
+        for name in names:
+            if name in record.missing:
+                yield drive_run, f"`{name}`", record.missing[name]
+            elif drive_run not in tried:
+                reason = _NOT_IMPORTED if drive_run.listed.imported else _NOT_RUN
+                yield drive_run, f"`{name}`", reason
+    for drawn in each.exhibits:
+        for outcome in (one for one in drawn.outcomes if one.reason):
+            drive_run = by_key[outcome.drive, outcome.run]
+            if drawn.id in anchors if drawn.is_background else drive_run in tried:
+                yield drive_run, f"“{drawn.title}”", outcome.reason
+    for row in page.verdicts[page.verdicts["claim"].isin(each.claims)].to_dict("records"):
+        drive_run = by_key[row["drive"], row["run"]]
+        if row["verdict"] == Verdict.NOT_TESTABLE and drive_run in tried:
+            yield drive_run, f"the claim “{row['statement']}”", row["reason"]
+
+
+def missing_section(
+    page: FirstPage, conclusions: Sequence[Conclusions], anchors: Collection[str]
+) -> str:
+    gaps = [gap for each in conclusions for gap in _gaps(page, each, anchors)]
+    rows, everyone = [], len(page.study.drive_runs)
+    for reason in dict.fromkeys(why for _, _, why in gaps):
+        lacking = grouped((whose.title, what) for whose, what, why in gaps if why == reason)
+        for what, titles in grouped((listed(all_), t) for t, all_ in lacking.items()).items():
+            row = {"Missing": Marked(prose(what[0].upper() + what[1:]))}
+            row |= {"For": Marked(prose(whose_runs(titles, page.study)))} if everyone > 1 else {}
+            rows.append(row | {"Why, and what would give it": Marked(prose(reason))})
+    return blocks("## Not in this report {#missing}", table(pd.DataFrame(rows))) if rows else ""

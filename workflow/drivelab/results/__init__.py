@@ -1,0 +1,1 @@
+"""The tidy tables, their declared columns, and the rules for flags."""

@@ -1,0 +1,64 @@
+"""What tidying knows of a run, apart from its tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import pandas as pd
+from pydantic import AliasChoices, Field
+
+from drivelab.drives.base import Facts, Health
+from drivelab.results.columns import Table
+from drivelab.schema import Record, Scale
+from drivelab.store.records import Host
+
+type Tables = dict[Table, pd.DataFrame]
+
+
+class Setup(Record):
+    """How one experiment was run."""
+
+    experiment: str
+    attempt: int = 1
+    scale: Scale | None = None
+    """None for imported results."""
+    tags: list[str] = []
+    parameters: dict[str, Any] = {}
+    facts: Facts
+    departures: list[str] = []
+    scaled_down: bool = False
+    notes: list[str] = []
+    jobs: dict[str, str] = {}
+    """The job files as they were run."""
+
+    @property
+    def is_imported(self) -> bool:
+        return self.scale is None
+
+
+class RunRecord(Record):
+    drive: str
+    run: str
+    facts: Facts | None = None
+    host: Host | None = None
+    measured_on: date | None = None
+    health_before: Health | None = None
+    health_after: Health | None = None
+    # Released results/ folders have the other name.
+    setups: dict[str, Setup] = Field({}, validation_alias=AliasChoices("setups", "protocols"))
+    missing: dict[str, str] = {}
+    """Why an experiment that was asked for has no results."""
+    unfinished: list[str] = []
+    damaged: list[str] = []
+    own_jobs: list[str] = []
+    """These three name some of the missing."""
+    refused_files: int = 0
+    notes: list[str] = []
+
+
+@dataclass(frozen=True)
+class TidyRun:
+    record: RunRecord
+    tables: Mapping[str, Tables] = field(default_factory=dict)
+    """By experiment, then by table."""

@@ -1,0 +1,135 @@
+"""The settings that analysis and the report may use. They change freely."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_serializer, model_validator
+
+from drivelab.drives.settings import DriveSettings
+from drivelab.schema import Name, Scale, Strict
+
+STYLE_FILE = Path("report/charts.mplstyle")
+_BASELINES = ("before", "baseline")
+
+
+def as_list(value: object) -> object:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
+def _sides(value: object) -> object:
+    """In a list, each run is a side by itself."""
+    value = as_list(value)
+    if isinstance(value, list):
+        return {str(run): [run] for run in value}
+    if not isinstance(value, dict):
+        raise ValueError("write it like [before, after], or {before: [b1, b2], after: [a1, a2]}")
+    # Programs that write YAML sort its keys, which puts `after` first.
+    names = sorted(value, key=lambda name: name not in _BASELINES)
+    return {name: value[name] for name in names}
+
+
+def _runs(value: object) -> object:
+    return [value] if isinstance(value, int | float) else as_list(value)
+
+
+def _share(value: object) -> float:
+    match = re.fullmatch(r"\s*(\d*\.?\d+)\s*(%?)\s*", str(value))
+    share = float(match[1]) / (100 if match[2] else 1) if match else 1
+    if share >= 0.5:
+        raise ValueError(f"{value!r} is not a share below 50%; write it like 10% or 0.1")
+    return share
+
+
+def _colour(value: object) -> str:
+    if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", str(value)):
+        raise ValueError('write a colour like "#0072B2", in quotes, since # starts a comment')
+    return str(value)
+
+
+Runs = Annotated[list[Name], BeforeValidator(_runs), Field(min_length=1)]
+Share = Annotated[float, BeforeValidator(_share)]
+Names = Annotated[list[str], BeforeValidator(as_list)]
+
+
+class AnalysisSettings(Strict):
+    outlier_threshold: float = Field(default=3.5, gt=0)
+
+
+class Watch(Strict):
+    """Columns of findings.csv, in which `*` stands for any text."""
+
+    experiment: str = "*"
+    condition: str = "*"
+    metric: str = "*"
+
+
+class ChangeSettings(Strict):
+    margin: Annotated[Share, Field(gt=0)] = 0.1
+    spread: Share = 0.05
+    """The standard deviation between runs, assumed where a side has only one."""
+    watch: list[Watch] = []
+
+
+class ExhibitText(Strict):
+    title: str | None = Field(default=None, min_length=1, max_length=200)
+    caption: str | None = None
+
+
+class ReportSettings(Strict):
+    title: str = Field(default="Drive review", min_length=1, max_length=200)
+    chapters: Names | None = None
+    exhibits: dict[str, ExhibitText] = {}
+    figures: Annotated[list[Literal["svg", "png", "pdf"]], BeforeValidator(as_list)] = ["svg"]
+    colours: dict[Name, Annotated[str, BeforeValidator(_colour)]] = {}
+    show_identifiers: bool = False
+    """Print serial numbers and host names."""
+
+
+TEXT_ONLY = {"title", "chapters", "exhibits"}
+"""The keys of `report` on which no figure depends."""
+
+
+class StudySettings(Strict):
+    scale: Scale = "quick"
+    run: Name | None = None
+    compare: Annotated[dict[Name, Runs], BeforeValidator(_sides)] = {}
+    changes: ChangeSettings = ChangeSettings()
+    drives: Sequence[DriveSettings]
+    analysis: AnalysisSettings = AnalysisSettings()
+    report: ReportSettings = ReportSettings()
+
+    @model_validator(mode="after")
+    def _runs_have_one_side(self) -> Self:
+        runs = [run for side in self.compare.values() for run in side]
+        if twice := [run for run in runs if runs.count(run) > 1]:
+            raise ValueError(f"compare: the run {twice[0]!r} is named twice; name it once")
+        if self.run in self.compare and self.run not in runs:
+            raise ValueError(f"compare: a side has the name of the run {self.run!r}; rename it")
+        return self
+
+    @field_serializer("compare")
+    def _as_written(self, sides: dict[str, list[str]]) -> dict[str, list[str]] | list[str]:
+        """A list stays one, since only then is its first run the baseline whatever its name."""
+        return list(sides) if all(runs == [name] for name, runs in sides.items()) else sides
+
+    @property
+    def run_name(self) -> str:
+        return self.run or self.scale
+
+    @property
+    def sides(self) -> dict[str, list[str]]:
+        """The runs of each side, the baseline first. A `run` that is on none is one more."""
+        compared = [run for side in self.compare.values() for run in side]
+        if self.run_name in compared or (self.compare and not self.run):
+            return self.compare
+        return self.compare | {self.run_name: [self.run_name]}
+
+    @property
+    def reported_runs(self) -> list[str]:
+        return [run for side in self.sides.values() for run in side]
+
+    @property
+    def is_comparison(self) -> bool:
+        return len(self.sides) > 1

@@ -1,0 +1,188 @@
+"""A study holds the runs of drives, and a run holds the result of each experiment."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from drivelab.drives.base import Facts
+from drivelab.drives.settings import DriveSettings
+from drivelab.flags import Flag, flags_in
+from drivelab.plans.plan import OWN_JOB
+from drivelab.results.columns import COLUMNS, KEYS, Table
+from drivelab.results.files import load_runs
+from drivelab.results.records import RunRecord, Setup, Tables, TidyRun
+from drivelab.results.settings import StudySettings
+from drivelab.schema import Basis, Strict
+
+_BASES: dict[str, Basis] = {"emulated": "emulated", "imported": "imported"}
+
+
+def _label(listed: DriveSettings) -> str:
+    return " ".join((listed.label or "").split()) or listed.name
+
+
+@dataclass(frozen=True, eq=False)
+class ExperimentResult:
+    drive_run: DriveRun = field(repr=False)
+    name: str
+    setup: Setup = field(repr=False)
+    tables: Tables = field(repr=False)
+    _selections: dict[object, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def title(self) -> str:
+        return self.drive_run.title
+
+    def parameters[P: Strict](self, model: type[P]) -> P:
+        """As they were stored. They are not validated, since today's limits may differ."""
+        return cast(P, model.model_construct(**self.setup.parameters))
+
+    def table(self, name: Table, **equal: object) -> pd.DataFrame:
+        """The rows that have these values, with every declared column. Others raise KeyError."""
+        key = name, *equal.items()
+        if key not in self._selections:
+            if equal:
+                table = self.table(name)
+                matches = [table[column].isin([value]) for column, value in equal.items()]
+                self._selections[key] = table[np.logical_and.reduce(matches)]
+            else:
+                table = self.tables.get(name, pd.DataFrame())
+                declared = dict.fromkeys([*table, *KEYS, *self.setup.tags, *COLUMNS[name]])
+                self._selections[key] = table.reindex(columns=list(declared))
+        return self._selections[key].copy(deep=False)
+
+    def measurements(self, **equal: object) -> pd.DataFrame:
+        return self.table("measurements", **equal)
+
+    def flags(self, **equal: object) -> set[Flag]:
+        """The flags of any measurement that has these values."""
+        return flags_in(self.measurements(**equal)["flags"].dropna())
+
+
+@dataclass(frozen=True, eq=False)
+class DriveRun:
+    study: Study = field(repr=False)
+    listed: DriveSettings = field(repr=False)
+    record: RunRecord = field(repr=False)
+    results: dict[str, ExperimentResult] = field(default_factory=dict, repr=False)
+
+    @property
+    def basis(self) -> Basis:
+        stored = self.record.facts
+        return stored.basis if stored else _BASES.get(self.listed.kind, "measured")
+
+    @cached_property
+    def label(self) -> str:
+        """What the drive is called, with its name if another has the same label."""
+        label = _label(self.listed)
+        is_shared = sum(_label(each) == label for each in self.study.settings.drives) > 1
+        # Isolated, or the numbers that follow it would be read from the right too.
+        ways = [way for way in map(unicodedata.bidirectional, label) if way in ("L", "R", "AL")]
+        if set(ways) - {"L"}:
+            start = "\N{LEFT-TO-RIGHT ISOLATE}" if ways[0] == "L" else "\N{RIGHT-TO-LEFT ISOLATE}"
+            label = f"{start}{label}\N{POP DIRECTIONAL ISOLATE}"
+        return f"{label} ({self.listed.name})" if is_shared else label
+
+    @cached_property
+    def title(self) -> str:
+        """The label, with the run where several are compared."""
+        if len(self.study.settings.reported_runs) > 1 and not self.listed.imported:
+            return f"{self.label} ({self.record.run})"
+        return self.label
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """The columns that say whose a row is."""
+        return {"drive": self.record.drive, "run": self.record.run, "basis": self.basis}
+
+    @property
+    def facts(self) -> Facts:
+        """Where nothing is stored, only the kind of drive is known."""
+        blank = Facts(kind=self.listed.kind, basis=self.basis, identity="", capacity_bytes=0)
+        return self.record.facts or blank
+
+    def alone(self, member: str) -> DriveRun | None:
+        """The drive that stands for this hybrid's `fast` or `slow` member by itself."""
+        name = dict(self.listed.members_alone or {}).get(member)
+        named = [each for each in self.study.drive_runs if each.record.drive == name]
+        return max(named, key=lambda each: each.record.run == self.record.run, default=None)
+
+    def leave_out(self, name: str, reason: str) -> None:
+        if self.results.pop(name).setup.experiment == OWN_JOB:
+            self.record.own_jobs.append(name)
+        self.record.missing[name] = reason
+
+    def why_missing(self, experiment: str) -> str:
+        for name in self.record.own_jobs if experiment == OWN_JOB else [experiment]:
+            if name in self.record.missing:
+                return self.record.missing[name]
+        if experiment == OWN_JOB and self.listed.imported:
+            return "All that could be imported is shown in the other chapters."
+        if experiment == OWN_JOB:
+            return "No job of your own was run. Name one in `experiments`, with its file as `job`."
+        if self.listed.imported:
+            return f"No imported job has this workload. Measure the drive with `{experiment}`."
+        return f"The experiment `{experiment}` was not run. Add it to `experiments`."
+
+
+class Study:
+    def __init__(self, settings: StudySettings, runs: Mapping[str, list[TidyRun]]) -> None:
+        self.settings = settings
+        self.drive_runs: list[DriveRun] = []
+        order = {run: position for position, run in enumerate(settings.reported_runs)}
+        for listed in settings.drives:
+            for run in sorted(runs[listed.name], key=lambda run: order.get(run.record.run, 0)):
+                drive_run = DriveRun(self, listed, run.record)
+                for name, setup in run.record.setups.items():
+                    tables = run.tables.get(name, {})
+                    drive_run.results[name] = ExperimentResult(drive_run, name, setup, tables)
+                self.drive_runs.append(drive_run)
+
+    @classmethod
+    def from_folders(
+        cls, settings: StudySettings, folders: Iterable[Path], experiment: str | None = None
+    ) -> Study:
+        """Each folder holds a drive's tidy tables. Only one experiment's are read, if named."""
+        return cls(settings, {folder.name: load_runs(folder, experiment) for folder in folders})
+
+    def results(self, experiment: str | None = None) -> list[ExperimentResult]:
+        every = (result for drive_run in self.drive_runs for result in drive_run.results.values())
+        return [result for result in every if experiment in (None, result.setup.experiment)]
+
+    def table(self, name: Table) -> pd.DataFrame:
+        """One tidy table, for every drive, run and experiment."""
+        if name not in COLUMNS:
+            raise KeyError(name)
+        return stacked(
+            labelled(result.tables[name], result.drive_run, experiment=result.name)
+            for result in self.results()
+            if name in result.tables
+        )
+
+
+def last_study(home: Path) -> Study | None:
+    """That of the last report in this working folder."""
+    path = home / "results/work/settings.json"
+    if not path.exists():
+        return None
+    settings = StudySettings.model_validate_json(path.read_bytes())
+    return Study.from_folders(settings, [home / "results/tidy" / d.name for d in settings.drives])
+
+
+def labelled(table: pd.DataFrame, drive_run: DriveRun, **more: object) -> pd.DataFrame:
+    """The table with leading columns that say whose it is."""
+    leading = {**drive_run.keys, **more}
+    return table.assign(**leading)[[*leading, *(name for name in table if name not in leading)]]
+
+
+def stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()

@@ -1,0 +1,101 @@
+"""Whether a figure changed between runs. The run is the unit: its seconds are not repeats."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from drivelab.stats.intervals import Estimate
+
+FALSE_ALARMS = 0.04
+"""For each direction, over all the figures that are tested together."""
+_Z_95 = 1.959964
+# Percentiles come from a histogram, so several runs can agree exactly.
+_LEAST_SPREAD = 0.005
+
+
+class Outcome(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    SAME = "same"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Change:
+    ratio: Estimate
+    chance: float
+    """Of a change this large, in this direction, where there is none."""
+
+
+def typical(runs: Sequence[Estimate]) -> float:
+    """The geometric mean, where there is one."""
+    values = np.array([run.value for run in runs])
+    if not len(values):
+        return math.nan
+    return float(np.exp(np.log(values).mean()) if (values > 0).all() else values.mean())
+
+
+def _within_variance(run: Estimate) -> float:
+    """Relative to the value, and so nearly that of its logarithm."""
+    if not run.has_interval:
+        return 0
+    reach = (run.high - run.low) / 2 / run.value
+    return (reach / _Z_95) ** 2
+
+
+def change(above: Sequence[Estimate], below: Sequence[Estimate], spread: float) -> Change:
+    """The ratio of two sides' geometric means. Every value must be positive.
+
+    `spread` is the relative standard deviation between runs, assumed if a side has only one.
+    """
+    from scipy.special import stdtr, stdtrit
+
+    logs = [np.log([run.value for run in side]) for side in (above, below)]
+    count = len(above) + len(below)
+    seen = sum(float(((side - side.mean()) ** 2).sum()) for side in logs) / max(count - 2, 1)
+    if min(len(above), len(below)) > 1:
+        freedom, variances = float(count - 2), [seen, seen]
+    else:
+        freedom = math.inf
+        variances = [
+            max(seen, spread**2 + float(np.mean([_within_variance(run) for run in side])))
+            for side in (above, below)
+        ]
+    error = math.sqrt(
+        sum(max(v, _LEAST_SPREAD**2) / len(side) for v, side in zip(variances, logs, strict=True))
+    )
+    shift = float(logs[0].mean() - logs[1].mean())
+    ratio = Estimate.around(shift, stdtrit(freedom, 0.975) * error, count).exp()
+    return Change(ratio, float(stdtr(freedom, -abs(shift) / error)))
+
+
+def outcomes(changes: Sequence[Change], margin: float) -> list[Outcome]:
+    """For figures tested together, whose ratios are above 1 where they improved."""
+    from scipy.stats import false_discovery_control
+
+    if not changes:
+        return []
+    rises = np.array([each.ratio.value > 1 for each in changes])
+    chances = np.array([each.chance for each in changes])
+    of_rises = false_discovery_control(np.where(rises, chances, 1 - chances))
+    of_falls = false_discovery_control(np.where(rises, 1 - chances, chances))
+    return [
+        _outcome(each.ratio, margin, stands_out=chance <= FALSE_ALARMS)
+        for each, chance in zip(changes, np.where(rises, of_rises, of_falls), strict=True)
+    ]
+
+
+def is_within(ratio: float, margin: float) -> bool:
+    return 1 - margin <= ratio <= 1 / (1 - margin)
+
+
+def _outcome(ratio: Estimate, margin: float, *, stands_out: bool) -> Outcome:
+    if is_within(ratio.value, margin):
+        is_bounded = is_within(ratio.low, 2 * margin) and is_within(ratio.high, 2 * margin)
+        return Outcome.SAME if is_bounded else Outcome.UNDECIDED
+    if not stands_out or ratio.low <= 1 <= ratio.high:
+        return Outcome.UNDECIDED
+    return Outcome.BETTER if ratio.value > 1 else Outcome.WORSE

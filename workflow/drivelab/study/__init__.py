@@ -1,1 +1,0 @@
-"""Tidy results in memory: what findings, exhibits and notebooks all start from."""
