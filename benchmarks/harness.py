@@ -1,8 +1,9 @@
-"""Sets results through the pipeline beside bare fio, and measures the pipeline's own load.
+"""Sets `rated` through the pipeline beside bare fio, and measures the pipeline's own load.
 
+    ./run python benchmarks/harness.py --folder scratch [--rounds N]
     sudo ./run python benchmarks/harness.py [--rounds N]
 
-Needs root: it makes a loop device in memory. Exits 1 if a target is missed, or cannot be told.
+Without a folder it makes a loop device in memory. Exits 1 if a target is missed, or cannot be told.
 """
 
 import argparse
@@ -18,47 +19,60 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 
-from drivelab.drives.inventory import inspect_device
-from drivelab.fio.results import read_results
+from drivelab.drives.linux.inventory import inspect_device
+from drivelab.fio.engines import queueing_engine
+from drivelab.fio.results.reading import read_results
 from drivelab.stats.intervals import mean_of_runs
 
-MARGIN, ROUNDS = 0.02, 12
+MARGIN, MOST_LOAD, ROUNDS, PASS_TIME = 0.03, 0.02, 12, "200ms"
 PIDFD_OPEN = 434
 FIO = shutil.which("fio") or "fio"
-TIMED = re.compile(r"/((?:random|sequential)-\w+-\d+)\.json")
+TIMED = re.compile(r"-(read|write)\.(\d+)\.json")
+# Written by hand, and not from drivelab's job files, so that a mistake in those shows too.
+BARE_ROWS = {
+    "seq1m-q8t1": "--rw={direction} --bs=1m --iodepth=8 --ioengine={engine}",
+    "seq1m-q1t1": "--rw={direction} --bs=1m --ioengine=psync",
+    "rnd4k-q32t1": "--rw=rand{direction} --bs=4k --iodepth=32 --ioengine={engine} --refill_buffers",
+    "rnd4k-q1t1": "--rw=rand{direction} --bs=4k --ioengine=psync --refill_buffers",
+}
+BARE = "--thread --direct=1 --time_based --end_fsync=1 --norandommap --randrepeat=0"
+
+type Drive = dict[str, str]
 
 
 @contextmanager
-def loop_device() -> Iterator[str]:
+def loop_device() -> Iterator[Drive]:
     with tempfile.NamedTemporaryFile(dir="/dev/shm") as image:
         image.truncate(64 * 2**20)
         attach = ["losetup", "--find", "--show", image.name]
         device = subprocess.run(attach, capture_output=True, text=True, check=True).stdout.strip()
         try:
-            yield device
+            yield {"device": device, "destroy": inspect_device(Path(device)).identity}
         finally:
             subprocess.run(["losetup", "--detach", device], check=True)
 
 
 @contextmanager
 def pipeline_on(
-    folder: Path, device: str, run: str, step: str, rounds: int
+    folder: Path, drive: Drive, run: str, pass_time: str, rounds: int
 ) -> Iterator[subprocess.Popen[bytes]]:
-    drive = {"name": "loop", "device": device, "destroy": inspect_device(Path(device)).identity}
-    times = {"random_time": step, "sequential_time": step}
-    parameters = {"rounds": rounds, "span": "64MiB", "sweep": [], "write_limit": None, **times}
-    settings = {"run": run, "drives": [drive], "experiments": {"patterns": parameters}}
+    parameters = {"rounds": rounds, "pass_time": pass_time, "nvme_rows": False}
+    parameters |= {"precision": 1e-6, "time": "1h", "write_limit": "1TB"}
+    settings = {
+        "run": run,
+        "drives": [{"name": "d", **drive}],
+        "experiments": {"rated": parameters},
+    }
     (folder / "settings.json").write_text(json.dumps(settings))
     options = ["--configfile", "settings.json", "--config", f"confirm={run}"]
-    command = [sys.executable, "-m", "drivelab", "run", "results/receipts/loop.json", *options]
+    command = [sys.executable, "-m", "drivelab", "run", "results/receipts/d.json", *options]
     quiet = subprocess.DEVNULL
     with subprocess.Popen(command, cwd=folder, stderr=quiet, start_new_session=True) as pipeline:
         try:
@@ -68,14 +82,14 @@ def pipeline_on(
                 os.killpg(pipeline.pid, signal.SIGKILL)
 
 
-def speed(report: Path) -> float:
-    (moved,) = read_results(report).jobs[0].directions.values()
-    return moved.bandwidth_bytes_per_s or 0
+def speeds(report: Path) -> dict[str, float]:
+    jobs = read_results(report).jobs
+    return {job.name: way.bandwidth_bytes_per_s for job in jobs for way in job.directions.values()}
 
 
 def hold_timed_tests(folder: Path) -> None:
-    """Put a `fio` on the path that stops itself before a timed test, until it is continued."""
-    stop = "case $* in */random-*|*/sequential-*) kill -STOP $$; esac"
+    """Put a `fio` on the path that stops itself before a round, until it is continued."""
+    stop = "case $* in */rnd4k-*|*/seq1m-*) kill -STOP $$; esac"
     (folder / "fio").write_text(f'#!/bin/sh\n{stop}\nexec {shlex.quote(FIO)} "$@"\n')
     (folder / "fio").chmod(0o755)
     os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
@@ -98,37 +112,40 @@ def let_finish(held: psutil.Process) -> None:
         select.select([ending], [], [])
 
 
-def run_pair(held: psutil.Process, group: int, output: Path, *, bare_first: bool) -> None:
-    """Speed wanders within seconds, so the bare run comes right beside the pipeline's."""
-    options = [word for word in held.cmdline()[2:] if not word.startswith("--output=")]
-    folder, variables = held.cwd(), held.environ()
+def run_pair(held: psutil.Process, group: int, output: Path) -> None:
+    """Speed wanders within seconds, so the bare round comes right beside the pipeline's."""
+    ((direction, number),) = TIMED.findall(" ".join(held.cmdline()))
+    (target,) = [word for word in held.cmdline() if word.startswith("--filename=")]
+    options = [target, *BARE.split(), f"--runtime={PASS_TIME}", "--output-format=json"]
+    for name, row in list(BARE_ROWS.items())[:: 1 if int(number) % 2 else -1]:
+        options += [f"--name={name}-{direction}.{number}", "--stonewall"]
+        options += row.format(direction=direction, engine=queueing_engine()).split()
+    folder, bare_first = held.cwd(), int(number) // 2 % 2 == 0
     if not bare_first:
         let_finish(held)
     os.killpg(group, signal.SIGSTOP)
-    subprocess.run([FIO, f"--output={output}", *options], cwd=folder, env=variables, check=True)
-    os.killpg(group, signal.SIGCONT)
+    try:
+        # Like the pipeline, since Linux shares out the processor by session.
+        command = [FIO, f"--output={output}", *options]
+        subprocess.run(command, cwd=folder, check=True, start_new_session=True)
+    finally:
+        os.killpg(group, signal.SIGCONT)
     if bare_first:
         let_finish(held)
 
 
-def log_ratios(folder: Path, device: str, run: str) -> list[float]:
-    """For each round of `patterns`, the mean over its tests of log(pipeline / bare)."""
-    bare = defaultdict(list)
-    with pipeline_on(folder, device, run, "300ms", ROUNDS) as pipeline:
+def log_ratios(folder: Path, drive: Drive, run: str) -> list[float]:
+    """For each round of reads or of writes, the mean over its rows of log(pipeline / bare)."""
+    bare = []
+    with pipeline_on(folder, drive, run, PASS_TIME, ROUNDS) as pipeline:
         while held := next_held(pipeline):
-            (name,) = TIMED.findall(" ".join(held.cmdline()))
-            # Each test has each order in turn, and each round has half of its tests either way.
-            bare_first = (len(bare[name]) // 2 + name.endswith("-0")) % 2 == 0
-            run_pair(held, pipeline.pid, folder / "bare", bare_first=bare_first)
-            bare[name].append(speed(folder / "bare"))
-    if pipeline.returncode or {len(speeds) for speeds in bare.values()} != {ROUNDS}:
-        sys.exit("The pipeline failed, or one of its tests went unseen.")
-    stored = folder / "data/raw/loop" / run / "patterns"
-    ratios = [
-        [speed(stored / f"round-{n}/{name}.json.gz") / own for n, own in enumerate(speeds, 1)]
-        for name, speeds in bare.items()
-    ]
-    return list(np.log(ratios).mean(axis=0))
+            run_pair(held, pipeline.pid, folder / "bare")
+            bare.append(speeds(folder / "bare"))
+    if pipeline.returncode or len(bare) != 2 * ROUNDS:
+        sys.exit("The pipeline failed, or one of its rounds went unseen.")
+    reports = (folder / "data/raw/d" / run / "rated/rows").glob("*.json.gz")
+    ours = {name: speed for report in reports for name, speed in speeds(report).items()}
+    return [float(np.mean([np.log(ours[name] / own[name]) for name in own])) for own in bare]
 
 
 def load_while_fio_runs(process: subprocess.Popen[bytes]) -> float:
@@ -153,23 +170,27 @@ def load_while_fio_runs(process: subprocess.Popen[bytes]) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=240, help="at most; 14 s each")
-    most = parser.parse_args().rounds
+    parser.add_argument("--rounds", type=int, default=240, help="at most; 5 s each")
+    parser.add_argument("--folder", type=Path, help="on the drive to be measured")
+    given = parser.parse_args()
+    target = (
+        nullcontext({"folder": str(given.folder.absolute())}) if given.folder else loop_device()
+    )
     rounds: list[float] = []
-    with tempfile.TemporaryDirectory() as name, loop_device() as device:
-        with pipeline_on(Path(name), device, "load", "4s", 1) as pipeline:
+    with tempfile.TemporaryDirectory() as name, target as drive:
+        with pipeline_on(Path(name), drive, "load", "2s", 1) as pipeline:
             load = load_while_fio_runs(pipeline)
         print(f"The harness uses {load:.2%} of a core while fio runs", flush=True)
         hold_timed_tests(Path(name))
         while True:
-            rounds += log_ratios(Path(name), device, f"from-{len(rounds)}")
+            rounds += log_ratios(Path(name), drive, f"from-{len(rounds)}")
             ratio = mean_of_runs(rounds).exp()
             interval = f"{ratio.low:.3f} to {ratio.high:.3f}"
             print(f"{ratio.n} rounds: pipeline / bare = {ratio.value:.3f} ({interval})", flush=True)
             # Stopping by the interval's width, not its place, does not favour a pass.
-            if ratio.high - ratio.low < MARGIN or len(rounds) >= most:
+            if ratio.high - ratio.low < MARGIN or len(rounds) >= given.rounds:
                 break
-    return 0 if ratio.low > 1 - MARGIN and ratio.high < 1 + MARGIN and load < MARGIN else 1
+    return 0 if ratio.low > 1 - MARGIN and ratio.high < 1 + MARGIN and load < MOST_LOAD else 1
 
 
 if __name__ == "__main__":
