@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from logs import DRIVELAB, Cost, cost_of
+from logs import DRIVELAB, Cost, cost_of, report_targets
 
 COUNTS = (1, 2, 4, 8, 16, 32, 64)
 ROWS, WINDOW_MS = 240, 250
@@ -113,11 +113,7 @@ def main() -> int:
             for seed in range(10):
                 make_folder(tenfold / f"run-{seed}", seed)
             checks.append(("tenfold: CPU ratio", import_cost(tenfold, 10).cpu_s / ours.cpu_s, 11))
-    for label, value, limit in checks:
-        print(
-            f"{label:<38}{value:>8.3g}  at most {limit:<5g} {'met' if value <= limit else 'MISSED'}"
-        )
-    return int(any(value > limit for _, value, limit in checks))
+    return report_targets(checks)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -94,6 +95,15 @@ def show(name: str, log: Path, cost: Cost) -> None:
     print(f"{name:<22}" + "".join(f"{figure:>10.2f}" for figure in figures), flush=True)
 
 
+def report_targets(checks: Sequence[tuple[str, float, float]]) -> int:
+    """Prints each figure beside its limit, and gives the exit status."""
+    for name, value, limit in checks:
+        print(
+            f"{name:<38}{value:>8.3g}  at most {limit:<5g} {'met' if value <= limit else 'MISSED'}"
+        )
+    return int(any(value > limit for _, value, limit in checks))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--lines", type=int, default=10_000_000)
@@ -124,11 +134,7 @@ def main() -> int:
             checks.append(("tenfold log: CPU ratio", tenfold.cpu_s / ours.cpu_s, 11))
             checks.append(("tenfold log: memory ratio", tenfold.peak_mb / ours.peak_mb, 1.5))
     print()
-    for name, value, limit in checks:
-        print(
-            f"{name:<36}{value:>8.3g}  at most {limit:<5g} {'met' if value <= limit else 'MISSED'}"
-        )
-    return int(any(value > limit for _, value, limit in checks))
+    return report_targets(checks)
 
 
 if __name__ == "__main__":

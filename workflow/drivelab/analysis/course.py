@@ -75,15 +75,17 @@ class Course:
             min(max(len(gaps) // 3, min(len(gaps), 32)), max(100, int(self.seconds)))
         )
 
-    def thinned(self) -> tuple[Floats, Floats]:
-        """The same, to be drawn. The start keeps more detail, since a cache may be small."""
+    def thinned(self) -> tuple[Floats, Floats, Floats]:
+        """The intervals to be drawn: their ends, the MB done by then, and their speeds."""
         ends, speeds = self.intervals
-        if len(ends) <= _MOST_DRAWN:
-            return ends, speeds
-        kept = np.linspace(0, 1, _MOST_DRAWN) ** 1.5 * (len(ends) - 1)
-        ends = ends[np.unique(kept.round().astype(int))]
         done = np.interp(ends, self.time_s, self.done_mb)
-        return ends, np.diff(done, prepend=0) / np.diff(ends, prepend=0)
+        if len(ends) <= _MOST_DRAWN:
+            return ends, done, speeds
+        # The start keeps more detail, since a cache may be small.
+        places = np.linspace(0, 1, _MOST_DRAWN) ** 1.5 * (len(ends) - 1)
+        kept = np.unique(places.round().astype(int))
+        ends, done = ends[kept], done[kept]
+        return ends, done, np.diff(done, prepend=0) / np.diff(ends, prepend=0)
 
     def between(self, start_s: float, end_s: float) -> Floats:
         ends, speeds = self.intervals

@@ -84,7 +84,7 @@ class Agenda:
     def facts(self) -> Facts:
         facts = self.drive.facts()
         for attempt in attempts_in(self.run_folder):
-            stored = None if attempt.is_damaged() else attempt.stored_plan()
+            stored = attempt.readable_plan()
             if stored and attempt.finished() and stored.facts.identity != facts.identity:
                 raise DrivelabError(
                     f"Run {self._settings.run_name} was measured on another drive: its identity "

@@ -10,7 +10,7 @@ from drivelab.analysis.phrases import counted, grouped, interval, listed
 from drivelab.flags import MEANINGS, Flag, flags_in
 from drivelab.report import change_text
 from drivelab.report.answers import Answer
-from drivelab.report.first_page import SMOKE, FirstPage, other_claims
+from drivelab.report.first_page import DECIDED, SMOKE, FirstPage, other_claims
 from drivelab.report.markdown import Marked, block, blocks, bullets, escape, link, prose, table
 from drivelab.report.marks import (
     DAGGER,
@@ -23,7 +23,6 @@ from drivelab.report.marks import (
 )
 from drivelab.report.ranking import ranking
 from drivelab.report.sections import badge, effect_text, who, whose_runs
-from drivelab.stats.verdicts import Verdict
 from drivelab.units import format_number
 
 _LINE_BREAK = "`<br>`{=html}`#linebreak()`{=typst}"
@@ -47,22 +46,19 @@ def _of_run(page: FirstPage) -> str:
     return f", from the run “{page.drives[0].record.run}”" if page.changes else ""
 
 
+def _answer(answer: Answer) -> str:
+    return f"**{escape(answer.question)} {escape(answer.verdict)}.** {prose(answer.text)}"
+
+
 def _answers(answers: Sequence[Answer]) -> str:
-    lines = (
-        f"{number}. **{escape(each.question)} {escape(each.verdict)}.** {prose(each.text)}"
-        for number, each in enumerate(answers, 1)
-    )
-    return "\n\n".join(lines)
+    return "\n\n".join(f"{number}. {_answer(each)}" for number, each in enumerate(answers, 1))
 
 
 def _answers_by_drive(page: FirstPage) -> str:
     parts = []
     for drive_run in page.drives:
         if answered := page.answers_for(drive_run):
-            lines = (
-                Marked(f"**{escape(each.question)} {escape(each.verdict)}.** {prose(each.text)}")
-                for each in answered
-            )
+            lines = (Marked(_answer(each)) for each in answered)
             parts += [block("lead", escape(drive_run.title)), bullets(lines)]
     return blocks("## Answers for each drive", *parts) if parts else ""
 
@@ -124,7 +120,7 @@ def _claims(page: FirstPage, anchors: Collection[str]) -> str:
             groups = grouped(zip(own["verdict"], own["title"], strict=True))
             parts = [
                 f"{badge(verdict)} {escape(whose_runs(groups[verdict], page.study))}"
-                for verdict in (Verdict.HOLDS, Verdict.DOES_NOT_HOLD)
+                for verdict in DECIDED
                 if verdict in groups
             ]
             row["Here"] = Marked(_LINE_BREAK.join(parts))

@@ -18,26 +18,26 @@ _MACOS_AIO_THREADS = 4
 _SATURATING_REQUESTS = 16
 
 
-def _has_one_real_link(facts: Facts) -> bool:
+def has_one_real_link(facts: Facts) -> bool:
     return not {Flag.RAID, Flag.VIRTUAL_DISK} & set(facts.flags)
 
 
 def ceiling_bytes_per_s(facts: Facts) -> float:
     """No read can be faster than the link. An unknown one may be four lanes of PCIe 5."""
     link = facts.link_speed
-    if link and _has_one_real_link(facts):
+    if link and has_one_real_link(facts):
         # Only PCIe speeds up under load.
         fastest = link.drive_most if link.now.bus == "PCIe" else None
         return (fastest or link.now).line_bytes_per_s
     return (
-        600 * MB if "sata" in (facts.link or "").lower() and _has_one_real_link(facts) else 15 * GB
+        600 * MB if "sata" in (facts.link or "").lower() and has_one_real_link(facts) else 15 * GB
     )
 
 
 def _least_read_latency_us(facts: Facts) -> float:
     """Below the quickest drives: about 6 µs over PCIe, and 25 µs over SATA or USB."""
     slow_bus = facts.link_speed and facts.link_speed.now.bus != "PCIe"
-    return 15 if slow_bus and _has_one_real_link(facts) else 4
+    return 15 if slow_bus and has_one_real_link(facts) else 4
 
 
 def of_circumstances(record: StepRecord, manifest: Manifest, facts: Facts) -> set[Flag]:

@@ -24,8 +24,8 @@ def _stored_text(settings: Settings, name: str, job: str) -> str | None:
         for drive in settings.drives
         for run in settings.reported_runs
         for attempt in attempts_in(settings.raw / drive.name / run)
-        if attempt.name == name and attempt.finished() and not attempt.is_damaged()
-        if (stored := attempt.stored_plan()) and stored.parameters.get("job") == job
+        if attempt.name == name and attempt.finished()
+        if (stored := attempt.readable_plan()) and stored.parameters.get("job") == job
     ]
     return texts[-1] if texts else None
 

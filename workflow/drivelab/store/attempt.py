@@ -104,6 +104,13 @@ class Attempt:
             return True
         return False
 
+    def readable_plan(self) -> StoredPlan | None:
+        """None where it is damaged, too."""
+        try:
+            return self.stored_plan()
+        except DamageError:
+            return None
+
     def manifest(self, condition: str) -> Manifest:
         return _read(self.folder / condition / MANIFEST, Manifest)
 

@@ -25,6 +25,12 @@ def bandwidth_logs(files: StoredFiles, prefix: str) -> list[Path]:
     return [files[name] for name in sorted(files) if name.startswith(f"{prefix}_bw.")]
 
 
+def has_rows(path: Path) -> bool:
+    """fio logs no row for a stall, so a brief or stalled step leaves an empty log."""
+    with gzip.open(path) as log:
+        return bool(log.read(1))
+
+
 def _without_false_start(time_s: np.ndarray, rates: np.ndarray) -> np.ndarray:
     """However short the interval, fio's first row comes after about 0.15 s, and covers it all."""
     first = int(np.argmax(rates > 0)) if len(rates) else 0
@@ -46,10 +52,8 @@ def _without_false_stalls(rates: pd.Series, mean_rate: float) -> pd.Series:
 def _logged_rates(
     path: Path, step: Fio, job: Job, runtime_s: float
 ) -> Iterator[tuple[str, np.ndarray]]:
-    # fio logs no row for a stall, so a brief or stalled step leaves an empty log.
-    with gzip.open(path) as log:
-        if not log.read(1):
-            return
+    if not has_rows(path):
+        return
     for one in read_log(
         path, metric="bandwidth", interval_s=step.log_interval_s, duration_s=runtime_s
     ).series:

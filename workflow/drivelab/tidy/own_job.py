@@ -1,6 +1,5 @@
 """One run of a user's own job as tables."""
 
-import gzip
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from drivelab.results.job_rows import job_rows, log_rows
 from drivelab.results.records import Tables
 from drivelab.results.study import stacked
 from drivelab.store.records import Host
-from drivelab.tidy.logs import StoredFiles, bandwidth_logs
+from drivelab.tidy.logs import StoredFiles, bandwidth_logs, has_rows
 
 
 def own_job_tables(
@@ -33,7 +32,7 @@ def own_job_tables(
         workers = [
             read_log(path, interval_s=extent.log_interval_ms / 1000, duration_s=duration_s)
             for path in bandwidth_logs(files, f"{step.name}-{number}")
-            if gzip.decompress(path.read_bytes())
+            if has_rows(path)
         ]
         if len(workers) == extent.workers:
             logs.append(log_rows(section.name, merge_logs(workers).series))

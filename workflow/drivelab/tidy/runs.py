@@ -38,7 +38,7 @@ def _latest(run_folder: Path) -> list[Attempt]:
     """Each experiment's last finished attempt or, failing that, its last; in running order."""
     latest: dict[str, Attempt] = {}
     for attempt in attempts_in(run_folder):
-        stored = None if attempt.is_damaged() else attempt.stored_plan()
+        stored = attempt.readable_plan()
         # Such as a copy of an experiment's folder, or an experiment of a later release.
         if stored and stored.experiment != experiment_behind(attempt.name).name:
             continue

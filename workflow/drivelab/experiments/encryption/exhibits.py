@@ -142,7 +142,6 @@ def _passes_data(results: list[ExperimentResult], pattern: str) -> pd.DataFrame:
     return stacked(
         labelled(
             result.measurements(stage="wear", pattern=pattern).assign(
-                throughput_mb_s=lambda rows: rows["throughput_mb_s"],
                 flags=joined(found.wear_flags(result, pattern=pattern)),
             )[columns],
             result.drive_run,

@@ -30,8 +30,7 @@ def course(
     for index, (name, runs) in enumerate(lines.items()):
         colour = tint(colour_of(result.drive_run), 0.45 if index else 1)
         for run in runs:
-            ends_s, speed = run.thinned()
-            ends = np.interp(ends_s, run.time_s, run.done_mb)
+            _, ends, speed = run.thinned()
             look = {"color": colour, "linewidth": 1.3 if len(runs) == 1 else 0.8, "label": name}
             edges = np.append(0, ends) / unit_mb
             axes.step(edges, np.append(speed[0], speed), **look)  # type: ignore[arg-type]

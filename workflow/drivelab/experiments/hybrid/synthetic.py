@@ -2,7 +2,6 @@
 
 import itertools
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -39,9 +38,8 @@ def progress_data(results: list[ExperimentResult], *measurements: str) -> pd.Dat
     parts = []
     for result, name in itertools.product(results, measurements):
         for condition, rows in result.table("progress", measurement=name).groupby("condition"):
-            run = Course.of(rows)
-            time_s, speeds = run.thinned()
-            done_bytes = (np.interp(time_s, run.time_s, run.done_mb) * MB).round()
+            time_s, done_mb, speeds = Course.of(rows).thinned()
+            done_bytes = (done_mb * MB).round()
             table = pd.DataFrame(
                 {"time_s": time_s, "done_bytes": done_bytes, "throughput_mb_s": speeds}
             )

@@ -11,6 +11,7 @@ from drivelab.experiments.rated import rows
 from drivelab.experiments.rated.findings import is_best_pass, speed
 from drivelab.experiments.rated.rows import Row
 from drivelab.flags import Flag
+from drivelab.results.flagging import has_one_real_link
 from drivelab.results.study import DriveRun
 from drivelab.units import MB, format_number
 
@@ -61,10 +62,7 @@ class Comparison:
     @property
     def link(self) -> Link | None:
         """None where it is not the way that the data took: a guest's link is make-believe."""
-        link = self.facts.link_speed
-        if not link or {Flag.VIRTUAL_DISK, Flag.RAID} & set(self.facts.flags):
-            return None
-        return link
+        return self.facts.link_speed if has_one_real_link(self.facts) else None
 
     @property
     def link_limit(self) -> float | None:

@@ -2,7 +2,6 @@
 
 from math import isnan
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -94,11 +93,9 @@ def _timeline(result: ExperimentResult) -> pd.DataFrame:
     zero_s = found.began_s(result, FIRST)
     parts = []
     for name in [FIRST, *found.probes(result)]:
-        write = found.course(result, name)
-        time_s, speeds = write.thinned()
-        written = np.interp(time_s, write.time_s, write.done_mb) * MB
+        time_s, done_mb, speeds = found.course(result, name).thinned()
         time_s = time_s + found.began_s(result, name) - zero_s
-        columns = {"time_s": time_s, "throughput_mb_s": speeds, "written_bytes": written}
+        columns = {"time_s": time_s, "throughput_mb_s": speeds, "written_bytes": done_mb * MB}
         parts.append(pd.DataFrame(columns).assign(measurement=name))
     return stacked(parts)
 

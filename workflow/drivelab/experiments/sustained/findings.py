@@ -215,9 +215,11 @@ def _speed_holds(result: ExperimentResult) -> Effect | str:
         fall, end_s = found[0], write.seconds
         if result.setup.scaled_down and fall.cause not in ("cache", "heat"):
             return _TOO_SMALL
-        late = write.level(fall.drop.time_s, end_s).scaled(1 / write.speed(0, fall.drop.time_s))
-        early = write.level(0, fall.drop.time_s)
-        change = ratio(write.level(fall.drop.time_s, end_s), early) if early.has_interval else late
+        early, late = write.level(0, fall.drop.time_s), write.level(fall.drop.time_s, end_s)
+        if early.has_interval:
+            change = ratio(late, early)
+        else:
+            change = late.scaled(1 / write.speed(0, fall.drop.time_s))
         return Effect(
             change,
             f"In the long write of `sustained`, speed fell after {format_mb(fall.drop.at_mb)}.",
