@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from drivelab.experiments.sustained import findings
@@ -133,6 +134,14 @@ def test_recovery_is_what_went_fast_after_each_rest(tmp_path):
         "at least 22 GB"
         in exhibits_of(study, "sustained", tmp_path)["sustained-recovery"].remarks[0]
     )
+
+
+def test_the_table_of_stages_gives_a_cache_that_fills_within_an_interval_its_size(tmp_path):
+    speeds = [7000] * 20 + [(7000 + 1500) / 2] + [1500] * 40
+    study = study_with("sustained", tables(speeds, [40] * 61), PARAMETERS)
+    exhibits_of(study, "sustained", tmp_path)
+    written = pd.read_csv(tmp_path / "exhibits/sustained-stages.csv")["written_bytes"]
+    assert written.tolist() == pytest.approx([20.5 * 7 * GB, 40.5 * 1.5 * GB], rel=1e-4)
 
 
 def test_a_write_without_a_log_gives_reasons(tmp_path):

@@ -162,7 +162,7 @@ def _stages(results: list[ExperimentResult]) -> Content:
         ends = {fall.drop.time_s: causes[fall.cause] for fall in falls}
         ends |= {fall.drop.time_s: "Full cache" for fall in falls[:1] if fall.cause == "cache"}
         for place, stage in enumerate(found.stages(result), 1):
-            written = MB * (write.done_by(stage.end) - write.done_by(stage.start))
+            written = MB * write.moved_mb(stage.start, stage.end)
             rows.append(
                 row_of(result.drive_run, stage=place, start_s=stage.start, end_s=stage.end)
                 | {"written_bytes": round(written), "throughput_mb_s": stage.level}
