@@ -13,7 +13,7 @@ from drivelab.results.columns import Table
 from drivelab.store.caps import Cap
 from drivelab.values.schema import Record, Scale
 
-type Tables = dict[Table, pd.DataFrame]
+type Tables = Mapping[Table, pd.DataFrame]
 
 
 class Setup(Record):

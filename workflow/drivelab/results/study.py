@@ -201,11 +201,9 @@ class Study:
                 self.drive_runs.append(drive_run)
 
     @classmethod
-    def from_folders(
-        cls, settings: StudySettings, folders: Iterable[Path], experiment: str | None = None
-    ) -> Study:
-        """Each folder holds a drive's tidy tables. Only one experiment's are read, if named."""
-        return cls(settings, {folder.name: load_runs(folder, experiment) for folder in folders})
+    def from_folders(cls, settings: StudySettings, folders: Iterable[Path]) -> Study:
+        """Each folder holds a drive's tidy tables."""
+        return cls(settings, {folder.name: load_runs(folder) for folder in folders})
 
     @property
     def latest(self) -> list[DriveRun]:

@@ -181,7 +181,9 @@ def _workload(files: StoredFiles, step: Fio, record: StepRecord, manifest: Manif
         if _waited_for_data(step, record, row, manifest.host):
             flags.add(Flag.CPU_BOUND)
         rows.append(row | {"flags": flags})
-    tables: Tables = {"latencies": job_figures.latencies(job)} if step.histogram else {}
+    tables: dict[Table, pd.DataFrame] = (
+        {"latencies": job_figures.latencies(job)} if step.histogram else {}
+    )
     if step.log == "time":
         tables["series"] = logs.series(files, step, job)
     elif step.log == "progress":

@@ -12,8 +12,6 @@ from drivelab.results.study import Study
 def main(job: Namespace) -> None:
     (experiment,) = job.names
     use_style(STYLE_FILE)
-    study = Study.from_folders(
-        StudySettings.model_validate_json(job.settings), job.tidy, experiment
-    )
+    study = Study.from_folders(StudySettings.model_validate_json(job.settings), job.tidy)
     found = analyse(study, experiment, job.output.exhibits)
     write_conclusions([found], job.output.conclusions)

@@ -10,7 +10,7 @@ from drivelab.results.study import Study
 
 
 def main(job: Namespace) -> None:
-    study = Study.from_folders(StudySettings.model_validate_json(job.settings), job.tidy, "")
+    study = Study.from_folders(StudySettings.model_validate_json(job.settings), job.tidy)
     conclusions = read_conclusions(job.conclusions)
     conclusions.append(Conclusions(limits=check_limits(study, conclusions)))
     assemble(study, conclusions, job.input[0], job.output.sources)

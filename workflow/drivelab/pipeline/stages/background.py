@@ -14,8 +14,7 @@ from drivelab.results.study import Study
 def main(job: Namespace) -> None:
     conclusions, exhibits = job.output.conclusions, job.output.exhibits
     use_style(STYLE_FILE)
-    study = Study.from_folders(StudySettings.model_validate_json(job.settings), job.tidy, "")
+    study = Study.from_folders(StudySettings.model_validate_json(job.settings), job.tidy)
     found = [with_exhibits(Conclusions(), study, BACKGROUND, exhibits)]
-    for name in job.names:
-        found.append(analyse(Study.from_folders(study.settings, job.tidy, name), name, exhibits))
+    found += [analyse(study, name, exhibits) for name in job.names]
     write_conclusions(found, conclusions)

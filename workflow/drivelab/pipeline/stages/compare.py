@@ -16,7 +16,7 @@ from drivelab.results.study import Study
 def main(job: Namespace) -> None:
     drawings = job.output.exhibits
     use_style(STYLE_FILE)
-    study = Study.from_folders(StudySettings.model_validate_json(job.settings), job.tidy, "")
+    study = Study.from_folders(StudySettings.model_validate_json(job.settings), job.tidy)
     changes = compare_runs(study, read_conclusions(job.conclusions))
     write_csv(changes_table(changes), job.output.changes)
     found = with_exhibits(
