@@ -171,6 +171,30 @@ def test_what_systems_leave_on_an_empty_volume_is_no_reason_to_refuse(empty):
     assert require_fillable(empty, expendable=False).top == empty
 
 
+@pytest.mark.parametrize("folder", ["LOST.DIR", "lost+found", ".Trashes/501"])
+def test_recovered_and_discarded_files_are_a_users_too(empty, folder):
+    (empty / folder).mkdir(parents=True, exist_ok=True)
+    assert require_fillable(empty, expendable=False).top == empty
+    (empty / folder / "photo").write_text("mine")
+    refused = command(empty)
+    assert (refused.returncode, f"{folder}/photo" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("folder", ["lost+found", ".Trashes/501"])
+def test_so_are_those_that_only_root_can_list(loops, folder):
+    device = loops.new(64 * MIB)
+    run_tool("mkfs.ext4", "-q", "-Oorphan_file", device)
+    point = Path(loops.enter_context(tempfile.TemporaryDirectory()))
+    loops.enter_context(mounted(point, device))
+    (point / ".Trashes").mkdir(0o333)
+    with as_ordinary_user():
+        assert require_fillable(point, expendable=False).top == point
+    (point / folder).mkdir(exist_ok=True)
+    (point / folder / "photo").write_text("mine")
+    with as_ordinary_user(), pytest.raises(DrivelabError, match="holds files"):
+        require_fillable(point, expendable=False)
+
+
 def test_files_that_a_bind_mount_hides_are_not_forgotten(empty, tmp_path):
     (empty / "part").mkdir()
     with (

@@ -24,12 +24,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         nargs="?",
         default=Path(),
-        help="a folder on the drive; by default this one. Its files are not touched",
+        help="a folder on the drive; by default this one. The test uses a subfolder of its own",
     )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--markdown", action="store_true", help="print the card as Markdown")
     form.add_argument("--json", action="store_true", help="print the card as JSON")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="store the raw data here")
+    parser.add_argument(
+        "--files-are-expendable",
+        action="store_true",
+        help="go ahead though a stick or card holds files, which a fake one may destroy",
+    )
     parser.epilog = "It needs up to 1 GiB of space, writes at most 10 GB, and removes its files."
 
 
@@ -72,7 +77,9 @@ def main(arguments: argparse.Namespace) -> int:
     drive = ListedDrive(name=_NAME, folder=arguments.folder.absolute())
     with tempfile.TemporaryDirectory(prefix="drivelab-") as raw:
         settings = Settings(drives=[drive], stored=Path(raw))
-        measure_briefly(settings, spent_s=time.monotonic() - began_s)
+        measure_briefly(
+            settings, spent_s=time.monotonic() - began_s, expendable=arguments.files_are_expendable
+        )
         card = card_of(settings, drive)
         if arguments.json:
             print(layouts.as_json(card))

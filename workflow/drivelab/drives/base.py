@@ -122,6 +122,10 @@ class Drive(ABC):
     def check(self, space_bytes: int) -> None:
         """Refuse, changing nothing, unless it is safe to measure with this much data at once."""
 
+    def files_at_risk(self) -> str | None:
+        """A clause on a user's files that writing would destroy if the drive were a fake."""
+        return None
+
     @abstractmethod
     def attach(self, *, keep_files: bool = False) -> None:
         """Take hold of the drive and clear what a crash left. `keep_files` resumes a restart."""

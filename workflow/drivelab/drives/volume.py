@@ -49,6 +49,8 @@ class Volume:
     """The whole disks at the bottom of the stack. A loop device counts as one."""
     backing_disks: list[Path] = field(default_factory=list)
     """The disks that hold the files behind those loop devices."""
+    portable_disks: list[Path] = field(default_factory=list)
+    """Those of both lists that are on USB or in a card slot."""
     hardware: Hardware = field(default_factory=Hardware)
     block_bytes: int = 4096
     layers: list[str] = field(default_factory=list)

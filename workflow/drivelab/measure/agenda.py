@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from drivelab.drives.base import Drive, Facts
+from drivelab.drives.folder.files_at_risk import refusal
 from drivelab.drives.opening import open_drive
 from drivelab.measure.allowance import RESERVE_BYTES, SMALL_RESERVE_BYTES
 from drivelab.measure.host import is_this_machine
@@ -191,12 +192,22 @@ class Agenda:
             default_experiments=default_experiments(request.scale),
         )
 
+    @cached_property
+    def files_at_risk(self) -> str | None:
+        return self.drive.files_at_risk() if self.conditions else None
+
+    def _lacking_option(self, word: str) -> str | None:
+        """The option to give, unless `confirm` already has this word."""
+        words = (self._settings.confirm or "").split(",")
+        kept = [each for each in words if each == self._settings.run_name or ":" in each]
+        return None if word in words else f"--config confirm={','.join([*kept, word])}"
+
     def require_confirmation(self, *, is_new: bool) -> None:
-        run = self._settings.run_name
-        if self.listed.device and is_new and self._settings.confirm != run:
+        option = self._lacking_option(self._settings.run_name)
+        if self.listed.device and is_new and option:
             raise DrivelabError(
                 f"This would erase {self.listed.device}. Look at `drivelab plan`; to go ahead, "
-                f"add `--config confirm={run}` to the command."
+                f"add `{option}` to the command."
             )
 
     def check(self) -> None:
@@ -204,3 +215,7 @@ class Agenda:
         require_room(self._settings.store_of(self.listed), self.conditions)
         self.drive.check(space_bytes(self.conditions))
         self.require_confirmation(is_new=any(task.is_new for task in self.tasks))
+        # Not the run's name, or agreeing to this would also let a listed device be erased.
+        option = self._lacking_option(f"expendable:{self.listed.name}")
+        if self.listed.folder and option and self.files_at_risk:
+            raise refusal(self.listed.folder, self.files_at_risk, option)

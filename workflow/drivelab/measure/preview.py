@@ -48,6 +48,11 @@ def _consequence(agenda: Agenda) -> str:
         what = ", ".join(filter(None, [agenda.facts.model, agenda.facts.identity]))
         size = format_size(agenda.facts.capacity_bytes)
         return f"DESTROYS EVERYTHING on {listed.device} ({size}, {what})"
+    if agenda.files_at_risk:
+        return (
+            f"CAN DESTROY FILES beside {listed.folder} if the drive is a fake: "
+            f"{agenda.files_at_risk}. A run needs `--config confirm=expendable:{listed.name}`"
+        )
     if listed.folder:
         return f"destroys nothing; works in a subfolder of its own in {listed.folder}"
     return f"destroys nothing; the drive is {listed.kind}"

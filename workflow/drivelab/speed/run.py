@@ -1,5 +1,6 @@
 """The minute's test, from its guards to its raw data, with no project."""
 
+from drivelab.drives.folder.files_at_risk import EXPENDABLE_OPTION, refusal
 from drivelab.measure.agenda import Agenda
 from drivelab.measure.executor import Execution
 from drivelab.measure.progress import Progress
@@ -31,7 +32,7 @@ class _RowByRow(Progress):
             self.show(f"{step.tags['test']:<14}{way:<6}{mb_s:>7} MB/s{iops:>11} IOPS")
 
 
-def measure_briefly(settings: Settings, spent_s: float = 0) -> Agenda:
+def measure_briefly(settings: Settings, spent_s: float = 0, *, expendable: bool = False) -> Agenda:
     """Stores `rated` and `sync` of the only drive. `spent_s` of the minute are gone already."""
     agenda = Agenda(settings, settings.drives[0])
     drive = agenda.drive
@@ -44,6 +45,8 @@ def measure_briefly(settings: Settings, spent_s: float = 0) -> Agenda:
         began_s = machine.now_s() - spent_s
         largest = [each for stored in plans(FIXED).values() for each in stored.plan.conditions]
         drive.check(space_bytes(largest))
+        if drive.settings.folder and not expendable and (held := drive.files_at_risk()):
+            raise refusal(drive.settings.folder, held, EXPENDABLE_OPTION)
         session = Session(drive, agenda.facts, machine, largest)
         try:
             drive.attach()

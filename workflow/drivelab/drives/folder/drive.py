@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from drivelab.drives.base import Ability, Drive, Erasure, Facts, Health
+from drivelab.drives.folder.files_at_risk import files_held, may_be_fake
 from drivelab.drives.folder.layers import inspect_folder
 from drivelab.drives.folder.subfolder import Subfolder
 from drivelab.drives.health.counters import Counters
@@ -100,6 +101,12 @@ class FolderDrive(Drive):
                 left_bytes += left.used_bytes(left.names())
                 left.close(keep_files=True)
             self._require_space(_PLAIN, space_bytes, left_bytes)
+
+    def files_at_risk(self) -> str | None:
+        volume, _ = self._inspect()
+        with self._explained(_PLAIN):
+            held = files_held(volume) if may_be_fake(volume) else None
+        return held and f"it is on a stick or card that gives no health data, and {held}"
 
     def attach(self, *, keep_files: bool = False) -> None:
         self.detach(keep_files=True)

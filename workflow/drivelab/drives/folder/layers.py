@@ -100,6 +100,10 @@ def inspect_stack(tops: list[Path], nesting: int = _MAX_NESTING) -> Volume:
         device=device_of(tops[0]) if len(tops) == 1 else None,
         disks=[device_of(disk) for disk in disks],
         backing_disks=sorted({disk for host in hosts.values() for disk in host.disks}),
+        portable_disks=[
+            *(device_of(disk) for disk in disks if _is_portable(disk)),
+            *(disk for host in hosts.values() for disk in host.portable_disks),
+        ],
         hardware=_hardware(disks[0]) if len(disks) == 1 else Hardware(),
         layers=list(dict.fromkeys(layers)),
         encryption=stack_encryption(tops) or host_encryption,
@@ -129,6 +133,11 @@ def others_on_the_drive(volume: Volume) -> list[str]:
     ]
     others += [link.resolve() for node in ours if node for link in sorted(node.glob("holders/*"))]
     return [str(device_of(node)) for node in others if node not in ours]
+
+
+def _is_portable(disk: Path) -> bool:
+    # A soldered eMMC chip shares its bus with SD cards, but has the type MMC.
+    return bool(re.search(r"/usb\d+/", str(disk))) or attribute(disk, "device/type") == "SD"
 
 
 def _size_bytes(node: Path) -> int:

@@ -12,6 +12,7 @@ from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.tools import run_tool
 
 _STARTUP_VOLUMES = ("/", "/System/Volumes/Data")
+_PORTABLE_BUSES = ("USB", "Secure Digital")
 
 
 def _ask(*command: str | Path) -> str:
@@ -97,6 +98,9 @@ def inspect_folder(folder: Path) -> Volume:
         filesystem=mount.filesystem,
         device=Path(mount.source),
         disks=list(disks),
+        portable_disks=[
+            disk for disk, own in disks.items() if own.get("BusProtocol") in _PORTABLE_BUSES
+        ],
         hardware=hardware[0] if len(hardware) == 1 else Hardware(),
         block_bytes=info.get("DeviceBlockSize", 4096),
         layers=[layer for layer, found in present.items() if found],
