@@ -12,7 +12,7 @@ from drivelab.pipeline.outputs import by_name
 
 min_version("9.27")
 
-# Snakemake documents no way to learn `configfiles`, `is_main_process` or `non_local_exec`,
+# Snakemake documents no way to learn `configfiles`, `is_main_process`, `non_local_exec` or `dag`,
 # so pyproject.toml allows only the release that is tested.
 settings = hooks.prepare(workflow.configfiles, config, is_main=workflow.is_main_process)
 DRIVES = [drive.name for drive in settings.drives]
@@ -45,7 +45,8 @@ rule all:
 
 
 onstart:
-    hooks.on_start(settings, is_local=not workflow.non_local_exec)
+    pending = {job.rule.name for job in workflow.dag.needrun_jobs()}
+    hooks.on_start(settings, pending, is_local=not workflow.non_local_exec)
 
 
 onsuccess:

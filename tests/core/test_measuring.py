@@ -199,7 +199,10 @@ def test_measuring_waits_for_any_other_pipeline(tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("script", "words"),
-    [(None, "not on the PATH.*conda-forge fio"), ("echo fio-3.33", "3.33 is too old.*log_issue")],
+    [
+        (None, "not on the PATH.*conda-forge fio"),
+        ("echo fio-3.33", "3.33 is too old.*fio 3.38 or later"),
+    ],
 )
 def test_a_missing_or_old_fio_is_named(tmp_path, monkeypatch, script, words):
     if script:

@@ -102,5 +102,6 @@ def test_arm_linux_is_told_where_to_get_fio(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(versions.sys, "platform", "linux")
     monkeypatch.setattr(versions.platform, "machine", lambda: "aarch64")
-    with pytest.raises(DrivelabError, match=r"no fio for this processor.*system's `fio` package"):
-        versions.installed_version.__wrapped__("fio")
+    monkeypatch.setattr(versions, "installed_version", versions.installed_version.__wrapped__)
+    with pytest.raises(DrivelabError, match=r"apt install fio.*Without root, build"):
+        versions.require("fio")

@@ -5,8 +5,10 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
 
-from drivelab.runtime.errors import DrivelabError, described, say
+from drivelab.runtime.errors import DrivelabError, described, require_utf8, say
 from drivelab.runtime.home import replace_unusable_home
 from drivelab.runtime.streams import guard_streams, why_output_was_lost
 
@@ -26,12 +28,21 @@ COMMANDS = {
 }
 # The exit status of a command that could not do its work, where 1 is one of its answers.
 _FAILURE_STATUS = {"capacity": 2, "check": 2}
+# These store no path, so they read files of any name.
+_READERS = ("tidy", "analyse", "health")
+
+
+def _require_utf8(options: argparse.Namespace) -> None:
+    for given in vars(options).values():
+        for each in given if isinstance(given, list) else [given]:
+            require_utf8(each.absolute() if isinstance(each, Path) else each)
 
 
 def _run(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="drivelab", description="Turns a drive into a reproducible review."
     )
+    parser.add_argument("--version", action="version", version=f"drivelab {version('drivelab')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
@@ -41,7 +52,10 @@ def _run(arguments: list[str]) -> int:
     command = import_module(f"drivelab.commands.{name}")
     parser = argparse.ArgumentParser(prog=f"drivelab {name}", description=COMMANDS[name])
     command.configure(parser)
-    return int(command.main(parser.parse_args(arguments[1:])))
+    options = parser.parse_args(arguments[1:])
+    if name not in _READERS:
+        _require_utf8(options)
+    return int(command.main(options))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -10,10 +10,9 @@ from pathlib import Path
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError, say
 from drivelab.runtime.stopping import stop_on_signals
-from drivelab.runtime.versions import installed_version, is_at_least
+from drivelab.runtime.versions import require
 
 _OLDEST_FIO = 3, 28
-_GET_FIO = "`sudo apt install fio`, `sudo dnf install fio` or, on a Mac, `brew install fio`"
 # The default drive's name, so that what is kept renders with no settings of its own.
 _NAME = "this-disk"
 
@@ -38,16 +37,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It needs up to 1 GiB of space, writes at most 10 GB, and removes its files."
 
 
-def _require_fio() -> None:
-    if not shutil.which("fio"):
-        raise DrivelabError(f"fio, which measures, is not installed. Get it with {_GET_FIO}.")
-    if not is_at_least("fio", _OLDEST_FIO):
-        raise DrivelabError(
-            f"fio {installed_version('fio')} is too old. Install "
-            f"{'.'.join(map(str, _OLDEST_FIO))} or later, from your system or from conda-forge."
-        )
-
-
 def _require_place(keep: Path) -> None:
     """Before the minute is spent."""
     if (keep / _NAME).exists():
@@ -64,7 +53,7 @@ def _require_place(keep: Path) -> None:
 def main(arguments: argparse.Namespace) -> int:
     began_s = time.monotonic()
     stop_on_signals()
-    _require_fio()
+    require("fio", _OLDEST_FIO)
     keep = arguments.keep and arguments.keep.absolute()
     if keep:
         _require_place(keep)

@@ -2,7 +2,7 @@
 
 import atexit
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from drivelab.pipeline import outputs
 from drivelab.pipeline.failures import forget_failures
 from drivelab.pipeline.hand_back import hand_back
-from drivelab.pipeline.preflight import check_stored, preflight
+from drivelab.pipeline.preflight import check_stored, preflight, require_quarto
 from drivelab.pipeline.receipts import read_receipt
 from drivelab.pipeline.relay import relay_stops
 from drivelab.runtime.errors import DrivelabError, described
@@ -55,9 +55,12 @@ def _list_outputs() -> None:
         outputs.end_writing()
 
 
-def on_start(settings: Settings, *, is_local: bool) -> None:
+def on_start(settings: Settings, rules: Collection[str], *, is_local: bool) -> None:
+    """`rules` are those that this run has jobs for."""
     with _without_traceback():
         hold_project()
+        if "render" in rules:
+            require_quarto()
         for text in preflight(settings, is_local=is_local):
             print(text, file=sys.stderr)
         outputs.begin_writing()

@@ -80,12 +80,18 @@ def check_stored(settings: Settings) -> None:
                 _notice_another_drive(agenda)
 
 
-def preflight(settings: Settings, *, is_local: bool) -> list[str]:
-    """The preview of each drive that has work. `is_local` is False when Slurm runs the jobs."""
+def require_quarto() -> None:
     try:
         require("quarto")
     except DrivelabError as error:
-        say(f"{error} Only the report needs it, so all else goes ahead.")
+        raise DrivelabError(
+            f"{error} Only the report needs it: `--until measure` measures without it, and "
+            "`--until collect` makes the tables and charts too."
+        ) from None
+
+
+def preflight(settings: Settings, *, is_local: bool) -> list[str]:
+    """The preview of each drive that has work. `is_local` is False when Slurm runs the jobs."""
     agendas = [Agenda(settings, drive) for drive in settings.drives]
     for agenda in agendas:
         with errors_named_for(agenda.listed):

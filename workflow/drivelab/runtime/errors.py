@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import re
 import sys
 
 LOG = logging.getLogger("drivelab")
@@ -17,6 +18,17 @@ def say(message: object) -> None:
     """Print to stderr, without control codes: a message may quote a stranger's file."""
     text = "".join(char if char.isprintable() else "?" for char in str(message))
     print(f"drivelab: {text}", file=sys.stderr)
+
+
+def require_utf8(name: object) -> None:
+    """Refuse a path that settings and stored data, which are JSON, could not hold."""
+    try:
+        str(name).encode()
+    except UnicodeEncodeError:
+        shown = re.sub("[\ud800-\udfff]", "?", str(name))
+        raise DrivelabError(
+            f"{shown} has a name that is not UTF-8, at the `?`. Rename that folder or file."
+        ) from None
 
 
 def described(error: Exception) -> str:

@@ -12,35 +12,39 @@ from drivelab.runtime.errors import DrivelabError
 
 type Program = Literal["fio", "quarto"]
 
-_NEEDS: dict[Program, tuple[tuple[int, int], str]] = {
-    "fio": ((3, 38), "the option log_issue_time, with which files and transfers are timed"),
-    "quarto": ((1, 7), "the Typst release with which the PDF is made"),
-}
+# fio's log_issue_time times files and transfers, and Quarto's Typst makes the PDF.
+_FOR_THE_PIPELINE: dict[Program, tuple[int, int]] = {"fio": (3, 38), "quarto": (1, 9)}
 
 
-def _remedy(program: Program) -> str:
-    oldest = ".".join(map(str, _NEEDS[program][0]))
-    if program == "fio" and sys.platform == "linux" and platform.machine() != "x86_64":
-        return (
-            f"conda-forge has no fio for this processor. Install your system's `fio` package if it "
-            f"is {oldest} or later; else build https://github.com/axboe/fio with `./configure && "
-            "make && sudo make install`."
-        )
+def _remedy(program: Program, oldest: tuple[int, int]) -> str:
+    wanted = f"{program} {oldest[0]}.{oldest[1]} or later"
+    conda = f"`micromamba install -c conda-forge {program}`, and activate that environment"
+    if program == "quarto":
+        return f"Install {wanted} from https://quarto.org, or with {conda}."
+    system = (
+        "`brew install fio`"
+        if sys.platform == "darwin"
+        else "`sudo apt install fio` or `sudo dnf install fio`"
+    )
+    # conda-forge has no fio for Linux on other processors.
+    has_build = sys.platform != "linux" or platform.machine() == "x86_64"
     return (
-        f"Install {program} {oldest} or later, for example with `micromamba install -c "
-        f"conda-forge {program}`, and activate that environment."
+        f"Install {wanted}: with {system}, if your system's is new enough. Without root, "
+        + (f"use {conda}; or " if has_build else "")
+        + "build https://github.com/axboe/fio with `./configure --prefix=$HOME/.local && make "
+        "install`, and put ~/.local/bin on the PATH."
     )
 
 
 @cache
 def installed_version(program: Program) -> str:
-    """Raises unless the program is there."""
+    """Raises unless the program is there. `require` adds the remedy."""
     if not shutil.which(program):
-        raise DrivelabError(f"{program} is not on the PATH. {_remedy(program)}")
+        raise DrivelabError(f"{program} is not on the PATH.")
     answer = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
     found = re.search(r"\d+\.\d+\S*", answer.stdout)
     if answer.returncode or not found:
-        raise DrivelabError(f"{program} does not start: {answer.stderr.strip()} {_remedy(program)}")
+        raise DrivelabError(f"{program} does not start: {answer.stderr.strip()}")
     return found[0]
 
 
@@ -48,11 +52,13 @@ def is_at_least(program: Program, oldest: tuple[int, int]) -> bool:
     return tuple(map(int, re.findall(r"\d+", installed_version(program))[:2])) >= oldest
 
 
-def require(program: Program) -> None:
-    """Raises unless the program is new enough for the whole pipeline."""
-    oldest, lacking = _NEEDS[program]
-    if not is_at_least(program, oldest):
-        raise DrivelabError(
-            f"{program} {installed_version(program)} is too old: it lacks {lacking}. "
-            + _remedy(program)
-        )
+def require(program: Program, oldest: tuple[int, int] | None = None) -> None:
+    """Raises unless the program is new enough; by default, for the whole pipeline."""
+    oldest = oldest or _FOR_THE_PIPELINE[program]
+    try:
+        if is_at_least(program, oldest):
+            return
+        fault = f"{program} {installed_version(program)} is too old."
+    except DrivelabError as error:
+        fault = str(error)
+    raise DrivelabError(f"{fault} {_remedy(program, oldest)}")

@@ -10,7 +10,7 @@ from drivelab.drives.opening import model_parameters
 from drivelab.experiments import catalogue
 from drivelab.plans.plan import OWN_JOB
 from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
+from drivelab.runtime.errors import DrivelabError, require_utf8
 from drivelab.settings.chapters import known_chapters
 from drivelab.settings.job_files import with_job_texts
 from drivelab.settings.messages import explain, suggestion
@@ -23,6 +23,7 @@ _PATH_KEYS = ("folder", "encrypted_folder", "device", "imported")
 
 def read_settings(files: Sequence[Path], overrides: Mapping[str, Any]) -> Settings:
     """The given files replace the default one, so that nothing of it leaks into them."""
+    require_utf8(Path.cwd())
     files = list(files) or [path for path in [DEFAULT_FILE] if path.exists()]
     values: dict[str, Any] = {}
     merged: dict[str, Any] = {}
@@ -99,8 +100,11 @@ def _with_absolute_paths(settings: Settings) -> Settings:
     for drive in settings.drives:
         paths = {key: path for key in _PATH_KEYS if (path := dict(drive)[key])}
         absolute = {key: path.expanduser().absolute() for key, path in paths.items()}
+        for path in absolute.values():
+            require_utf8(path)
         drives.append(drive.model_copy(update=absolute))
     stored = settings.stored and settings.stored.expanduser()
+    require_utf8(stored)
     if stored and not stored.is_dir():
         if not (shipped.ROOT / stored).is_dir():
             raise DrivelabError(f"stored: the folder {stored} does not exist. Correct the path.")
