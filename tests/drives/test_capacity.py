@@ -1,8 +1,10 @@
 """`drivelab capacity`, on sticks that lie and on honest ones."""
 
 import errno
+import itertools
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -13,10 +15,11 @@ from pathlib import Path
 
 import pytest
 
+from drivelab.commands.main import main
 from drivelab.drives.folder import filling
 from drivelab.drives.folder.filling import require_fillable
 from drivelab.drives.virtual import Thin
-from drivelab.measure.capacity import extents, run
+from drivelab.measure.capacity import extents
 from drivelab.measure.capacity.run import check_capacity
 from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.tools import run_tool
@@ -118,6 +121,99 @@ def test_a_drive_that_stops_answering_gets_no_verdict(empty, monkeypatch):
         check_capacity(empty)
 
 
+@pytest.fixture
+def in_process(monkeypatch, capsys):
+    """The command's status, stdout and stderr, where a test must step in while it runs."""
+    monkeypatch.setattr("drivelab.commands.capacity.stop_on_signals", lambda: None)
+    return lambda *arguments: (main(["capacity", *map(str, arguments)]), *capsys.readouterr())
+
+
+def before_call(monkeypatch, name, number, action):
+    real, calls = getattr(os, name), itertools.count(1)
+
+    def call(descriptor, data, offset):
+        file = Path(f"/proc/self/fd/{descriptor}").readlink().name
+        if file.startswith("fill-0" if name == "pwrite" else "fill-") and next(calls) == number:
+            action()
+        return real(descriptor, data, offset)
+
+    monkeypatch.setattr(os, name, call)
+
+
+def overwrite(path):
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+
+
+@pytest.mark.parametrize("by_address", [True, False])
+@pytest.mark.parametrize(
+    ("call", "number", "name", "change"),
+    [
+        ("pwrite", 2, "fill-0", Path.unlink),
+        ("pwrite", 2, "fill-0", lambda path: os.truncate(path, 0)),
+        ("preadv", 1, "fill-1", Path.unlink),
+        ("preadv", 1, "fill-1", lambda path: os.truncate(path, MIB)),
+        ("preadv", 1, "fill-1", overwrite),
+    ],
+    ids=["deleted-open", "cut-open", "deleted", "cut", "overwritten"],
+)
+def test_a_file_that_another_program_changes_is_not_the_drives_fault(
+    empty, monkeypatch, in_process, by_address, call, number, name, change
+):
+    monkeypatch.setattr("drivelab.measure.capacity.filling._FILE_BYTES", 40 * MIB)
+    if not by_address:
+        monkeypatch.setattr(extents, "FILESYSTEMS_WITH_ADDRESSES", ())
+    before_call(monkeypatch, call, number, lambda: change(*empty.glob(f"*/{name}")))
+    status, out, err = in_process(empty)
+    assert (status, out) == (2, "")
+    assert f"{name} was deleted or changed" in err
+    assert left_on(empty) == []
+
+
+@pytest.mark.parametrize("number", [errno.ENOBUFS, errno.EAGAIN, errno.ENOMEM])
+def test_an_error_of_the_system_is_not_the_drives_fault(empty, monkeypatch, in_process, number):
+    def fail():
+        raise OSError(number, os.strerror(number))
+
+    before_call(monkeypatch, "pwrite", 2, fail)
+    status, out, err = in_process(empty)
+    assert (status, out) == (2, "")
+    assert ("Memory ran out" if number == errno.ENOMEM else os.strerror(number)) in err
+
+
+@pytest.mark.parametrize("megabytes", [50, 100, 130, 200])
+def test_too_little_memory_is_never_taken_for_a_fake(empty, megabytes):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (megabytes * MIB, megabytes * MIB))
+
+    ran = subprocess.run([*COMMAND, empty], capture_output=True, text=True, preexec_fn=limit)
+    assert (ran.returncode, ran.stdout[:8]) in [(0, "Genuine."), (2, "")]
+    assert "Traceback" not in ran.stderr
+    assert left_on(empty) == []
+
+
+@pytest.mark.parametrize(("size", "answer"), [(256 * MIB, "genuine"), (128 * MIB, "incomplete")])
+def test_empty_btrfs_is_genuine_unless_it_keeps_half_for_itself(loops, size, answer):
+    device = loops.new(size, "--direct-io=on")
+    run_tool("mkfs.btrfs", "-q", device)
+    verdict = json.loads(command(loops.mount(device), "--json").stdout)
+    assert verdict["answer"] == answer
+    assert "as exFAT" in " ".join([verdict["reason"], *verdict["notes"]])
+
+
+def test_blocks_reserved_for_root_do_not_make_it_incomplete(loops, monkeypatch, in_process):
+    device = loops.new(64 * MIB, "--direct-io=on")
+    run_tool("mkfs.ext4", "-q", "-b4096", "-m15", "-Eroot_owner=65534:65534", device)
+    point = Path(loops.enter_context(tempfile.TemporaryDirectory()))
+    loops.enter_context(mounted(point, device))
+    in_process(point)  # So that all that it imports is there for a user who cannot read it.
+    monkeypatch.setenv("DRIVELAB_LOCK", str(point / ".DS_Store"))
+    with as_ordinary_user():
+        status, out, _ = in_process(point)
+    assert (status, out.split()[0]) == (0, "Genuine.")
+    assert "for itself" in out
+
+
 @pytest.mark.fuse
 def test_an_honest_stick(tmp_path):
     with mounted_stick(tmp_path, size=96 * MIB) as point:
@@ -133,9 +229,8 @@ def test_an_honest_stick(tmp_path):
 @pytest.mark.parametrize("kind", ["ext4", "xfs", "btrfs"])
 @pytest.mark.parametrize("by_address", [True, False])
 def test_every_byte_is_read_from_the_device(tmp_path, monkeypatch, kind, by_address):
-    monkeypatch.setattr(
-        run, "FILESYSTEMS_WITH_ADDRESSES", extents.FILESYSTEMS_WITH_ADDRESSES if by_address else ()
-    )
+    if not by_address:
+        monkeypatch.setattr(extents, "FILESYSTEMS_WITH_ADDRESSES", ())
     monkeypatch.setattr("drivelab.measure.capacity.filling._FILE_BYTES", 32 * MIB)
     with volume(tmp_path / "stick", kind) as point:
         free_bytes = os.statvfs(point).f_bavail * 4096

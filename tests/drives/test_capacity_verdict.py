@@ -18,7 +18,7 @@ def verdict_after(spoil):
     spoil(data)
     for place in range(0, SIZE, PART):
         evidence.tally.add(place, PART, pattern.compare(place, data[place:][:PART].data))
-    return judge(evidence, SIZE, None)
+    return judge(evidence, SIZE, 0, None)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from drivelab.runtime.errors import DrivelabError, described, require_utf8, say
+from drivelab.runtime.errors import DrivelabError, described, is_out_of_memory, require_utf8, say
 from drivelab.runtime.home import replace_unusable_home
 from drivelab.runtime.streams import guard_streams, why_output_was_lost
 
@@ -64,12 +64,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     guard_streams()
     try:
         return _run(arguments)
-    except (DrivelabError, OSError) as error:
-        print(f"drivelab: {described(error)}", file=sys.stderr)
-        return failure
-    except Exception:
-        # A bug. Python would exit with 1, which some commands use for an answer.
-        traceback.print_exc()
+    except Exception as error:
+        if isinstance(error, DrivelabError | OSError) or is_out_of_memory(error):
+            print(f"drivelab: {described(error)}", file=sys.stderr)
+        else:
+            # A bug. Python would exit with 1, which some commands use for an answer.
+            traceback.print_exc()
         return failure
     except KeyboardInterrupt:
         return 130

@@ -11,7 +11,6 @@ from drivelab.drives.link import Link, fastest
 from drivelab.fio.results.model import Direction
 from drivelab.measure import repeats
 from drivelab.measure.allowance import Allowance
-from drivelab.measure.capacity.filling import fill_and_verify
 from drivelab.measure.progress import Progress
 from drivelab.measure.sampler import Sampler
 from drivelab.measure.session import Session
@@ -162,12 +161,6 @@ class Execution:
                     if not self._machine.restart():
                         return True
                     self._records.append(StepRecord(step=step, restarted=True))
-                case s.FillAndVerify():
-                    # Not through `_record`: its answer does not depend on time, load or sleep.
-                    seed = self._machine.seed()
-                    self._records.append(
-                        fill_and_verify(step, self._drive, self._progress, seed, self._folder)
-                    )
                 case s.UntilSteady():
                     repeats.until_steady(step, run)
                 case s.UntilWorn():

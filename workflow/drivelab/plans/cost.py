@@ -14,7 +14,6 @@ from drivelab.plans.steps import (
     Erase,
     Files,
     Filesystem,
-    FillAndVerify,
     Fio,
     Idle,
     OwnJob,
@@ -157,8 +156,6 @@ def step_cost(step: Step, speed: float | Pace) -> Cost:
         case Copy():
             written = step.size_bytes if step.target else 0
             return Cost(step.size_bytes / pace.bytes_per_s, written, written)
-        case FillAndVerify():
-            return Cost(2 * step.span_bytes / pace.bytes_per_s, step.span_bytes, step.span_bytes)
         case Idle():
             return Cost(step.seconds)
         case UntilSteady():

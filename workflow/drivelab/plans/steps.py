@@ -145,18 +145,6 @@ class Copy(Named):
     """Set by the executor: how much of the start is not counted."""
 
 
-class FillAndVerify(Named):
-    """Fill all the free space of a folder's volume with data that tells its place, and read it."""
-
-    kind: Literal["fill-and-verify"] = "fill-and-verify"
-    span_bytes: int
-    """About how much is free."""
-    by_address: bool = False
-    """Set all the space aside first, and write it in the order of its addresses."""
-    caches: list[str] = []
-    """Files and devices beneath the filesystem, whose cached pages are dropped before reading."""
-
-
 class JobSection(Record):
     name: str
     """The user's label, which fio never sees."""
@@ -327,18 +315,7 @@ class RisingLoad(Record):
 
 
 type Action = Annotated[
-    Fio
-    | OwnJob
-    | Replay
-    | Files
-    | Copy
-    | FillAndVerify
-    | Idle
-    | Erase
-    | Trim
-    | Filesystem
-    | Delete
-    | Restart,
+    Fio | OwnJob | Replay | Files | Copy | Idle | Erase | Trim | Filesystem | Delete | Restart,
     Field(discriminator="kind"),
 ]
 type Step = Action | UntilSteady | Rounds | UntilWorn | RisingLoad

@@ -8,7 +8,6 @@ from drivelab.plans.steps import (
     Erase,
     Files,
     Filesystem,
-    FillAndVerify,
     Fio,
     Idle,
     OwnJob,
@@ -71,8 +70,6 @@ def describe(step: Step, *, in_folder: bool = False) -> str:
             return f"{step.direction} {len(step.sizes_bytes)} files, {total}"
         case Copy():
             return f"{'copy' if step.target else 'read the source,'} {format_size(step.size_bytes)}"
-        case FillAndVerify():
-            return "fill the free space, and read it back"
         case Idle():
             return f"rest for {format_duration(step.seconds)}"
         case Erase():

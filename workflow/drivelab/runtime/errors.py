@@ -31,12 +31,22 @@ def require_utf8(name: object) -> None:
         ) from None
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    return (
+        isinstance(error, MemoryError)
+        or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
+        or (isinstance(error, RuntimeError) and str(error) == "can't start new thread")
+    )
+
+
 def described(error: Exception) -> str:
     """One plain message for any error. The traceback of a fault in the code goes to the log."""
     if isinstance(error, DrivelabError):
         return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return VOLUME_FULL
+    if is_out_of_memory(error):
+        return "Memory ran out. Close other programs or raise the limit on memory, then run again."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename or 'A file'}: {error.strerror}. Correct that, then run again."
     LOG.error("", exc_info=error)

@@ -1,4 +1,4 @@
-"""Carries out the step that fills the free space and reads it back.
+"""Fills the free space and reads it back.
 
 Not with fio, whose `verify` says that a block is wrong but not whose data it holds, and which
 cannot sample the drive while it writes.
@@ -6,6 +6,7 @@ cannot sample the drive while it writes.
 
 import errno
 import os
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -14,50 +15,53 @@ from pathlib import Path
 import psutil
 
 from drivelab.drives.base import Drive
+from drivelab.drives.volume import Volume
 from drivelab.measure.capacity import extents
 from drivelab.measure.capacity.extents import FileExtent
-from drivelab.measure.capacity.files import NOT_THE_DRIVES_FAULT, OpenFile, read_ahead
+from drivelab.measure.capacity.files import (
+    DRIVE_ERRORS,
+    Changes,
+    OpenFile,
+    read_ahead,
+)
 from drivelab.measure.capacity.pattern import SectorPattern
 from drivelab.measure.capacity.tally import Evidence, Tally
 from drivelab.measure.page_cache import evict
 from drivelab.measure.progress import Progress
-from drivelab.plans.steps import FillAndVerify
 from drivelab.runtime.errors import DrivelabError, say
 from drivelab.runtime.stopping import stop_if_asked
-from drivelab.store.records import StepRecord
 from drivelab.values.units import GIB, KIB, MB, MIB, align_down, format_size
 
-ASSUMED_BYTES_PER_S = 20 * MB
+_ASSUMED_BYTES_PER_S = 20 * MB
 """A cheap stick's speed, which the progress bar assumes until it has seen the real one."""
 _FILE_BYTES = GIB
 _SAMPLES, _SAMPLE_BYTES = 32, 4 * KIB
 _FIRST_CHECK_BYTES, _CHECK_GROWTH = 64 * MIB, 1.5
 
 
-def fill_and_verify(
-    step: FillAndVerify, drive: Drive, progress: Progress, seed: int, folder: Path
-) -> StepRecord:
-    """Leaves its Evidence in `folder`, under the step's name."""
+def fill_and_verify(drive: Drive, volume: Volume, total_bytes: int, free_bytes: int) -> Evidence:
     # Root may also use the blocks that a filesystem reserves.
-    most_bytes = 2 * step.span_bytes
-    names = [f"fill-{number}" for number in range(most_bytes // _FILE_BYTES + 2)]
-    # Ask for no space, which skips the check of the reserve: this step fills the volume.
-    with drive.files(names, 0) as place:
-        paths = [place / name for name in names]
-        lay_out = extents.preallocate if step.by_address else extents.one_after_another
-        fill = _Fill(step, SectorPattern(seed), progress, Evidence(by_address=step.by_address))
-        fill.write(lay_out(paths, _FILE_BYTES))
+    names = [f"fill-{number}" for number in range(total_bytes // _FILE_BYTES + 2)]
+    by_address = volume.filesystem in extents.FILESYSTEMS_WITH_ADDRESSES
+    lay_out = extents.preallocate if by_address else extents.one_after_another
+    # Ask for no space, which skips the check of the reserve: this test fills the volume.
+    with (
+        drive.files(names, 0) as place,
+        Progress("capacity", 2 * free_bytes / _ASSUMED_BYTES_PER_S) as progress,
+    ):
+        fill = _Fill(free_bytes, volume.caches, progress, Evidence(by_address=by_address))
+        fill.write(lay_out([place / name for name in names], _FILE_BYTES))
         fill.read_back()
-    (folder / f"{step.name}.json").write_text(fill.evidence.model_dump_json(), "utf-8")
-    return StepRecord(step=step)
+    return fill.evidence
 
 
 class _Fill:
     def __init__(
-        self, step: FillAndVerify, pattern: SectorPattern, progress: Progress, evidence: Evidence
+        self, free_bytes: int, caches: list[Path], progress: Progress, evidence: Evidence
     ) -> None:
-        self._step, self._pattern, self._progress = step, pattern, progress
+        self._free_bytes, self._caches, self._progress = free_bytes, caches, progress
         self.evidence = evidence
+        self._pattern, self._changes = SectorPattern(secrets.randbits(64)), Changes()
         self._written: list[FileExtent] = []
         self._written_bytes = 0
         self._is_suspect = False
@@ -66,7 +70,7 @@ class _Fill:
     def write(self, layout: list[FileExtent]) -> None:
         began_s, next_check_bytes = time.monotonic(), _FIRST_CHECK_BYTES
         try:
-            with closing(OpenFile(os.O_WRONLY | os.O_CREAT)) as file:
+            with closing(OpenFile(os.O_WRONLY | os.O_CREAT, self._changes)) as file:
                 for part in (part for extent in layout for part in extent.parts()):
                     self._show("writing", self._written_bytes, part)
                     size_bytes = file.write(part, self._pattern.at(part.place, part.size_bytes))
@@ -74,14 +78,14 @@ class _Fill:
                     if size_bytes < part.size_bytes:
                         break
                     # Past the middle, stopping early would save little.
-                    if next_check_bytes <= self._written_bytes < self._step.span_bytes / 2:
+                    if next_check_bytes <= self._written_bytes < self._free_bytes / 2:
                         file.close()
                         if proof := self._proof_of_a_fake():
                             self.evidence.samples = proof
                             break
                         next_check_bytes = round(self._written_bytes * _CHECK_GROWTH)
         except OSError as error:
-            if error.errno in NOT_THE_DRIVES_FAULT:
+            if error.errno not in DRIVE_ERRORS:
                 raise
             self.evidence.write_error = error.strerror
         self.evidence.write_s = time.monotonic() - began_s
@@ -118,7 +122,7 @@ class _Fill:
     def read_back(self) -> None:
         """Read everything back, oldest first, so that no cache in the drive still holds it."""
         began_s, tally = time.monotonic(), self.evidence.tally
-        self._progress.expect_further(self._written_bytes / ASSUMED_BYTES_PER_S)
+        self._progress.expect_further(self._written_bytes / _ASSUMED_BYTES_PER_S)
 
         def parts() -> Iterator[FileExtent]:
             done_bytes = 0
@@ -147,26 +151,30 @@ class _Fill:
     def _empty_caches(self) -> bool:
         """Empty the caches beneath the filesystem. False if one may still hold our data."""
         emptied = 0
-        for path in self._step.caches:
+        for path in self._caches:
             with suppress(OSError):
-                evict(Path(path))
+                evict(path)
                 emptied += 1
-        return emptied == len(self._step.caches)
+        return emptied == len(self._caches)
 
     def _count(self, parts: Iterator[FileExtent], tally: Tally) -> None:
-        with closing(OpenFile(os.O_RDONLY)) as file:
+        with closing(OpenFile(os.O_RDONLY, self._changes)) as file:
             for part, data in read_ahead(file, parts):
                 if data is None:
                     tally.unreadable_bytes += part.size_bytes
                 else:
-                    tally.add(part.place, part.size_bytes, self._pattern.compare(part.place, data))
+                    sectors = self._pattern.compare(part.place, data)
+                    tally.add(part.place, part.size_bytes, sectors)
+                # A proven fake is expected to wreck its own files.
+                if (data is None or sectors) and not self.evidence.stopped_early:
+                    self._changes.require_unchanged(part)
 
     def _show(self, doing: str, done_bytes: int, part: FileExtent) -> None:
         stop_if_asked()
         # Off a terminal, each call of begin_condition prints a line.
-        stage = (doing, 10 * done_bytes // max(self._step.span_bytes, 1))
+        stage = (doing, 10 * done_bytes // max(self._free_bytes, 1))
         if stage != self._announced:
             self._announced = stage
             self._progress.begin_condition(doing)
         done = f"{format_size(done_bytes)} done"
-        self._progress.begin_step(done, part.size_bytes / ASSUMED_BYTES_PER_S)
+        self._progress.begin_step(done, part.size_bytes / _ASSUMED_BYTES_PER_S)

@@ -1,21 +1,28 @@
 """Test data in which each sector holds its own position, and the check of what comes back.
 
-Each sector is random, but begins and ends with its place under two keys. Body and keys are new for
-every run, so nothing that an earlier run left can pass for this one's.
+Each sector is random, but begins and ends with its place plus a key. Body and key are new for every
+run, so nothing that an earlier run left can pass for this one's.
+
+Not with numpy: short of memory, its OpenBLAS ends the process with status 1, which means "fake".
 """
 
 import mmap
+import random
 import sys
+from array import array
 from contextlib import suppress
-from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Literal
 
 from drivelab.values.units import MIB
 
 SECTOR_BYTES, CHUNK_BYTES = 512, 16 * MIB
 _WORDS = SECTOR_BYTES // 8
+_LARGEST_PLACE = 2**50
+# Unrelated data differs in about half of its bits.
+_MOST_DAMAGED_BITS = 8 * SECTOR_BYTES // 4
+
+type SectorState = Literal["good", "damaged", "misplaced", "lost"]
+"""As it was written; with some bits changed; as data for another place; or as anything else."""
 
 
 def new_buffer() -> memoryview:
@@ -28,47 +35,40 @@ def new_buffer() -> memoryview:
     return memoryview(buffer)
 
 
-def _sectors(data: memoryview) -> NDArray[np.uint64]:
-    return np.frombuffer(data, np.uint64).reshape(-1, _WORDS)
-
-
-@dataclass(frozen=True)
-class SectorFaults:
-    """For each sector, whether it came back in each of the wrong ways."""
-
-    damaged: NDArray[np.bool_]
-    """It came back with some bits changed."""
-    misplaced: NDArray[np.bool_]
-    """It came back as data that was written to another place."""
-    lost: NDArray[np.bool_]
-    """It came back as something else altogether, such as zeros."""
-
-
 class SectorPattern:
     """Makes and checks test data. A range must not cross a multiple of CHUNK_BYTES."""
 
     def __init__(self, seed: int) -> None:
-        rng = np.random.default_rng(seed)
-        self._keys = rng.integers(2**64, size=2, dtype=np.uint64)
+        rng = random.Random(seed)
+        self._key = rng.randrange(2**62, 2**63)
         self._buffer = new_buffer()
-        self._buffer[:] = rng.bytes(CHUNK_BYTES)
+        self._buffer[:] = rng.randbytes(CHUNK_BYTES)
 
     def at(self, place: int, size_bytes: int) -> memoryview:
         """The data for a position. It is valid until the next call."""
         data = self._buffer[place % CHUNK_BYTES :][:size_bytes]
-        places = np.arange(place, place + size_bytes, SECTOR_BYTES, dtype=np.uint64)
-        sectors = _sectors(data)
-        sectors[:, 0], sectors[:, -1] = places ^ self._keys[0], places ^ self._keys[1]
+        words, first = data.cast("Q"), self._key + place
+        stamps = array("Q", range(first, first + size_bytes, SECTOR_BYTES))
+        words[::_WORDS] = words[_WORDS - 1 :: _WORDS] = stamps
         return data
 
-    def compare(self, place: int, data: memoryview) -> SectorFaults | None:
-        """The faults in data read from a position, or None if it is as it was written."""
-        expected, found = _sectors(self.at(place, len(data))), _sectors(data)
-        same = expected == found
-        if same.all():
+    def compare(self, place: int, data: memoryview) -> list[SectorState] | None:
+        """The state of each sector read from a position, or None if all are as written."""
+        expected = self.at(place, len(data))
+        # Even with the copy, a bytearray compares several times as fast as a memoryview.
+        if bytearray(expected) == data:
             return None
-        same_words = same.sum(axis=1)
-        names_a_place = found[:, 0] ^ self._keys[0] == found[:, -1] ^ self._keys[1]
-        misplaced = names_a_place & ~same[:, 0]
-        lost = ~misplaced & (same_words < _WORDS // 2)
-        return SectorFaults(~misplaced & ~lost & (same_words < _WORDS), misplaced, lost)
+        return [
+            self._state(expected[at : at + SECTOR_BYTES], data[at : at + SECTOR_BYTES])
+            for at in range(0, len(data), SECTOR_BYTES)
+        ]
+
+    def _state(self, expected: memoryview, found: memoryview) -> SectorState:
+        words = found.cast("Q")
+        names_a_place = words[0] == words[-1] and 0 <= words[0] - self._key < _LARGEST_PLACE
+        if names_a_place and found[:8] != expected[:8]:
+            return "misplaced"
+        changed_bits = (int.from_bytes(expected) ^ int.from_bytes(found)).bit_count()
+        if changed_bits > _MOST_DAMAGED_BITS:
+            return "lost"
+        return "damaged" if changed_bits else "good"

@@ -1,9 +1,8 @@
 """Counts the bytes that came back good, damaged, misplaced or not at all."""
 
-import numpy as np
 from pydantic import BaseModel
 
-from drivelab.measure.capacity.pattern import SECTOR_BYTES, SectorFaults
+from drivelab.measure.capacity.pattern import SECTOR_BYTES, SectorState
 
 
 class LostRange(BaseModel):
@@ -33,21 +32,20 @@ class Tally(BaseModel):
     def gone_bytes(self) -> int:
         return self.misplaced_bytes + self.lost_bytes
 
-    def add(self, place: int, size_bytes: int, wrong: SectorFaults | None) -> None:
-        """Count the next range, in the order of writing."""
-        if wrong is None:
+    def add(self, place: int, size_bytes: int, sectors: list[SectorState] | None) -> None:
+        """Count the next range, in the order of writing. None stands for all good."""
+        if sectors is None:
             self.good_bytes += size_bytes
             self._begin_gap(place + size_bytes)
             return
-        gone = wrong.misplaced | wrong.lost
-        kept = np.flatnonzero(~gone)
-        self._lengthen_gap(SECTOR_BYTES * int(kept[0]) if kept.size else size_bytes)
-        self.good_bytes += SECTOR_BYTES * int((~gone & ~wrong.damaged).sum())
-        self.damaged_bytes += SECTOR_BYTES * int(wrong.damaged.sum())
-        self.misplaced_bytes += SECTOR_BYTES * int(wrong.misplaced.sum())
-        self.lost_bytes += SECTOR_BYTES * int(wrong.lost.sum())
-        if kept.size:
-            kept_bytes = SECTOR_BYTES * (int(kept[-1]) + 1)
+        kept = [number for number, state in enumerate(sectors) if state in ("good", "damaged")]
+        self._lengthen_gap(SECTOR_BYTES * kept[0] if kept else size_bytes)
+        self.good_bytes += SECTOR_BYTES * sectors.count("good")
+        self.damaged_bytes += SECTOR_BYTES * sectors.count("damaged")
+        self.misplaced_bytes += SECTOR_BYTES * sectors.count("misplaced")
+        self.lost_bytes += SECTOR_BYTES * sectors.count("lost")
+        if kept:
+            kept_bytes = SECTOR_BYTES * (kept[-1] + 1)
             self._begin_gap(place + kept_bytes)
             self._lengthen_gap(size_bytes - kept_bytes)
 

@@ -8,8 +8,9 @@ from drivelab.values.units import MB, format_size
 
 type CapacityAnswer = Literal["genuine", "fake", "faulty", "incomplete"]
 
-# ext4 keeps 5% from ordinary users.
 _NEARLY_ALL = 0.9
+# With less, a drive of half the claimed size could pass.
+_LEAST_TESTED_SHARE = 0.5
 _LEAST_FAKED_SHARE, _GROSS_SHARE = 0.01, 0.25
 _MUCH_SMALLER = 0.8
 
@@ -75,7 +76,9 @@ def _faults(evidence: Evidence) -> str:
     return ", and ".join(faults)
 
 
-def _answer(evidence: Evidence, volume_bytes: int) -> tuple[CapacityAnswer, str]:
+def _answer(
+    evidence: Evidence, volume_bytes: int, reserved_bytes: int
+) -> tuple[CapacityAnswer, str]:
     tally = evidence.tally
     tested, volume = _about(tally.tested_bytes), _about(volume_bytes)
     if evidence.stopped_early or _wraps(tally) or _drops(tally):
@@ -93,22 +96,31 @@ def _answer(evidence: Evidence, volume_bytes: int) -> tuple[CapacityAnswer, str]
             f"All of {tested} came back, but perhaps from this computer's memory. Run as root, "
             "so that the cache beneath the filesystem can be emptied."
         )
-    if tally.tested_bytes < _NEARLY_ALL * volume_bytes:
+    usable_bytes = volume_bytes - reserved_bytes
+    if tally.tested_bytes <= max(_NEARLY_ALL * usable_bytes, _LEAST_TESTED_SHARE * volume_bytes):
         return "incomplete", (
             f"All of {tested} came back, but the rest of the volume's {volume} was not free to "
-            "be tested. Empty or format it, and run again."
+            "be tested. Empty it or format it as exFAT, and run again."
         )
     return "genuine", f"All of its free space, {tested} of {volume}, came back as it was written."
 
 
-def judge(evidence: Evidence, volume_bytes: int, drive_bytes: int | None) -> CapacityResult:
+def judge(
+    evidence: Evidence, volume_bytes: int, reserved_bytes: int, drive_bytes: int | None
+) -> CapacityResult:
+    """`reserved_bytes` is neither used nor free: ext4's blocks for root, or btrfs's metadata."""
     tally = evidence.tally
-    answer, reason = _answer(evidence, volume_bytes)
+    answer, reason = _answer(evidence, volume_bytes, reserved_bytes)
     notes = []
     if evidence.stopped_early:
         notes.append(f"The test stopped early, after {_about(tally.tested_bytes)}.")
         if not evidence.by_address and not _wraps(tally):
             notes.append("If it has held files since it was formatted, it may hold somewhat more.")
+    if answer == "genuine" and tally.tested_bytes < _NEARLY_ALL * volume_bytes:
+        notes.append(
+            f"The filesystem keeps {_about(volume_bytes - tally.tested_bytes)} for itself, which "
+            "was not tested. Format the drive as exFAT to test that too."
+        )
     if answer == "fake":
         notes.append("The test may have damaged its filesystem. Format it before any further use.")
     if drive_bytes and volume_bytes < _MUCH_SMALLER * drive_bytes:
