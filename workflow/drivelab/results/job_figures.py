@@ -11,6 +11,8 @@ from drivelab.stats.histogram import percentile_bounds
 from drivelab.values.units import MB
 
 _PERCENTILES = {"p50": 50.0, "p999": 99.9}
+_SHORTEST_TIMED_S = 0.005
+"""fio rounds a job's time up to whole milliseconds, so a briefer job has no speed."""
 
 
 def _scaled(value: float | None, divisor: float) -> float:
@@ -34,11 +36,12 @@ def figures(moved: Direction) -> dict[str, Any]:
     percentiles = moved.clat_percentiles_ns or {}
     sync = moved.sync or Sync(None, float("nan"))
     in_flight = round((moved.iops or 0) * (moved.lat_mean_ns or 0) / 1e9)
+    is_timed = not (moved.io_bytes and moved.runtime_s < _SHORTEST_TIMED_S)
     return {
         "moved_bytes": moved.io_bytes or float("nan"),
         "seconds": moved.runtime_s if moved.io_bytes else float("nan"),
-        "iops": moved.iops,
-        "throughput_mb_s": _scaled(moved.bandwidth_bytes_per_s, MB),
+        "iops": moved.iops if is_timed else float("nan"),
+        "throughput_mb_s": _scaled(moved.bandwidth_bytes_per_s if is_timed else None, MB),
         "latency_mean_us": _scaled(moved.lat_mean_ns or moved.clat_mean_ns, 1e3),
         **{f"clat_{name}_us": _scaled(percentiles.get(p), 1e3) for name, p in _PERCENTILES.items()},
         "clat_max_us": _scaled(moved.clat_max_ns, 1e3),

@@ -83,6 +83,12 @@ def _lacks_random(result: ExperimentResult) -> str | None:
     return None if speeds.states(result) else left_out("random")
 
 
+def _lacks_passes(result: ExperimentResult) -> str | None:
+    if result.measurements().dropna(subset="hot_pass")["throughput_mb_s"].isna().any():
+        return "A pass was too brief to be timed. Use a larger `scale`."
+    return _lacks_random(result)
+
+
 def _lacks_migration(result: ExperimentResult) -> str | None:
     still = "No data moved between the members while the volume rested. Try a longer `rest`."
     return _lacks_counters(result) or (None if members.migrations(result) else still)
@@ -137,7 +143,7 @@ EXHIBITS = [
         "data climbs from left to right. Numbers are means; lines run from the slowest logged "
         "interval to the fastest.",
         hot_passes,
-        _lacks_random,
+        _lacks_passes,
         story=lambda result: (
             f"{result.title} runs the last pass at "
             f"{_by_state(result, HOT_GAIN, 'times the first')}."

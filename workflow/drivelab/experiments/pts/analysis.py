@@ -51,6 +51,8 @@ def _method(result: ExperimentResult) -> str:
 def _lacks(test: str | None, result: ExperimentResult) -> str | None:
     if loops(result, test):
         return None
+    if len(result.measurements(test=test or "iops")):
+        return "Its steps were too brief to be timed. Use a larger `scale`."
     return f"It needs the `{test or 'iops'}` test. Add that to the `tests` of `pts`."
 
 

@@ -70,19 +70,21 @@ class Loop:
 
 @cache
 def loops(result: ExperimentResult, test: str | None = None) -> list[Loop]:
+    """The tests whose tracked writes all lasted long enough to be timed."""
     rows = result.measurements(test=test) if test else result.measurements()
     keys = ["round", "read_percent", "block_bytes"]
     rows = rows.dropna(subset="round").astype(dict.fromkeys(keys, int))
     rows = rows.assign(in_flight=rows["iops"] * rows["latency_mean_us"])
-    how = dict.fromkeys(["iops", "throughput_mb_s", "in_flight"], "sum") | {"clat_max_us": "max"}
     found = []
     for _, own in rows.groupby("condition", sort=False):
-        steps = own.groupby(keys).agg({**how, "flags": ";".join}).reset_index()
+        by_step = own.groupby(keys)
+        totals = by_step[["iops", "throughput_mb_s", "in_flight"]].sum(skipna=False)
+        steps = totals.join(by_step.agg({"clat_max_us": "max", "flags": ";".join})).reset_index()
         steps["latency_mean_us"] = steps.pop("in_flight") / steps["iops"]
         name = own["test"].iloc[0]
         tracked = int(steps["block_bytes"].iloc[0]) if name == "throughput" else TRACKED_BYTES
         found.append(Loop(name, tracked, steps))
-    return found
+    return [loop for loop in found if loop.tracked.notna().all()]
 
 
 def saturation(result: ExperimentResult) -> pd.DataFrame:

@@ -79,7 +79,8 @@ def _story(result: ExperimentResult) -> str:
 
 def _lacks_scans(result: ExperimentResult) -> str | None:
     logged = [len(pace(result, state, way)) for state in states(result) for way in DIRECTIONS]
-    if logged and all(logged):
+    is_timed = result.measurements(workload="scan")["throughput_mb_s"].notna().all()
+    if logged and all(logged) and is_timed:
         return None
     return "A scan was over too soon to be logged. Use a larger `span`."
 

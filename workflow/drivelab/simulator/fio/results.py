@@ -32,7 +32,7 @@ def entries(job: Job, work: Work, *, histogram: bool) -> list[dict[str, Any]]:
     workers = job.number("numjobs", 1)
     parts = 1 if job.flag("group_reporting") else workers
     percents = [float(each) for each in job.options.get("percentile_list", _PERCENTS).split(":")]
-    milliseconds = max(1, round(work.seconds * 1000))
+    milliseconds = math.ceil(round(work.seconds * 1000, 3)) or 1
     submit_ns = REQUEST_S * 1e9 if work.depth > 1 else 0
 
     def statistics(latencies: Latencies) -> dict[str, Any]:
