@@ -1,6 +1,7 @@
 """Sets a rehearsal's findings, verdicts and cost beside the truths."""
 
 import math
+import re
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from rehearsal.running import DRIVES
 from rehearsal.truths import FAILS, HOLDS, NEAR
 
 TOLERANCE, LEAST_DECIDED = 0.05, 0.9
+LEAST_RATED = 16
 FULL_SIZE = ("review",)
 """The scales at which the articles' conclusions, and nine in ten verdicts, must be reached."""
 _ONE_SPEED = ("rated", "patterns", "depth", "copy", "road")
@@ -80,12 +82,11 @@ def judge_figures(found, name, rows, spans):
             continue
         value = row["value"]
         # Sleep spoils short tests most, so being small is no excuse on a drive that sleeps.
-        is_strict = DRIVES[name].wake_s and row["experiment"] in _ONE_SPEED
-        excused = _WITHHOLDING & set(row["flags"].split(";")) and not is_strict
-        if math.isnan(value) or excused:
+        is_strict = row["experiment"] in (_ONE_SPEED if DRIVES[name].wake_s else ["rated"])
+        if _WITHHOLDING & set(row["flags"].split(";")) and not is_strict:
             found.tally["withheld"] += 1
             continue
-        found.tally["figures"] += 1
+        found.tally.update(["figures", row["experiment"]])
         # A rare stall is truly in one run's mean and not in another's, so its interval counts.
         most = row["high"] if DRIVES[name].stall_s and row["high"] > value else value
         if not any((1 - TOLERANCE) * a <= most and value <= (1 + TOLERANCE) * b for a, b in ranges):
@@ -93,6 +94,35 @@ def judge_figures(found, name, rows, spans):
             subject = f"{row['experiment']}: {row['condition']}: {row['metric']}"
             detail = f"{value:,.1f} {row['unit']} for a true {true or 'none'}"
             found.failures.append(Failure("wrong figure", name, subject, detail))
+
+
+def _block(row):
+    """The size of the requests that a condition names. A cap is met by those that it limits."""
+    condition = row["condition"]
+    if rated := truths.RATED_ROWS.get(condition.rpartition(" ")[0]):
+        return rated[1]
+    if size := re.match(r"\d+ [KM]iB", condition):
+        return parse_size(size[0])
+    if row["experiment"] == "patterns" and "sequential" in condition:
+        return 2**17
+    is_small = "random" in condition or ("cap" in condition and row["unit"] == "IOPS")
+    return 4096 if is_small else 2**20
+
+
+def judge_complete(found, name, rows):
+    """A figure that is missing or unknown is not thereby right."""
+    known = {
+        (row["condition"], row["metric"])
+        for row in rows
+        if row["experiment"] == "rated" and math.isfinite(row["value"])
+    }
+    for row, verb, metric in product(
+        list(truths.RATED_ROWS)[:4], ("read", "write"), ("throughput", "iops")
+    ):
+        if (f"{row} {verb}", metric) not in known:
+            found.failures.append(Failure("no figure", name, f"rated: {row} {verb}: {metric}", ""))
+    if (count := found.tally["rated"]) < LEAST_RATED:
+        found.failures.append(Failure("too few judged", name, "rated", f"{count} figures"))
 
 
 def judge_capped(found, name, rows, credits_lasted=(False, False)):
@@ -105,13 +135,13 @@ def judge_capped(found, name, rows, credits_lasted=(False, False)):
         is_one_speed = is_stage or (
             row["experiment"] in _ONE_SPEED and row["condition"] != "source"
         )
-        if not (is_one_speed and unit in ("MB/s", "IOPS") and value > 0):
+        if not (is_one_speed and unit in ("MB/s", "IOPS")):
             continue
-        found.tally["figures"] += 1
+        found.tally.update(["figures", row["experiment"]])
         # A stage is named as one, beside the stage that follows it.
         says_so = is_stage or "burst" in row["flags"].split(";")
         states = product((False, True), repeat=2) if says_so else [credits_lasted]
-        levels = [n for each in states for n in truths.capped_levels(DRIVES[name], unit, each)]
+        levels = [truths.capped_level(DRIVES[name], _block(row), unit, each) for each in states]
         if not any(abs(value / level - 1) <= TOLERANCE for level in levels):
             subject = f"{row['experiment']}: {row['condition']}: {row['metric']}"
             detail = f"{value:,.1f} {unit}, flagged {row['flags'] or 'nothing'}"
@@ -199,6 +229,8 @@ def judge(rehearsal):
             judge_capped(found, name, rows, rehearsal.outcomes[name].credits_lasted)
         else:
             judge_figures(found, name, rows, _spans(study, name))
+        if "rated" in asked:
+            judge_complete(found, name, rows)
         judge_knee(found, name, rows)
         if rehearsal.scale == "thorough" and "sustained" in asked:
             judge_thorough(found, name, rows, rehearsal.outcomes[name])

@@ -1,9 +1,12 @@
 """The rehearsal's own parts: its truths and its judge."""
 
+import math
+
 import pytest
 
 from rehearsal import truths
-from rehearsal.judge import Judgement, judge_capped, judge_figures, judge_verdicts
+from rehearsal.judge import Judgement, judge, judge_capped, judge_figures, judge_verdicts
+from rehearsal.running import rehearse
 
 
 @pytest.mark.parametrize("name", truths.ARTICLES)
@@ -58,3 +61,19 @@ def test_the_judge_on_burst_credits(value, flags, wrong):
     rows = [row | {"value": value, "flags": flags, "unit": "MB/s"}]
     judge_capped(found := Judgement(), "capped-burst", rows)
     assert bool(found.failures) == wrong
+
+
+def test_the_judge_holds_each_row_to_its_own_cap():
+    row = {"experiment": "rated", "condition": "RND4K Q32T1 read", "metric": "iops", "flags": ""}
+    judge_capped(found := Judgement(), "capped", [row | {"value": 57, "unit": "IOPS"}])
+    assert [failure.kind for failure in found.failures] == ["not the cap"]
+
+
+@pytest.mark.parametrize("factor", [1, 2, 0.5, math.nan])
+@pytest.mark.parametrize("name", ["gen5", "qlc-folder", "hard-disk", "usb-stick", "capped"])
+def test_the_judge_catches_speeds_that_are_doubled_halved_or_unknown(name, factor):
+    rehearsal = rehearse(name, "quick", experiments=["rated"])
+    (result,) = rehearsal.study.results()
+    result.tables["measurements"][["throughput_mb_s", "iops"]] *= factor
+    failures = [each for each in judge(rehearsal).failures if each.subject.startswith("rated")]
+    assert failures == [] if factor == 1 else len(failures) >= 12

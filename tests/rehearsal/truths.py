@@ -19,6 +19,15 @@ from drivelab.values.units import GB, GIB, MB
 HOLDS, FAILS, UNTESTABLE, NEAR = "holds", "does not hold", "not testable", "too near to judge"
 _CLEAR = 1.04
 _SPAN, _ROAD, _FILM, _BLOCK = 8 * GIB, 133_250 * MB, 13_870 * MB, 2**17
+RATED_ROWS = {
+    "SEQ1M Q8T1": ("sequential", 2**20, 8, 1),
+    "SEQ1M Q1T1": ("sequential", 2**20, 1, 1),
+    "RND4K Q32T1": ("random", 4096, 32, 1),
+    "RND4K Q1T1": ("random", 4096, 1, 1),
+    "SEQ128K Q32T1": ("sequential", 2**17, 32, 1),
+    "RND4K Q32T16": ("random", 4096, 32, 16),
+}
+"""Pattern, block size, depth and workers. The first four run on every drive."""
 
 ARTICLES = {
     "air-sandforce": {
@@ -333,29 +342,29 @@ def _stage_speeds(spec):
     return [(level * running / MB, level / MB) for level in sorted(levels)]
 
 
-def _awake(spec):
-    """DiskMark's rows, on the same drive kept awake."""
-    awake = replace(spec, wake_s=0)
-    rows = {
-        "SEQ1M Q8T1": sequential(GIB, 2**20, depth=8),
-        "SEQ1M Q1T1": sequential(GIB, 2**20),
-        "RND4K Q32T1": scattered(GIB, 32),
-        "RND4K Q1T1": scattered(GIB, 1),
-    }
-    for row, load in rows.items():
+def _rated(spec):
+    """DiskMark's rows on the drive kept awake: with and without its stalls and its heat."""
+    for row, (pattern, block, depth, workers) in RATED_ROWS.items():
         for verb, reads in (("read", 1), ("write", 0)):
-            speed = Probe(awake, GIB).speed(load._replace(read_share=reads), seconds=5)
-            yield ("rated", f"{row} {verb}", "throughput"), _between([speed])
+            if pattern == "sequential":
+                load = sequential(GIB, block, reads, depth=depth)
+            else:
+                load = scattered(GIB, depth, reads, workers=workers)
+            speeds = [
+                Probe(replace(each, wake_s=0), GIB).speed(load, seconds=seconds)
+                for each, seconds in ((_calm(spec), 1), (spec, 60 if spec.stall_s else 5))
+            ]
+            yield ("rated", f"{row} {verb}", "throughput"), _between(speeds)
+            yield ("rated", f"{row} {verb}", "iops"), _between(speeds, block)
 
 
-def capped_levels(spec, unit, bursting=(False, False)):
-    """Each block size's speed in MB/s or IOPS, under the caps on bytes and on requests."""
+def capped_level(spec, block, unit, bursting=(False, False)):
+    """In MB/s or IOPS, under the caps on bytes and on requests."""
     speed, iops = (
         cap.burst_rate if on_credits and cap.burst_rate else cap.rate
         for cap, on_credits in zip((spec.speed_cap, spec.iops_cap), bursting, strict=True)
     )
-    counts = {2**n: min(iops, speed / 2**n) for n in (12, 15, 17, 18, 20)}
-    return [count * (block / MB if unit == "MB/s" else 1) for block, count in counts.items()]
+    return min(iops, speed / block) * (block / MB if unit == "MB/s" else 1)
 
 
 @cache
@@ -365,9 +374,7 @@ def figures(name):
     With no range, the drive has no such thing. The condition None stands for any.
     """
     spec = MODELS[name]
-    found = dict(_patterns(spec))
-    if spec.wake_s:
-        found |= dict(_awake(spec))
+    found = dict(_patterns(spec)) | dict(_rated(spec))
     shapes = [{"depth": 1}, {"depth": 8}]
     found["copy", "copy", "throughput"] = _between([_film_speed(spec, block=2**23, making_s=0)])
     found["copy", "synthetic", "throughput"] = _between([_film_speed(spec, **s) for s in shapes])

@@ -43,7 +43,9 @@ class Session:
         # Where only time ends a write, no number of bytes was promised.
         self.allowance = Allowance(reserve_bytes if planned_bytes < inf else inf, planned_bytes)
         warm_up = warm_up and facts.kind != "emulated"
-        self.warm_ups = WarmUps(self.allowance, may_sleep=warm_up and not is_hosted(facts))
+        is_nvme = (facts.link or "").startswith(("NVMe", "PCI", "Apple Fabric"))
+        may_sleep = warm_up and is_nvme and not is_hosted(facts)
+        self.warm_ups = WarmUps(self.allowance, may_sleep=may_sleep)
         self.caps_seen: list[Cap] = []
         self._span = align_down(min(space_bytes(conditions), _SPAN_BYTES), MIB)
         self._trial_bytes = align_down(min(space_bytes(conditions), _TRIAL_BYTES), MIB)
