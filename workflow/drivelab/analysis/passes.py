@@ -11,7 +11,7 @@ from drivelab.results.columns import KEYS
 from drivelab.results.study import ExperimentResult
 from drivelab.stats import histogram
 from drivelab.stats.intervals import TIMER_S, Estimate, mean_of_speeds, paired_ratio
-from drivelab.values.flags import Flag, flags_in
+from drivelab.values.flags import Flag, flags_in, if_brief
 
 _REPORTED_PASS_S = 5
 _ONCE_IS_ENOUGH = {Flag.THROTTLED, Flag.CACHE_SUSPECTED, Flag.BURST, Flag.TWO_SPEEDS}
@@ -72,4 +72,5 @@ def speed_ratio(above: pd.DataFrame, below: pd.DataFrame) -> Estimate:
 def usual_flags(passes: pd.DataFrame) -> set[Flag]:
     """Those of half the passes or more: among many short ones, some always meet a busy moment."""
     counts = Counter(flag for cell in passes["flags"].dropna() for flag in flags_in([cell]))
-    return {flag for flag, n in counts.items() if 2 * n >= len(passes) or flag in _ONCE_IS_ENOUGH}
+    usual = {flag for flag, n in counts.items() if 2 * n >= len(passes) or flag in _ONCE_IS_ENOUGH}
+    return usual | if_brief(passes["seconds"])

@@ -15,16 +15,11 @@ from drivelab.results.study import DriveRun, Study
 from drivelab.runtime.errors import DrivelabError
 from drivelab.stats.changes import Change, Outcome, change, is_within, outcomes, typical
 from drivelab.stats.intervals import Estimate
-from drivelab.values.flags import Flag
+from drivelab.values.flags import MEANINGS, Flag
 from drivelab.values.words import counted, listed
 
 _WATCHED_BY_DEFAULT = 4
 _MOST_NAMED = 4
-_SHORTEST_LONE_ROUND_S = 10
-_ONE_BRIEF_ROUND = (
-    f"Not compared: one round of under {_SHORTEST_LONE_ROUND_S} s can differ severalfold by "
-    "chance. Add rounds or runs, or measure for longer."
-)
 _OTHER_PATHS = {Flag.BUFFERED: "direct I/O", Flag.MEMORY_BACKED: "where the folder lives"}
 
 
@@ -140,18 +135,10 @@ def _why_not_compared(key: Key, baseline: _Side, side: _Side, on_purpose: Sequen
         )
     if not all(0 < each.value < math.inf for each in both):
         return "Not compared: a ratio needs figures above zero."
-    return _ONE_BRIEF_ROUND if any(_is_one_brief_round(key, s) for s in (baseline, side)) else ""
-
-
-def _is_one_brief_round(key: Key, side: _Side) -> bool:
-    """Whether the side is a single short round, whose repeatability is unknown."""
-    first, *others = side.findings[key]
-    if others or (first.estimate.has_interval and Flag.WITHIN_RUN not in first.flags):
-        return False
-    (run,) = (each for each in side.runs if each.record.run == first.run)
-    measured = run.results[key[0]].measurements().dropna(subset="direction")
-    seconds = measured.loc[~measured["measurement"].str.contains("fill"), "seconds"]
-    return bool(seconds.max() < _SHORTEST_LONE_ROUND_S)
+    for first, *others in (baseline.findings[key], side.findings[key]):
+        if not others and Flag.ONE_BRIEF_ROUND in first.flags:
+            return f"Not compared. {MEANINGS[Flag.ONE_BRIEF_ROUND]}"
+    return ""
 
 
 def _judged(

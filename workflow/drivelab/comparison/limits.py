@@ -31,7 +31,10 @@ def _checks(study: Study, limit: Limit, findings: Findings) -> Iterator[LimitChe
         whose = f"{study.whose(each).title}, " if study.drive_runs[1:] else ""
         title = f"{whose}{each.experiment}, {each.condition}: {each.metric.name}"
         check = LimitCheck(title, limit.in_words, "undecided", finding=each)
-        yield _judged(check, limit, each, study.settings.changes.spread)
+        if study.whose(each).results[each.experiment].setup.scale == "smoke":
+            yield replace(check, reason="A smoke run is too small to tell. Use a larger `scale`.")
+        else:
+            yield _judged(check, limit, each, study.settings.changes.spread)
     # A drive that ran the experiment but lacks the figure is undecided, and does not pass.
     experiments = {each.experiment for each in matching}
     ran = {study.whose(each) for each in findings if each.experiment in experiments}

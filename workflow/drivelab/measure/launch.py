@@ -16,6 +16,8 @@ MOST_LOGGED_TRANSFERS = 50_000
 PATTERN_SUFFIX = ".pattern"
 _OF_THE_PROGRAM = ("--filename", "--output-format", "--readonly")
 _PAGE, _STAMPED_BYTES = 4 * KIB, 128 * KIB
+# Dense about the 99th, whose interval ends at the nearest ones.
+_PERCENTILES = "1:5:50:90:95:97:98:98.5:98.8:98.95:99:99.05:99.2:99.4:99.5:99.7:99.9:99.95:99.99"
 LAST_FILE, LAST_BYTES = "last", 4096
 
 
@@ -55,6 +57,7 @@ def workload(
     }
     output_format = "json+" if step.histogram else "json"
     options = [f"--filename={target}", f"--output-format={output_format}"]
+    options.append(f"--percentile_list={_PERCENTILES}")
     if step.read_percent == 100:
         options.append("--readonly")
     if step.warm_up_s:

@@ -21,10 +21,11 @@ from drivelab.results.findings import Better, Finding, Metric, Tag
 from drivelab.results.records import RunRecord, Setup, Tables, TidyRun
 from drivelab.results.settings import StudySettings
 from drivelab.stats.intervals import Estimate
-from drivelab.values.flags import Flag, flags_in
+from drivelab.values.flags import Flag, flags_in, if_brief
 from drivelab.values.schema import Basis, Strict
 
 LAST_SETTINGS = Path("results/work/settings.json")
+_MANY_REQUESTS = 1000
 _BASES: dict[str, Basis] = {"emulated": "emulated", "simulated": "modelled", "imported": "imported"}
 
 
@@ -86,6 +87,8 @@ class ExperimentResult:
         flags = frozenset(flags)
         if _mixes_two_speeds(metric, flags):
             estimate, flags = Estimate.unknown(estimate.n), flags | {Flag.TWO_SPEEDS}
+        if _has_evidence(estimate, flags):
+            flags -= {Flag.ONE_BRIEF_ROUND}
         # NumPy's numbers become Python's, which JSON can hold.
         estimate = replace(estimate, n=int(estimate.n))
         tags = {name: np.asarray(value).item() for name, value in tags.items()}
@@ -93,7 +96,17 @@ class ExperimentResult:
 
     def flags(self, **equal: object) -> set[Flag]:
         """The flags of any measurement that has these values."""
-        return flags_in(self.measurements(**equal)["flags"].dropna())
+        return flags_of_rows(self.measurements(**equal))
+
+
+def flags_of_rows(rows: pd.DataFrame) -> set[Flag]:
+    return flags_in(rows["flags"].dropna()) | if_brief(rows["seconds"])
+
+
+def _has_evidence(estimate: Estimate, flags: frozenset[Flag]) -> bool:
+    """Whether a figure comes from several rounds, or from very many requests of one."""
+    is_of_one_round = estimate.n <= 1 or Flag.WITHIN_RUN in flags
+    return not is_of_one_round or estimate.n >= _MANY_REQUESTS
 
 
 def _mixes_two_speeds(metric: Metric, flags: frozenset[Flag]) -> bool:

@@ -37,12 +37,11 @@ def typical(runs: Sequence[Estimate]) -> float:
     return float(np.exp(np.log(values).mean()) if (values > 0).all() else values.mean())
 
 
-def _within_variance(run: Estimate) -> float:
-    """The variance within a run, relative to its value, and so nearly that of its logarithm."""
-    if not run.has_interval:
-        return 0
-    reach = (run.high - run.low) / 2 / run.value
-    return (reach / NORMAL_975) ** 2
+def _within_variance(runs: Sequence[Estimate], *, upwards: bool) -> float:
+    """The mean variance of the logarithm within a run, on one side: a percentile's is lopsided."""
+    with np.errstate(divide="ignore"):
+        reaches = np.log([max(run.high if upwards else run.low, 0) / run.value for run in runs])
+    return float(np.mean(np.where(np.isnan(reaches), 0, reaches / NORMAL_975) ** 2))
 
 
 def change(above: Sequence[Estimate], below: Sequence[Estimate], spread: float) -> Change:
@@ -55,20 +54,17 @@ def change(above: Sequence[Estimate], below: Sequence[Estimate], spread: float) 
     logs = [np.log([run.value for run in side]) for side in (above, below)]
     count = len(above) + len(below)
     seen = sum(float(((side - side.mean()) ** 2).sum()) for side in logs) / max(count - 2, 1)
-    if min(len(above), len(below)) > 1:
-        freedom, variances = float(count - 2), [seen, seen]
-    else:
-        freedom = math.inf
-        variances = [
-            max(seen, spread**2 + float(np.mean([_within_variance(run) for run in side])))
-            for side in (above, below)
-        ]
-    error = math.sqrt(
-        sum(max(v, _LEAST_SPREAD**2) / len(side) for v, side in zip(variances, logs, strict=True))
-    )
-    shift = float(logs[0].mean() - logs[1].mean())
-    ratio = Estimate.around(shift, stdtrit(freedom, 0.975) * error, count).exp()
-    return Change(ratio, float(stdtr(freedom, -abs(shift) / error)))
+    is_seen = min(len(above), len(below)) > 1
+    freedom = float(count - 2) if is_seen else math.inf
+
+    def variance(side: Sequence[Estimate], upwards: bool) -> float:
+        assumed = 0 if is_seen else spread**2 + _within_variance(side, upwards=upwards)
+        return max(seen, assumed, _LEAST_SPREAD**2) / len(side)
+
+    down, up = (math.sqrt(variance(above, way) + variance(below, not way)) for way in (False, True))
+    shift, reach = float(logs[0].mean() - logs[1].mean()), stdtrit(freedom, 0.975)
+    ratio = Estimate(shift, shift - reach * down, shift + reach * up, count).exp()
+    return Change(ratio, float(stdtr(freedom, -abs(shift) / (down if shift > 0 else up))))
 
 
 def outcomes(changes: Sequence[Change], margin: float) -> list[Outcome]:

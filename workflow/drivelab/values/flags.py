@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
+BRIEF_S = 10
+
 
 class Flag(StrEnum):
     CACHE_SUSPECTED = "cache-suspected"
@@ -28,6 +30,7 @@ class Flag(StrEnum):
     SOURCE_LIMITED = "source-limited"
     STAND_IN = "stand-in"
     WITHIN_RUN = "within-run"
+    ONE_BRIEF_ROUND = "one-brief-round"
     VAGUE = "vague"
 
 
@@ -71,12 +74,20 @@ MEANINGS = {
     Flag.STAND_IN: "No encryption was available. Incompressible data stands in for it, without "
     "the cipher's cost.",
     Flag.WITHIN_RUN: "The interval comes from a single run: the spread between runs is unknown.",
+    Flag.ONE_BRIEF_ROUND: f"The figure rests on one round of under {BRIEF_S} s, which can differ "
+    "severalfold by chance. Add rounds or runs, or measure for longer.",
     Flag.VAGUE: "The interval spans over tenfold, so it is left out: too few rounds to tell.",
 }
 
 
 def flags_in(cells: Iterable[str]) -> set[Flag]:
     return {Flag(name) for cell in cells for name in cell.split(";") if name}
+
+
+def if_brief(seconds: Iterable[float]) -> set[Flag]:
+    """For the passes behind a figure. A finding drops the flag if it has other evidence."""
+    known = [each for each in seconds if each > 0]
+    return {Flag.ONE_BRIEF_ROUND} if known and max(known) < BRIEF_S else set()
 
 
 def joined(flags: Iterable[Flag]) -> str:

@@ -14,11 +14,11 @@ from drivelab.analysis.phrases import percent
 from drivelab.experiments.consistency.plan import DEFAULT, GAUGE, STEADY
 from drivelab.plans.wear import spare_bytes, steady_bytes
 from drivelab.results.findings import Better, Finding, Metric
-from drivelab.results.study import ExperimentResult
+from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.stats import series
 from drivelab.stats.arrays import Floats, batch_means
 from drivelab.stats.intervals import Estimate, mean_of_series, ratio
-from drivelab.values.flags import Flag, flags_in
+from drivelab.values.flags import Flag
 from drivelab.values.units import GIB
 
 STEADY_IOPS = Metric("steady-iops", "IOPS", Better.HIGHER, "IOPS at the end")
@@ -149,7 +149,7 @@ class Run:
 
     @property
     def flags(self) -> set[Flag]:
-        own = flags_in(self._rows["flags"].dropna())
+        own = flags_of_rows(self._rows)
         return own | {Flag.WITHIN_RUN} | (set() if self.steady else {Flag.NOT_STEADY})
 
 

@@ -10,9 +10,9 @@ from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import THROUGHPUT, TIME
 from drivelab.analysis.passes import mean_speed, speed_ratio
 from drivelab.results.findings import Finding, Metric
-from drivelab.results.study import ExperimentResult
+from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.stats.intervals import mean_of_runs
-from drivelab.values.flags import Flag, flags_in
+from drivelab.values.flags import Flag
 from drivelab.values.units import MB
 
 COPY_TIME = replace(TIME, words="Transfer time")
@@ -53,16 +53,16 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
     copies, writes, reads = (
         result.measurements(measurement=name) for name in ("copy", "synthetic", "source")
     )
-    flags = flags_in(copies["flags"]) | ({Flag.SOURCE_LIMITED} if source_limit(result) else set())
+    flags = flags_of_rows(copies) | ({Flag.SOURCE_LIMITED} if source_limit(result) else set())
     size_mb = copies["moved_bytes"].iloc[0] / MB
     time = mean_of_runs(copies["seconds"]).on_log_scale()
     yield result.finding("copy", COPY_TIME, time, flags, size_mb=size_mb)
     yield result.finding("copy", COPY_RATE, mean_speed(copies), flags)
-    both = flags | flags_in(writes["flags"])
+    both = flags | flags_of_rows(writes)
     yield result.finding("copy", OVER_SYNTHETIC, speed_ratio(copies, writes), both)
-    yield result.finding("synthetic", SYNTHETIC_RATE, mean_speed(writes), flags_in(writes["flags"]))
+    yield result.finding("synthetic", SYNTHETIC_RATE, mean_speed(writes), flags_of_rows(writes))
     # The other flags describe the drive under test, which the source need not be on.
-    busy = flags_in(reads["flags"]) & {Flag.BUSY_MACHINE}
+    busy = flags_of_rows(reads) & {Flag.BUSY_MACHINE}
     yield result.finding("source", SOURCE_RATE, mean_speed(reads), busy)
     yield result.finding("source", COMPRESSED_SHARE, copies["compressed_share"].mean())
 

@@ -11,10 +11,10 @@ from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT, latency_percent
 from drivelab.analysis.passes import both_directions, histograms, mean_speed
 from drivelab.analysis.phrases import grouped
 from drivelab.results.findings import Finding, Metric
-from drivelab.results.study import ExperimentResult
+from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.stats import histogram
 from drivelab.stats.intervals import mean_of_runs
-from drivelab.values.flags import Flag, flags_in
+from drivelab.values.flags import Flag
 from drivelab.values.units import KIB, format_size
 
 PERCENTS = (50, 99, 99.9, 99.99, 99.999)
@@ -63,7 +63,7 @@ def latencies(result: ExperimentResult, workload: Workload) -> list[histogram.Hi
 def findings(result: ExperimentResult) -> Iterator[Finding]:
     for workload, rows in workloads(result).items():
         rounds = both_directions(rows)
-        name, flags, tags = workload.described(), flags_in(rows["flags"]), workload._asdict()
+        name, flags, tags = workload.described(), flags_of_rows(rows), workload._asdict()
         latency = mean_of_runs(rounds["latency_mean_us"]).on_log_scale()
         yield result.finding(name, IOPS, mean_speed(rounds, "iops"), flags, **tags)
         yield result.finding(name, THROUGHPUT, mean_speed(rounds), flags, **tags)

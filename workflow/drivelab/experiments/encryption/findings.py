@@ -14,9 +14,9 @@ from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 from drivelab.plans.wear import spare_bytes
 from drivelab.plans.wording import describe_data
 from drivelab.results.findings import Finding, Metric
-from drivelab.results.study import ExperimentResult
+from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.stats.intervals import Estimate, paired_ratio
-from drivelab.values.flags import Flag, flags_in
+from drivelab.values.flags import Flag
 
 ADVANTAGE = Metric("repeating-advantage", "ratio")
 KEPT = Metric("encrypted-over-unencrypted", "ratio")
@@ -56,14 +56,14 @@ def _of_comparison(result: ExperimentResult, pattern: str) -> Iterator[Finding]:
     for layer, percent in product(layers, _KINDS):
         rows = _compared(result, pattern, layer=layer, compressible_percent=percent)
         stands_in = percent == INCOMPRESSIBLE and not is_encrypted(result)
-        flags = flags_in(rows["flags"]) | ({Flag.STAND_IN} if stands_in else set())
+        flags = flags_of_rows(rows) | ({Flag.STAND_IN} if stands_in else set())
         kind = f"{describe_data(percent)}, {STAND_IN if stands_in else layer}"
         tags = {"pattern": pattern, "kind": kind}
         yield result.finding(f"{workload}, {kind}", THROUGHPUT, mean_speed(rows), flags, **tags)
     if not is_encrypted(result):
         return
     for layer in layers:
-        flags = flags_in(_compared(result, pattern, layer=layer)["flags"])
+        flags = flags_of_rows(_compared(result, pattern, layer=layer))
         gain = paired_ratio(*_advantages(result, pattern, layer))
         gain = as_timed(gain, _compared(result, pattern))
         yield result.finding(f"{workload}, {layer}", ADVANTAGE, gain, flags, pattern=pattern)
@@ -71,7 +71,7 @@ def _of_comparison(result: ExperimentResult, pattern: str) -> Iterator[Finding]:
         rows = _compared(result, pattern, compressible_percent=percent)
         share = speed_ratio(rows[rows["layer"] == ENCRYPTED], rows[rows["layer"] == PLAIN])
         condition = f"{workload}, {describe_data(percent)}"
-        yield result.finding(condition, KEPT, share, flags_in(rows["flags"]), pattern=pattern)
+        yield result.finding(condition, KEPT, share, flags_of_rows(rows), pattern=pattern)
 
 
 @computed_once

@@ -19,7 +19,7 @@ from drivelab.results.findings import Better, Finding, Findings, Metric
 from drivelab.results.study import ExperimentResult
 from drivelab.stats.histogram import merge, percentile_of_rounds
 from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_speeds
-from drivelab.values.flags import Flag, flags_in
+from drivelab.values.flags import Flag, flags_in, if_brief
 from drivelab.values.units import MB
 
 MOST_STUDIED_LOGS = 10
@@ -130,8 +130,9 @@ def points(result: ExperimentResult) -> list[Point]:
         for metric, figure in (estimates | _tails(result, own)).items():
             if figure.n:
                 within = {Flag.WITHIN_RUN} if len(own) == 1 and figure.has_interval else set()
+                doubts = flags | within | if_brief(row["seconds"] for row in own)
                 figures.append(
-                    result.finding(condition, metric, figure, flags | within, direction=direction)
+                    result.finding(condition, metric, figure, doubts, direction=direction)
                 )
         found.append(Point(source, job, direction, own[0]["status"], options, figures, flags))
     return found
@@ -197,7 +198,8 @@ def _log_findings(result: ExperimentResult, log: LoggedSeries) -> Iterator[Findi
     )
     if steady := summary.steady:
         level = Metric("steady-level", unit, Better.HIGHER if series.is_rate else Better.LOWER)
-        yield result.finding(condition, level, steady.level.scaled(1 / size), {Flag.WITHIN_RUN})
+        flags = {Flag.WITHIN_RUN} | if_brief(series.time_s)
+        yield result.finding(condition, level, steady.level.scaled(1 / size), flags)
         yield result.finding(
             condition, Metric("steady-from", "s"), Estimate.exact(steady.from_s, count)
         )

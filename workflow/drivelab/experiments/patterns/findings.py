@@ -11,9 +11,9 @@ from drivelab.analysis.passes import mean_speed, speed_ratio
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 from drivelab.plans.wording import describe_data
 from drivelab.results.findings import Finding, Metric
-from drivelab.results.study import ExperimentResult
+from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.stats.intervals import Estimate, mean_of_runs, ratio
-from drivelab.values.flags import Flag, flags_in
+from drivelab.values.flags import Flag
 
 WORKLOADS = ("sequential-read", "sequential-write", "random-read", "random-write")
 ADVANTAGE = Metric("repeating-advantage", "ratio")
@@ -45,7 +45,7 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
                 (IOPS, mean_speed(rows, "iops")),
                 (LATENCY, mean_of_runs(rows["latency_mean_us"]).on_log_scale()),
             ]:
-                flags = flags_in(rows["flags"])
+                flags = flags_of_rows(rows)
                 yield result.finding(
                     f"{workload}, {data}", metric, estimate, flags, **tags, **known
                 )

@@ -42,7 +42,7 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         yield result.finding(
             ETCD, SYNC_MEAN, Estimate.exact(run["sync_mean_us"] / 1e3, syncs), flags
         )
-        yield result.finding(ETCD, IOPS, run["iops"], flags)
+        yield result.finding(ETCD, IOPS, Estimate.exact(run["iops"], syncs), flags)
     rounds = result.measurements(condition=CEPH).dropna(subset="round").astype({"workers": int})
     for workers, passes in rounds.groupby("workers"):
         condition, flags = f"{CEPH}, {counted(workers, 'worker')}", usual_flags(passes)
