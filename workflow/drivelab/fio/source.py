@@ -10,11 +10,14 @@ from itertools import chain
 from pathlib import Path
 
 from drivelab.runtime.errors import DrivelabError
+from drivelab.runtime.memory import usable_memory_bytes
 from drivelab.values.units import KIB, MIB, format_size
 
 BLOCK_BYTES = 2 * MIB
 HEAD_BYTES = 64 * KIB
 MAX_TEXT_BYTES = 512 * MIB
+# Parsed, text takes several times its own size.
+_MEMORY_PER_BYTE = 16
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16le", "utf-16be", "utf-32", "cp1252")
 # A comment or a code fence, but not a spreadsheet's #DIV/0! or #N/A.
 COMMENT = re.compile(r"```|#(?![A-Z/0]+[!?]|N/A)")
@@ -71,9 +74,16 @@ def read_head(path: Path) -> str:
 
 
 def read_text(path: Path, warnings: list[str], limit_bytes: int = MAX_TEXT_BYTES) -> str:
-    text = ""
+    """The whole text, unless it is over the limit or would not fit in memory once parsed."""
+    text, memory_bytes = "", usable_memory_bytes()
     for block in blocks(path, warnings):
         text += block
         if len(text) > limit_bytes:
             raise refusal(path, f"is over the limit of {format_size(limit_bytes)}; split it")
+        if len(text) > (most_bytes := memory_bytes // _MEMORY_PER_BYTE):
+            raise refusal(
+                path,
+                f"holds over {format_size(most_bytes)} of text, too much to read with "
+                f"{format_size(memory_bytes)} of memory; split it",
+            )
     return text

@@ -18,7 +18,7 @@ from drivelab.fio.logs.series import (
     weighted_means,
 )
 from drivelab.fio.results.json import bin_middle
-from drivelab.fio.source import blocks, refusal
+from drivelab.fio.source import BLOCK_BYTES, blocks, refusal
 from drivelab.stats.arrays import Floats
 
 MOST_FILLED_BINS = 20_000_000
@@ -43,6 +43,10 @@ def _rows(path: Path, warnings: list[str]) -> list[tuple[int, int, Integers, Int
     rows, rest, number, width, filled = [], "", 0, 0, 0
     for block in blocks(path, warnings):
         *lines, rest = (rest + block).split("\n")
+        if len(rest) > BLOCK_BYTES:
+            raise refusal(
+                path, "has a line of megabytes, so is no fio log", number + len(lines) + 1
+            )
         for written in lines:
             number += 1
             if not (line := written.strip().rstrip(",")):
