@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from drivelab.drives.device import erase
-from drivelab.drives.device.signatures import find_signatures
+from drivelab.drives.device.signatures import find_signatures, is_blank
 from drivelab.drives.linux.inventory import inspect_device
 from drivelab.drives.linux.usage import uses
 from drivelab.runtime.errors import DrivelabError
@@ -130,9 +130,10 @@ def test_a_user_who_may_write_needs_no_root(loops):
             write(path, DATA)
         with pytest.raises(DrivelabError, match="needs root"):
             drive.make_filesystem(discard=True, encrypted=False)
+        assert read(device, 0, MIB) == DATA
+        assert kernel_count(device) == (before[0] + MIB, before[1] + 16 * MIB)
         drive.detach()
-    assert read(device, 0, MIB) == DATA
-    assert kernel_count(device) == (before[0] + MIB, before[1] + 16 * MIB)
+    assert is_blank(device)
 
 
 @pytest.mark.parametrize("size_bytes", [32 * MIB, 256 * MIB])

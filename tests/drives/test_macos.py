@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from drivelab.commands.drives import describe
 from drivelab.drives.health import counters
 from drivelab.drives.health.counters import Counters
 from drivelab.drives.link import Link, LinkSpeed
@@ -143,6 +144,7 @@ def test_list_disks(mac):
     ssd, hdd = macos.list_disks()
     assert (ssd["in_use"], ssd["reasons"]) == (True, [f"disk12s5 is mounted at {DATA}"])
     assert (hdd["device"], hdd["in_use"], hdd["size_bytes"]) == ("/dev/disk1", False, 1000)
+    assert "contents are unknown" in describe(hdd)
     assert ssd["identity"] != hdd["identity"]
 
 

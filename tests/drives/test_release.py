@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+import signal
 import sys
 
 import pytest
@@ -12,7 +14,9 @@ from drivelab.drives.device.release import release, survey
 from drivelab.drives.linux.inventory import inspect_device, partitions
 from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.tools import run_tool
-from loop_devices import as_ordinary_user, checksum, device_drive
+from drivelab.values.units import MIB
+from loop_devices import as_ordinary_user, checksum, device_drive, write
+from project import RECEIPT, Project, wait_for
 
 pytestmark = pytest.mark.root
 
@@ -58,6 +62,73 @@ def test_drives_says_what_is_in_use_and_why(loops, capsys, monkeypatch):
     assert [disk["in_use"] for disk in unprivileged[1:3]] == [True, True]
     assert main(["drives"]) == 0
     assert capsys.readouterr().out.count("IN USE") == 3
+
+
+@pytest.fixture
+def state(capsys, monkeypatch):
+    """What `drivelab drives` says of one device."""
+
+    def of(device):
+        monkeypatch.setattr(listing, "list_devices", lambda: [inspect_device(device)])
+        capsys.readouterr()
+        assert main(["drives"]) == 0
+        return capsys.readouterr().out.splitlines()[1].split(maxsplit=1)[1]
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("size", "offset"), [(16 * MIB, 0), (15 * MIB, MIB), (512, 4096)], ids=["all", "end", "start"]
+)
+def test_data_without_a_signature_is_not_free_until_released(
+    loops, capsys, state, type_in, size, offset
+):
+    device = loops.new()
+    write(device, os.urandom(size), offset)
+    before = checksum(device)
+    assert state(device).startswith("IN USE: it holds data of an unknown kind")
+    type_in("\n")
+    assert main(["release", str(device)]) == 1
+    assert "such as an encrypted volume" in capsys.readouterr().out
+    assert checksum(device) == before
+    type_in(inspect_device(device).identity + "\n")
+    assert main(["release", str(device)]) == 0
+    assert state(device) == "free"
+
+
+def test_erased_flash_that_reads_as_ones_is_free(loops, state):
+    device = loops.new(MIB)
+    write(device, b"\xff" * MIB)
+    assert state(device) == "free"
+
+
+@pytest.mark.slow
+def test_a_run_starts_only_on_a_blank_drive_but_resumes_over_its_own_data(
+    loops, tmp_path, state, type_in
+):
+    device = loops.new()
+    write(device, os.urandom(16 * MIB))
+    before, identity = checksum(device), inspect_device(device).identity
+    project = Project(
+        tmp_path,
+        drives=[{"name": "this-disk", "device": str(device), "destroy": identity}],
+        experiments=[{"patterns": {"rounds": 3, "span": "2MiB", "write_limit": "2MiB"}}],
+    )
+    confirmed = (RECEIPT, "--config", "confirm=smoke")
+    assert f"drivelab release {device}" in project.run(*confirmed, status=1)
+    assert checksum(device) == before
+    type_in(identity + "\n")
+    assert main(["release", str(device)]) == 0
+
+    pipeline = project.start(*confirmed)
+    wait_for(project.manifests)
+    os.killpg(pipeline.pid, signal.SIGKILL)
+    pipeline.communicate()
+    wait_for(lambda: not project.running_fio() and "testing" not in state(device))
+    # As fio or our own LUKS volume leaves it, wherever the kill came.
+    write(device, os.urandom(16 * MIB))
+    project.run(RECEIPT)
+    assert state(device) == "free"
 
 
 def test_release_clears_a_drive_once_its_identity_is_typed(loops, capsys, type_in):

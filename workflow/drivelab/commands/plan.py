@@ -10,7 +10,6 @@ from drivelab.measure.agenda import Agenda
 from drivelab.measure.host import is_this_machine
 from drivelab.measure.preview import preview
 from drivelab.pipeline.preflight import check_stored, errors_named_for
-from drivelab.plans.cost import space_bytes
 from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.reading import read_settings
 
@@ -57,7 +56,7 @@ def main(arguments: argparse.Namespace) -> int:
             print(preview(agenda, detailed=not arguments.brief))
         if agenda.has_work:
             try:
-                agenda.drive.check(space_bytes(agenda.conditions))
+                agenda.check_drive()
             except DrivelabError as error:
                 print(f"  As things stand, a run would be refused. {error}")
     return 0

@@ -18,7 +18,7 @@ def main(arguments: argparse.Namespace) -> int:
     facts = (device.model, format_size(device.size_bytes), device.serial)
     print(f"{device.path}: {', '.join(filter(None, facts))}")
     if not contents:
-        print("It holds no filesystem or partition table: there is nothing to clear.")
+        print("It is blank: there is nothing to clear.")
         return 0
     print("It holds:", *contents, sep="\n  ")
     print(f"All of this will be LOST. The drive's identity is {device.identity}")

@@ -210,10 +210,17 @@ class Agenda:
                 f"add `{option}` to the command."
             )
 
+    def check_drive(self) -> None:
+        self.drive.check(space_bytes(self.conditions))
+        if self.listed.device and all(task.is_new for task in self.tasks):
+            from drivelab.drives.device.guards import refuse_unknown_data
+
+            refuse_unknown_data(self.listed.device)
+
     def check(self) -> None:
         """Refuse, changing nothing, unless all that remains is safe and allowed."""
         require_room(self._settings.store_of(self.listed), self.conditions)
-        self.drive.check(space_bytes(self.conditions))
+        self.check_drive()
         self.require_confirmation(is_new=any(task.is_new for task in self.tasks))
         # Not the run's name, or agreeing to this would also let a listed device be erased.
         option = self._lacking_option(f"expendable:{self.listed.name}")

@@ -9,6 +9,7 @@ from drivelab.drives.device import encryption, erase, ownership
 from drivelab.drives.device.exclusive import RunLock, is_administrator
 from drivelab.drives.device.guards import Clearance, gate, plain_errors
 from drivelab.drives.device.own_filesystem import TOOLS, OwnFilesystem, wipe_signature
+from drivelab.drives.device.signatures import make_blank
 from drivelab.drives.folder.layers import inspect_stack
 from drivelab.drives.health.counters import Counters
 from drivelab.drives.health.query import read_health, why_no_health
@@ -104,8 +105,8 @@ class DeviceDrive(Drive):
     def _clean_up(self, filesystem: OwnFilesystem, keep_files: bool) -> None:
         if not keep_files:
             # A refused or failing drive is left as it is, and the next check says why.
-            with suppress(DrivelabError):
-                self.reset()
+            with suppress(DrivelabError), self._unmounted() as (_, descriptor):
+                make_blank(descriptor)
         with suppress(OSError):
             # Closing would throw away the only key to somebody's files.
             root = filesystem.root

@@ -10,7 +10,13 @@ from pathlib import Path
 from drivelab.drives.device import encryption, ownership
 from drivelab.drives.device.exclusive import RunLock, exclusively, is_administrator
 from drivelab.drives.device.own_filesystem import OwnFilesystem
-from drivelab.drives.device.signatures import find_signatures, signature_within, starts_with_noise
+from drivelab.drives.device.signatures import (
+    UNKNOWN_DATA,
+    find_signatures,
+    is_blank,
+    signature_within,
+    starts_with_noise,
+)
 from drivelab.drives.linux.inventory import (
     BlockDevice,
     attribute,
@@ -88,16 +94,31 @@ def gate(
         _refuse_wrong_identity(inspect_device(device.path), destroy)
         foreign, ours = ([], False) if releasing else contents(device, mid_run=lock is not None)
         if foreign:
-            raise _refusal(
-                device,
-                "; ".join(foreign),
-                f"Copy off what you need, then clear it with `drivelab release {device.path}`",
-            )
+            raise _contents_refusal(device, foreign)
         yield Clearance(device, descriptor, ours)
 
 
 def _refusal(device: BlockDevice, reason: str, remedy: str) -> DrivelabError:
     return DrivelabError(f"Refusing {device.path}: {reason}. {remedy}.")
+
+
+def _contents_refusal(device: BlockDevice, foreign: list[str]) -> DrivelabError:
+    remedy = f"Copy off what you need, then clear it with `drivelab release {device.path}`"
+    return _refusal(device, "; ".join(foreign), remedy)
+
+
+def contents_at_rest(device: BlockDevice) -> list[str]:
+    """What is not ours on a device that no run is in the middle of. A run leaves it blank."""
+    foreign, ours = contents(device)
+    return foreign if foreign or ours or is_blank(device.path) else [f"it holds {UNKNOWN_DATA}"]
+
+
+def refuse_unknown_data(path: Path) -> None:
+    """For the start of a run only: the data of an unfinished one looks just like ciphertext."""
+    with plain_errors(path):
+        device = inspect_device(path)
+        if foreign := contents_at_rest(device):
+            raise _contents_refusal(device, foreign)
 
 
 def foreign_uses(device: BlockDevice) -> list[Use]:

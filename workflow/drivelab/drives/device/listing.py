@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from drivelab.drives.device.exclusive import RunLock
-from drivelab.drives.device.guards import contents
+from drivelab.drives.device.guards import contents_at_rest
 from drivelab.drives.linux.inventory import BlockDevice, list_devices, name_of_node, partitions
 from drivelab.drives.linux.usage import uses
 from drivelab.runtime.errors import DrivelabError
@@ -20,7 +20,7 @@ def _entry(device: BlockDevice) -> dict[str, object]:
         try:
             with closing(RunLock(device)) as lock:
                 busy = lock.held_by_another()
-            reasons = ["drivelab is testing it"] if busy else contents(device)[0]
+            reasons = ["drivelab is testing it"] if busy else contents_at_rest(device)
         except (OSError, DrivelabError) as error:
             unread = error.strerror if isinstance(error, OSError) else str(error)
             if parts := partitions(device.name):

@@ -4,7 +4,13 @@ from pathlib import Path
 
 from drivelab.drives.device.exclusive import is_administrator
 from drivelab.drives.device.guards import gate
-from drivelab.drives.device.signatures import find_signatures, signature_within
+from drivelab.drives.device.signatures import (
+    UNKNOWN_DATA,
+    find_signatures,
+    is_blank,
+    make_blank,
+    signature_within,
+)
 from drivelab.drives.linux.inventory import (
     SECTOR_BYTES,
     BlockDevice,
@@ -26,8 +32,8 @@ def survey(path: Path) -> tuple[BlockDevice, list[str]]:
 
 
 def release(device: BlockDevice, shown: list[str]) -> None:
-    """Remove the signatures, provided that the drive still holds just what the user was shown."""
-    with gate(device.path, device.identity, releasing=True):
+    """Make the drive blank, provided that it still holds just what the user was shown."""
+    with gate(device.path, device.identity, releasing=True) as passed:
         if _contents(device) != shown:
             raise DrivelabError(
                 f"The contents of {device.path} have changed since they were shown. Nothing was "
@@ -37,6 +43,8 @@ def release(device: BlockDevice, shown: list[str]) -> None:
         run_tool("wipefs", "--all", "--force", device.path)
         if partitions(device.name):
             run_tool("partx", "--delete", device.path)
+        assert passed.descriptor is not None
+        make_blank(passed.descriptor)
         if left := _contents(device):
             raise DrivelabError(f"{device.path} still holds {left[0]}. Run the command again.")
 
@@ -51,4 +59,4 @@ def _contents(device: BlockDevice) -> list[str]:
     for start, sectors in sorted(extents):
         inside = signature_within(device.path, start, sectors) or "contents not recognised"
         lines.append(f"a partition of {format_size(sectors * SECTOR_BYTES)}: {inside}")
-    return lines
+    return lines if lines or is_blank(device.path) else [UNKNOWN_DATA]

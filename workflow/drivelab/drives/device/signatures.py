@@ -10,7 +10,8 @@ from drivelab.drives.linux.inventory import SECTOR_BYTES
 from drivelab.runtime.tools import run_tool
 from drivelab.values.units import KIB
 
-_EDGE_BYTES = 128 * KIB
+UNKNOWN_DATA = "data of an unknown kind, such as an encrypted volume or the remains of old files"
+_END_BYTES = 128 * KIB
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,44 @@ class Signature:
         return f"{self.kind} {noun}" + (f" {self.label!r}" if self.label else "")
 
 
+def _read_ends(descriptor: int) -> dict[int, bytes]:
+    """The device's first and last bytes, by offset."""
+    # An erase, or a write from below, leaves the kernel's cached copy stale.
+    os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+    os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_RANDOM)
+    ends = {}
+    for start in (0, max(0, os.lseek(descriptor, 0, os.SEEK_END) - _END_BYTES)):
+        data = b""
+        # A read stops short of a bad sector. Only the next one gives the error.
+        while more := os.pread(descriptor, _END_BYTES - len(data), start + len(data)):
+            data += more
+        ends[start] = data
+    return ends
+
+
+def _used_ends(descriptor: int) -> dict[int, bytes]:
+    # Erased flash reads as all zeros or as all ones.
+    return {start: data for start, data in _read_ends(descriptor).items() if data.strip(b"\0\xff")}
+
+
+def is_blank(path: Path) -> bool:
+    """Whether both ends are empty. VeraCrypt and plain dm-crypt have no signature, but use them."""
+    with path.open("rb", buffering=0) as device:
+        return not _used_ends(device.fileno())
+
+
+def make_blank(descriptor: int) -> None:
+    for start, data in _used_ends(descriptor).items():
+        os.pwrite(descriptor, bytes(len(data)), start)
+        os.fsync(descriptor)
+
+
 def find_signatures(path: Path) -> list[Signature]:
     """Raises OSError if the device cannot be read, so that it is never taken for blank."""
     with path.open("rb", buffering=0) as device:
         descriptor = device.fileno()
-        # An erase, or a write from below, leaves the kernel's cached copy stale.
-        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
-        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_RANDOM)
         # wipefs says nothing of read errors, so read the places where signatures live.
-        for start in (0, max(0, device.seek(0, os.SEEK_END) - _EDGE_BYTES)):
-            device.seek(start)
-            while device.tell() < start + _EDGE_BYTES and device.read(_EDGE_BYTES):
-                pass
+        _read_ends(descriptor)
         columns = "TYPE,LABEL,UUID,USAGE,OFFSET,LENGTH"
         listing = run_tool("wipefs", "--no-act", "--json", "--output", columns, path)
         found = []

@@ -150,6 +150,7 @@ def list_disks() -> list[dict[str, object]]:
                 "trim": hardware.supports_trim,
                 "in_use": bool(reasons),
                 "reasons": reasons,
+                "unread": None if reasons else "drivelab reads them only on Linux",
                 "identity": fingerprint(hardware.model, hardware.serial or name, size_bytes),
             }
         )
