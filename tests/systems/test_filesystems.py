@@ -16,6 +16,7 @@ from drivelab.values.flags import Flag
 from drivelab.values.units import GIB, KIB, MIB, TB
 from drives.folder_rigs import folder_drive, mounted
 from loop_devices import Loops, kernel_count, write
+from project import Project
 from rig import CLAIMS, plan_of, study_of
 
 BRIEF = {"road": {"largest": "1MB", "repeats": 1}, "patterns": {"rounds": 1}}
@@ -93,6 +94,18 @@ def test_btrfs_keeps_its_own_behaviour_if_asked(make, attach):
     assert facts.identity != folder_drive(point).facts().identity
     assert share_of_buffered_zeros(drive, device) < 0.1
     assert transfers.workload(Fio(name="w", read_percent=0, **SHAPE)).step.flush
+
+
+@pytest.mark.root
+@pytest.mark.slow
+def test_the_card_says_when_btrfs_was_measured_without_copy_on_write(make, tmp_path):
+    folder = str(make("btrfs")[1])
+    drives = [{"name": f"d{n}", "folder": folder, "nocow": bool(n)} for n in (0, 1)]
+    rated = {"span": "4MiB", "rounds": 1, "pass_time": "20ms"}
+    project = Project(tmp_path, scale="quick", drives=drives, experiments=[{"rated": rated}])
+    output = " ".join(project.run("--until", "measure").split())
+    assert output.count("volume, btrfs, ") == 1
+    assert output.count("volume, btrfs without copy-on-write, ") == 1
 
 
 @pytest.mark.root

@@ -96,6 +96,8 @@ def _drive(drive_run: DriveRun) -> str:
     size = decimal_size(facts.capacity_bytes) + (" volume" if facts.kind == "folder" else "")
     link = link_in_words(speed) if speed else facts.link or "link unknown"
     filesystem = facts.filesystem if facts.kind == "folder" else "no filesystem"
+    if filesystem == "btrfs" and drive_run.listed.nocow:
+        filesystem = "btrfs without copy-on-write"
     return f"{facts.model or 'Model unknown'}, {size}, {filesystem}, {link}"
 
 
