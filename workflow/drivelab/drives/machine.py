@@ -95,6 +95,10 @@ class Machine(ABC):
         """fio's engine for writes that are made one at a time and flushed, beside this file."""
         return "psync"
 
+    def has_holes(self, probe: Path) -> bool:
+        """Whether a file beside this one can be lengthened without being filled with zeros."""
+        return True
+
     @abstractmethod
     def caches_writes_of(self, block_bytes: int) -> bool:
         """Whether the system caches writes of this size even with direct I/O."""
@@ -109,7 +113,7 @@ class Machine(ABC):
 
     @abstractmethod
     def extend(self, path: Path, size_bytes: int) -> None:
-        """Make a file at least this long, without writing to it."""
+        """Make a file at least this long. Where files have no holes, that writes zeros."""
 
     @abstractmethod
     def share_a_drive(self, file: Path, folder: Path) -> bool: ...

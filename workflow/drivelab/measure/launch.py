@@ -1,6 +1,7 @@
 """From a step to the job file, variables and options that make fio carry it out."""
 
 import random
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
@@ -31,6 +32,7 @@ def workload(
     output: Path,
     is_slow: bool = False,
     flushing_engine: str = "psync",
+    file_options: Sequence[str] = (),
 ) -> Launch:
     """Stamped data compresses by 8%, so a drive too slow to feel the cost gets fresh data."""
     direction = {100: "read", 0: "write"}.get(step.read_percent, "rw")
@@ -56,7 +58,7 @@ def workload(
         "SEED": seed,
     }
     output_format = "json+" if step.histogram else "json"
-    options = [f"--filename={target}", f"--output-format={output_format}"]
+    options = [f"--filename={target}", f"--output-format={output_format}", *file_options]
     options.append(f"--percentile_list={_PERCENTILES}")
     if step.read_percent == 100:
         options.append("--readonly")

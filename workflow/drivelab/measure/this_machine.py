@@ -99,6 +99,14 @@ class ThisMachine(Machine):
         # On macOS, psync flushes only with F_FULLFSYNC, and posixaio with a plain fsync.
         return "posixaio" if page_cache.refuses_full_flush(probe) else "psync"
 
+    def has_holes(self, probe: Path) -> bool:
+        with probe.open("wb") as file:
+            file.truncate(page_cache.PROBE_BYTES)
+            has_holes = os.fstat(file.fileno()).st_blocks * 512 < page_cache.PROBE_BYTES
+            # Or any zeros would reach the drive during a measurement.
+            file.truncate(0)
+        return has_holes
+
     def caches_writes_of(self, block_bytes: int) -> bool:
         return page_cache.caches_writes_of(block_bytes)
 

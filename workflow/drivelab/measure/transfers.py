@@ -27,7 +27,7 @@ from drivelab.plans.cost import FAIR_SPEED, step_cost
 from drivelab.plans.steps import WARM_UP_FILE, Copy, Files, Fio, OwnJob, Replay
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError
-from drivelab.store.records import Launch, StepRecord
+from drivelab.store.records import GROW_FILE, Launch, StepRecord
 from drivelab.values.units import align_down
 
 # The first two repeat the `_clat` log, and a pattern follows from its seed.
@@ -79,6 +79,7 @@ class Transfers:
         """At most. A step that failed counts for all that it might have written."""
         self._direct: bool | None = None
         self._flushing_engine = "psync"
+        self._has_holes = True
 
     def forget_direct_io_check(self) -> None:
         """Call when the filesystem changes: direct I/O may work on one and not on the next."""
@@ -87,6 +88,8 @@ class Transfers:
     def _direct_in_files(self) -> bool:
         if self._direct is None:
             with self._drive.files([PROBE_FILE], PROBE_BYTES) as folder:
+                # First, while the probe has no blocks: freeing them could send a TRIM.
+                self._has_holes = self._machine.has_holes(folder / PROBE_FILE)
                 self._direct = self._machine.direct_io_works(folder / PROBE_FILE)
                 self._flushing_engine = self._machine.flushing_engine(folder / PROBE_FILE)
         return self._direct
@@ -139,8 +142,7 @@ class Transfers:
         ]
         end = max(step.offset_bytes + step.span_bytes for step in steps)
         with self._target(first.file, end) as target, _output_stem(shared or first.name) as output:
-            if not on_device:
-                self._prepare_file(target, end, max(steps, key=lambda step: step.read_percent))
+            file_options = [] if on_device else self._prepare_file(target, end, steps)
             own = [
                 launches.workload(
                     step,
@@ -151,6 +153,7 @@ class Transfers:
                     output=output,
                     is_slow=self._is_slow,
                     flushing_engine=self._flushing_engine,
+                    file_options=file_options,
                 )
                 for step in steps
             ]
@@ -344,13 +347,24 @@ class Transfers:
         if self._machine.file_bytes(path) < size_bytes:
             raise DrivelabError(f"{path} is missing or too short to be read. Leave it in place.")
 
-    def _prepare_file(self, path: Path, end_bytes: int, step: Fio) -> None:
-        """Left to itself, fio replaces a file that is too short."""
-        if step.read_percent:
+    def _prepare_file(self, path: Path, end_bytes: int, steps: list[Fio]) -> list[str]:
+        """Returns any options that fio needs. Left to itself, it replaces a short file."""
+        if any(step.read_percent for step in steps):
             self._require_written(path, end_bytes)
             self._machine.evict(path)
-        else:
+            return []
+        size_bytes = self._machine.file_bytes(path)
+        if self._has_holes or size_bytes >= end_bytes:
             self._machine.extend(path, end_bytes)
+            return []
+        # FAT, exFAT and HFS+ would write the whole extension as zeros.
+        if all(step.leaves_no_gap_after(size_bytes) for step in steps):
+            self._machine.extend(path, 0)
+            return [GROW_FILE]
+        # Scattered writes need those zeros, which must be on the drive before the timing starts.
+        self._machine.extend(path, end_bytes)
+        self._machine.evict(path)
+        return []
 
     def _keep(self, name: str, content: bytes) -> None:
         (self._folder / f"{name}.gz").write_bytes(gzip.compress(content, 6, mtime=0))

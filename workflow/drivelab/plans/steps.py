@@ -85,6 +85,10 @@ class Fio(Named):
         parts = self.workers if self.pattern == "sequential" else 1
         return self.span_bytes // parts // self.block_bytes * self.block_bytes
 
+    def leaves_no_gap_after(self, size_bytes: int) -> bool:
+        """Whether it writes in order, from within a file of this size or from its end."""
+        return (self.pattern, self.workers) == ("sequential", 1) and self.offset_bytes <= size_bytes
+
     @property
     def queue_bytes(self) -> int:
         return self.block_bytes * self.depth * self.workers

@@ -1,5 +1,6 @@
 """Which flags a measurement earns: ours, a user's own or an imported one."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
@@ -25,7 +26,6 @@ _BUSY_SHARE = 0.3
 _MOST_STOLEN_CORES = 0.2
 _MOST_OTHER_IO_SHARE = 0.1
 _CPU_BOUND_PERCENT = 90
-_MACOS_AIO_THREADS = 4
 _SATURATING_REQUESTS = 16
 _ABOVE_CAP = 1.05
 # Beyond these, a saved-up second, or a wake-up of 15 ms, changes a speed by less than 5%.
@@ -132,6 +132,8 @@ class Asked:
     direct: bool | None
     pauses: bool = False
     """It flushes or is paced, so its queue is not meant to stay full."""
+    grows_file: bool = False
+    """Its writes lengthen the file, and filesystems take such writes one at a time."""
 
 
 def in_flight(job: Job) -> float:
@@ -150,16 +152,22 @@ def of_job(job: Job, asked: Asked, host: Host | None) -> set[Flag]:
     return flags
 
 
+def _posixaio_threads(workers: int, host: Host | None) -> int:
+    """Linux has one for each file. macOS has 4 in all, and from version 26, 16 for a process."""
+    if host is None:
+        return max(4, workers)
+    if not host.system.startswith("macOS"):
+        return workers
+    # There were no versions 16 to 25, but programs built for an older macOS see 26 as 16.
+    return 4 if re.match(r"macOS 1[0-5]\b", host.system) else 16
+
+
 def _reached_depth(job: Job, asked: Asked, host: Host | None) -> bool:
     """fio's own depth figures describe its queue, not the drive's, so Little's law decides."""
     wanted = asked.depth * asked.workers
-    # posixaio works through threads: one for each file on Linux, and four in all on macOS.
-    threads = max(_MACOS_AIO_THREADS, asked.workers)
-    if host:
-        threads = _MACOS_AIO_THREADS if host.system.startswith("macOS") else asked.workers
-    if asked.direct is False or asked.engine in SYNCHRONOUS_ENGINES:
+    if asked.direct is False or asked.grows_file or asked.engine in SYNCHRONOUS_ENGINES:
         return False
-    if asked.engine == "posixaio" and wanted > threads:
+    if asked.engine == "posixaio" and wanted > _posixaio_threads(asked.workers, host):
         return False
     if not asked.pauses and 0 < in_flight(job) < 0.7 * wanted:
         return False

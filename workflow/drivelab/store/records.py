@@ -32,6 +32,10 @@ class StoredPlan(Record):
     """The default experiments when it was planned. A run does not gain later ones."""
 
 
+GROW_FILE = "--create_on_open=1"
+"""With this option fio takes a short file as it is, and lengthens it by writing."""
+
+
 class Launch(Record):
     """How fio was started."""
 

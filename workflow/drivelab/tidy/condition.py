@@ -19,7 +19,7 @@ from drivelab.results.columns import WORKLOAD, Table
 from drivelab.results.records import Tables
 from drivelab.results.study import stacked
 from drivelab.store.caps import Cap, lasting_and_burst
-from drivelab.store.records import SAMPLES_FILE, Manifest, StepRecord, StoredPlan
+from drivelab.store.records import GROW_FILE, SAMPLES_FILE, Manifest, StepRecord, StoredPlan
 from drivelab.tidy import logs
 from drivelab.tidy.logs import StoredFiles
 from drivelab.tidy.own_job import own_job_tables
@@ -170,7 +170,10 @@ def _workload(files: StoredFiles, step: Fio, record: StepRecord, manifest: Manif
     # A flush empties the queue, which lowers the mean depth of a short run only.
     pauses = step.sync_each or (step.flush and (job.runtime_s or 0) < _LONG_RUN_S)
     pauses = pauses or bool(step.arrivals)
-    asked = flagging.Asked(step.depth, step.workers, engine, step.buffered or record.direct, pauses)
+    grows = bool(record.launch and GROW_FILE in record.launch.options)
+    asked = flagging.Asked(
+        step.depth, step.workers, engine, step.buffered or record.direct, pauses, grows
+    )
     rows: list[MeasurementRow] = []
     for direction, moved in job.directions.items():
         row = {"direction": direction, **common, **job_figures.figures(moved)}

@@ -45,7 +45,8 @@ def refusal(folder: Path, held: str, agreement: str) -> DrivelabError:
     """`held` is from `files_held`, and `agreement` is the option that accepts the risk."""
     return DrivelabError(
         f"Refusing {folder}: {held}. If the drive is a fake, with less room than it claims, this "
-        f"test can destroy them. Copy off what you need, then format it or add `{agreement}`."
+        "test can destroy what it holds. Copy off what you need, then format the drive or add "
+        f"`{agreement}`."
     )
 
 
