@@ -42,6 +42,16 @@ def test_mountinfo_escapes_and_empty_sources():
     assert (mount.point, mount.source, mount.options["size"]) == (Path("/a - b"), "", "4k")
 
 
+def test_sticks_and_cards_are_told_from_fixed_drives(sysfs):
+    disks = [
+        sysfs.add("pci/usb2/2-1/block/sdx"),
+        sysfs.add("mmc0/block/mmcblk8", files={"device/type": "SD"}),
+        sysfs.add("mmc1/block/mmcblk9", files={"device/type": "MMC"}),
+        sysfs.add("pci/ata1/block/sdy", files={"device/type": "0"}),
+    ]
+    assert [disk.name for disk in layers.inspect_stack(disks).portable_disks] == ["mmcblk8", "sdx"]
+
+
 def test_luks_on_lvm_on_raid(sysfs):
     parts = [sysfs.add(f"sd{x}1", parent=sysfs.add(f"sd{x}")) for x in "xy"]
     raid = sysfs.add("md9", parts, {"md/level": "raid1"})

@@ -63,7 +63,7 @@ _DIFFERENCES = {
             "system": lambda: "Darwin",
             "machine": lambda: "arm64",
             "release": lambda: "24.1.0",
-            "mac_ver": lambda: ("15.1", ("", "", ""), "arm64"),
+            "mac_ver": lambda: (os.environ.get("MACOS_VERSION", "15.1"), ("", "", ""), "arm64"),
         },
     ),
     "psutil": ("sensors_", {"cpu_times": _cpu_times, "disk_io_counters": _disk_io_counters}),
