@@ -35,6 +35,7 @@ for own in sorted(Path("rules").absolute().glob("*.smk")):
 rule all:
     default_target: True
     input:
+        expand(rules.tidy.output.published, drive=DRIVES),
         rules.collect.output,
         expand(rules.render.output, format=["html", "pdf"]),
     output:

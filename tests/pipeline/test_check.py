@@ -29,8 +29,7 @@ def reported(tmp_path, monkeypatch):
     drives = [{"name": name, "emulated": "ideal"} for name in "de"]
     settings = read_settings([], {"drives": drives, "compare": "a,again", "stored": "kept"})
     for drive in settings.drives:
-        save_runs(tidy_drive(settings, drive), tmp_path / "results/tidy" / drive.name)
-    LAST_SETTINGS.parent.mkdir()
+        save_runs(tidy_drive(settings, drive), tmp_path / "results/work/tidy" / drive.name)
     LAST_SETTINGS.write_text(all_but_text(settings))
 
 

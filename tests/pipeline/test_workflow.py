@@ -11,7 +11,6 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from drivelab.pipeline import outputs
 from project import ROOT, Project
 
 DRIVES = [{"name": "throttling", "emulated": "throttling"}]
@@ -119,23 +118,6 @@ def test_a_style_redraws_but_tidies_nothing(built, edit):
 def test_an_edited_analysis_redoes_only_its_experiment(built, edit):
     edit("workflow/drivelab/experiments/road/findings.py", b"Judged on", b"Seen in")
     assert redone(built) == {"analyse/road", "collect", *REPORT}
-
-
-def test_every_name_that_the_rules_write_is_guarded(built):
-    written = {path.name for path in (built.folder / "results").glob("[!.]*")}
-    assert written <= outputs.NAMES
-
-
-def test_a_file_among_ours_is_neither_deleted_nor_overwritten(built):
-    mine = built.folder / "results/exhibits/mine.png"
-    mine.write_text("mine")
-    try:
-        assert "did not make results/exhibits/mine.png" in snakemake(
-            built, "--delete-all-output", status=1
-        )
-    finally:
-        mine.unlink()
-    assert (built.folder / "results/report.html").exists()
 
 
 def test_a_run_prints_its_jobs_and_only_what_it_made(built):

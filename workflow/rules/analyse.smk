@@ -86,8 +86,11 @@ rule collect:
         verdicts=report("results/verdicts.csv", category="Tables"),
         exhibit_list="results/exhibits.csv",
         exhibits=report(
-            directory("results/exhibits"), patterns=["{name,[^.]+}.svg"], category="Figures"
+            directory("results/work/collected/exhibits"),
+            patterns=["{name,[^.]+}.svg"],
+            category="Figures",
         ),
+        published=touch("results/exhibits/.published"),
         settings="results/work/settings.json",
         faults="results/work/faults.txt",
     log:

@@ -9,7 +9,9 @@ rule tidy:
             otherwise=[],
         ),
     output:
-        tables=directory("results/tidy/{drive}"),
+        tables=directory("results/work/tidy/{drive}"),
+        # Stands for the copy that users open: the rule runs again if that folder is deleted.
+        published=touch("results/tidy/{drive}/.published"),
     log:
         "results/logs/tidy/{drive}.log",
     wildcard_constraints:
@@ -27,7 +29,7 @@ rule tidy:
         " --log {log:q}"
 
 
-TIDY = expand(rules.tidy.output, drive=DRIVES)
+TIDY = expand(rules.tidy.output.tables, drive=DRIVES)
 
 
 # One table of all drives, made when a rule of yours asks for it.

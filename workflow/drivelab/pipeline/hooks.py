@@ -3,7 +3,7 @@
 import atexit
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,18 +41,12 @@ def prepare(files: Sequence[Path], config: Mapping[str, Any], *, is_main: bool) 
         settings = read_settings([Path(file) for file in files], config)
         if is_main:
             check_stored(settings)
-            outputs.refuse_other_files()
+            outputs.check_folders()
     return settings
 
 
 def _times() -> dict[Path, int]:
     return {path: path.stat().st_mtime_ns for path in (*_REPORTS, _FAULTS, _DONE) if path.exists()}
-
-
-def _list_outputs() -> None:
-    # On a full volume the list stays empty, as after a kill.
-    with suppress(OSError):
-        outputs.end_writing()
 
 
 def on_start(settings: Settings, rules: Collection[str], *, is_local: bool) -> None:
@@ -64,7 +58,6 @@ def on_start(settings: Settings, rules: Collection[str], *, is_local: bool) -> N
         for text in preflight(settings, is_local=is_local):
             print(text, file=sys.stderr)
         outputs.begin_writing()
-    atexit.register(_list_outputs)
     _times_at_start.update(_times())
     forget_failures()
     relay_stops()

@@ -1,24 +1,21 @@
-"""The files that the rules make in results/, and how we tell them from a user's."""
+"""The rules' outputs in results/."""
 
-import json
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
+from drivelab.pipeline.publishing import restore_record
 from drivelab.runtime.errors import DrivelabError
 
 RESULTS = Path("results")
-NAMES = {
-    *("report.html", "report.pdf", "exhibits", "tidy", "tables", "receipts", "logs", "work"),
-    *("measurements.csv", "findings.csv", "verdicts.csv", "changes.csv", "exhibits.csv"),
-}
-"""All that the rules write in results/. Any other name there is never touched."""
-# A JSON list of the files that we made, or empty while a run is making them.
-_MADE = RESULTS / ".made-by-drivelab"
-# Releases up to 0.1 kept no list. Each of their runs left one of these.
-_EARLIER_SIGNS = {"work/settings.json": b'"drives"', "receipts/*.json": b'"token"'}
-_EARLIER_SIGNS["tidy/*/*/run.json"] = b'"setups"'
+_FOLDERS = ("", "exhibits", "tidy", "tables", "receipts", "logs", "work")
+_TABLES = ("measurements", "findings", "verdicts", "changes", "exhibits")
+_OUTPUTS = (
+    *("work/**/*", "receipts/*.json", "tables/*.parquet"),
+    *("exhibits/.published", "tidy/*/.published"),
+    *("report.html", "report.pdf", *(f"{name}.csv" for name in _TABLES)),
+)
 
 
 def by_name(wildcards: object, output: Mapping[str, str]) -> list[str]:
@@ -26,62 +23,23 @@ def by_name(wildcards: object, output: Mapping[str, str]) -> list[str]:
     return [f"{name}={path}" for name, path in output.items()]
 
 
-def _files() -> Iterator[Path]:
-    """The files that a rule could overwrite or delete. Links count as files."""
-    for top in (RESULTS / name for name in sorted(NAMES)):
-        if top.is_dir() and not top.is_symlink():
-            yield from (folder / name for folder, _, names in top.walk() for name in names)
-        elif os.path.lexists(top):
-            yield top
-
-
-def _not_ours() -> list[str]:
-    if _MADE.exists():
-        try:
-            made = set(json.loads(_MADE.read_bytes()))
-        except ValueError:
-            return []  # A run is under way or was killed, and it checked before it began.
-    elif any(
-        sign in path.read_bytes()
-        for pattern, sign in _EARLIER_SIGNS.items()
-        for path in RESULTS.glob(pattern)
-    ):
-        return []
-    else:
-        made = set()
-    # File managers and editors leave hidden files wherever their user looks.
-    hidden = (".DS_Store", "._", ".~lock.", ".directory", ".snakemake_timestamp")
-    found = (path for path in _files() if not path.name.startswith(hidden))
-    return [str(path) for path in found if str(path) not in made]
-
-
-def refuse_other_files() -> None:
-    """Stop if results/ holds a user's files. Snakemake deletes outputs, whoever made them."""
-    if RESULTS.exists() and not RESULTS.is_dir():
-        raise DrivelabError(f"`{RESULTS}` is a file, and must be a folder. Rename it.")
-    if others := _not_ours():
-        more = f" and {len(others) - 3} more" if others[3:] else ""
-        raise DrivelabError(
-            f"drivelab did not make {', '.join(others[:3])}{more}, and a run could overwrite or "
-            f"delete {'them' if others[1:] else 'it'}. Nothing was changed. Move your files out "
-            f"of {RESULTS}/, or work in another folder with `--directory`."
-        )
+def check_folders() -> None:
+    for folder in (RESULTS / name for name in _FOLDERS):
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise DrivelabError(f"`{folder}` is a file, and must be a folder. Rename it.")
 
 
 def begin_writing() -> None:
-    RESULTS.mkdir(exist_ok=True)
-    _MADE.write_text("")
+    originals = [*RESULTS.glob("work/exhibits/*/"), RESULTS / "work/collected/exhibits"]
+    restore_record(originals, RESULTS / "exhibits")
     _backdate_future_files()
-
-
-def end_writing() -> None:
-    _MADE.write_text(json.dumps([str(path) for path in _files()], indent=0))
 
 
 def _backdate_future_files() -> None:
     """Backdate files from the future, left by a clock change. Snakemake fails jobs on them."""
     now_ns = time.time_ns()
-    future = {path: ns for path in _files() if (ns := path.lstat().st_mtime_ns) > now_ns}
+    paths = (path for pattern in _OUTPUTS for path in RESULTS.glob(pattern))
+    future = {path: ns for path in paths if (ns := path.lstat().st_mtime_ns) > now_ns}
     # Their order says what is stale, so it is kept.
     latest_first = sorted(set(future.values()), reverse=True)
     earlier = {ns: now_ns - 1_000_000 * (rank + 10) for rank, ns in enumerate(latest_first)}

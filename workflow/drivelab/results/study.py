@@ -20,6 +20,7 @@ from drivelab.results.files import load_runs
 from drivelab.results.findings import Better, Finding, Metric, Tag
 from drivelab.results.records import RunRecord, Setup, Tables, TidyRun
 from drivelab.results.settings import StudySettings
+from drivelab.runtime.errors import DrivelabError
 from drivelab.stats.intervals import Estimate
 from drivelab.values.flags import Flag, flags_in, if_brief
 from drivelab.values.schema import Basis, Strict
@@ -252,7 +253,10 @@ def last_study(home: Path) -> Study | None:
     if not path.exists():
         return None
     settings = StudySettings.model_validate_json(path.read_bytes(), extra="ignore")
-    return Study.from_folders(settings, [home / "results/tidy" / d.name for d in settings.drives])
+    folders = [path.parent / "tidy" / drive.name for drive in settings.drives]
+    if not all(folder.is_dir() for folder in folders):
+        raise DrivelabError(f"The results in {home} are incomplete. Run the pipeline there again.")
+    return Study.from_folders(settings, folders)
 
 
 def labelled(table: pd.DataFrame, drive_run: DriveRun, **more: object) -> pd.DataFrame:

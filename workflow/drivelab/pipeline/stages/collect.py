@@ -3,7 +3,10 @@
 import shutil
 from argparse import Namespace
 
+import pandas as pd
+
 from drivelab.charts.style import use_style
+from drivelab.pipeline.publishing import publish
 from drivelab.report.overview import draw_overview
 from drivelab.results.conclusions import (
     exhibits_in,
@@ -16,6 +19,17 @@ from drivelab.results.csv_file import write_csv
 from drivelab.results.public_tables import exhibits_table, findings_table, verdicts_table
 from drivelab.results.settings import STYLE_FILE, StudySettings
 from drivelab.results.study import Study
+from drivelab.runtime.errors import say
+
+
+def _publish_exhibits(job: Namespace, listing: pd.DataFrame) -> None:
+    """The list names today's files, never a user's that has the usual name."""
+    folder = job.output.published.parent
+    renamed = publish(job.output.exhibits, folder)
+    for name, ours in renamed.items():
+        say(f"Kept {folder / name}, which is not as drivelab wrote it. Today's is {ours}.")
+    paths = {f"{folder.name}/{name}": f"{folder.name}/{ours}" for name, ours in renamed.items()}
+    write_csv(listing.replace(paths), job.output.exhibit_list)
 
 
 def main(job: Namespace) -> None:
@@ -25,7 +39,6 @@ def main(job: Namespace) -> None:
     write_csv(study.table("measurements"), job.output.measurements)
     write_csv(findings_table(findings_in(study, conclusions)), job.output.findings)
     write_csv(verdicts_table(verdicts_in(study, conclusions)), job.output.verdicts)
-    write_csv(exhibits_table(exhibits_in(conclusions)), job.output.exhibit_list)
     if not settings.is_comparison:
         # An earlier comparison's file would pass for this report's.
         job.output.findings.with_name("changes.csv").unlink(missing_ok=True)
@@ -34,6 +47,7 @@ def main(job: Namespace) -> None:
         shutil.copytree(folder, job.output.exhibits, ignore=hidden, dirs_exist_ok=True)
     use_style(STYLE_FILE)
     draw_overview(study, conclusions, job.output.exhibits)
+    _publish_exhibits(job, exhibits_table(exhibits_in(conclusions)))
     job.output.settings.write_text(job.settings, "utf-8")
     job.output.faults.write_text(
         "".join(f"{each}\n" for each in faults_in(study, conclusions)), "utf-8"
