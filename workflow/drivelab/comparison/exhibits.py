@@ -112,6 +112,7 @@ def _described(drive_run: DriveRun) -> dict[str, str]:
     facts, host = drive_run.facts, drive_run.record.host
     known = {"model": facts.model, "firmware": facts.firmware, "link": facts.link}
     known |= {"filesystem": facts.filesystem, "processor": host.processor if host else None}
+    known |= {"serial number": facts.serial, "host": host.name if host else None}
     known |= {"kernel": host.kernel if host else None}
     known |= {"fio": host.versions.get("fio") if host else None}
     return {key: value or "unknown" for key, value in known.items()}

@@ -31,7 +31,8 @@ def main() -> None:
     try:
         guard_streams()
         end_with_pipeline()
-        keep_log(job.log)
+        # What tidying prints may quote any imported file.
+        keep_log(job.log, with_stderr=job.stage != "tidy")
         if job.stage != "measure":
             hold_machine(alone=False)
             # Imports are much of a short job. Spare them idle threads and garbage collection.

@@ -21,8 +21,8 @@ def drive_settings(settings: Settings, name: str) -> str:
     """The settings on which measuring and tidying one drive depend, as JSON."""
     own = settings.drive(name).model_copy(update={"label": None, "members_alone": None})
     alone = settings.model_copy(update={"drives": [own]})
-    # An import hides identifiers as it is tidied, so that no later step can print them.
-    unused = set(ReportSettings.model_fields) - {"show_identifiers"} if own.imported else True
+    # Identifiers are hidden in tidying, so that no later step can print them.
+    unused = set(ReportSettings.model_fields) - {"show_identifiers"}
     left_out: Any = {"analysis": True, "changes": True, "limits": True, "report": unused}
     return alone.model_dump_json(exclude=left_out)
 
@@ -48,8 +48,20 @@ def study_settings(
 
 
 def all_but_text(settings: Settings) -> str:
-    """The settings kept with the results, from which `drivelab check` finds the raw data."""
-    return settings.model_dump_json(exclude={"report": _text_only(settings)})
+    """The settings kept with the results, from which `drivelab check` finds the raw data.
+
+    They leave out where each drive is, and the text of jobs: those may name a drive or a host.
+    """
+    drives = [
+        drive.model_copy(
+            update={key: Path("hidden") for key in ("folder", "device") if dict(drive)[key]}
+        )
+        for drive in settings.drives
+    ]
+    jobs = {"experiments": {"__all__": {"job_text"}}}
+    places = dict.fromkeys(("host", "destroy", "encrypted_folder", "members"), True)
+    left_out: Any = jobs | {"report": _text_only(settings), "drives": {"__all__": places | jobs}}
+    return settings.model_copy(update={"drives": drives}).model_dump_json(exclude=left_out)
 
 
 def chart_style() -> str:

@@ -3,7 +3,9 @@
 import io
 import logging
 import os
+import re
 import shutil
+import socket
 import sys
 import threading
 from contextlib import suppress
@@ -11,9 +13,15 @@ from pathlib import Path
 from typing import cast
 
 from drivelab.runtime.errors import LOG, VOLUME_FULL
+from drivelab.values.identifiers import Identifiers
 from drivelab.values.units import MB
 
-_FAILURES = Path("results/work/failures")
+MESSAGES = Path(".snakemake/drivelab")
+"""Jobs' messages for the terminal. They may name a drive or a host, so stay out of results/."""
+HIDDEN_IN_LOG = Identifiers()
+_FAILURES = MESSAGES / "failures"
+# A device's model, serial number and checksum, as `drivelab drives` prints them.
+_IDENTITY = re.compile(r"\b[A-Za-z0-9-]+-[0-9a-f]{6}\b")
 _STARTED, STOPPED = threading.Event(), threading.Event()
 _STOPPED = "Stopped. All that was stored is kept; run the same command to go on."
 
@@ -26,13 +34,27 @@ class _LoggedStderr(io.TextIOWrapper):
         return super().write(text)
 
 
-def keep_log(path: Path) -> None:
+class _Hiding(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        HIDDEN_IN_LOG.learn(text)
+        HIDDEN_IN_LOG.add("serial", *_IDENTITY.findall(text))
+        return HIDDEN_IN_LOG.hide(text)
+
+
+def keep_log(path: Path, *, with_stderr: bool) -> None:
+    """The log has no serial number or host name. The terminal has the messages in full."""
     logging.raiseExceptions = False
-    LOG.addHandler(logging.FileHandler(path, encoding="utf-8"))
+    name = socket.gethostname()
+    HIDDEN_IN_LOG.add("host", name, name.partition(".")[0], os.environ.get("SLURMD_NODENAME"))
+    handler = logging.FileHandler(path, encoding="utf-8")
+    handler.setFormatter(_Hiding())
+    LOG.addHandler(handler)
     LOG.setLevel(logging.INFO)
     LOG.propagate = False
-    raw = cast(io.TextIOWrapper, sys.stderr).detach()
-    sys.stderr = _LoggedStderr(raw, "utf-8", "backslashreplace", line_buffering=True)
+    if with_stderr:
+        raw = cast(io.TextIOWrapper, sys.stderr).detach()
+        sys.stderr = _LoggedStderr(raw, "utf-8", "backslashreplace", line_buffering=True)
 
 
 def record_failure(message: str) -> None:

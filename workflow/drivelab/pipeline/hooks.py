@@ -11,7 +11,7 @@ from drivelab.pipeline import outputs
 from drivelab.pipeline.failures import forget_failures
 from drivelab.pipeline.hand_back import hand_back
 from drivelab.pipeline.preflight import check_stored, preflight, require_quarto
-from drivelab.pipeline.receipts import read_receipt
+from drivelab.pipeline.receipts import message_file, read_receipt
 from drivelab.pipeline.relay import relay_stops
 from drivelab.runtime.errors import DrivelabError, described
 from drivelab.runtime.locks import hold_project
@@ -75,7 +75,9 @@ def on_success(settings: Settings) -> None:
     measured = [drive.name for drive in settings.drives if settings.requests(drive)]
     receipts = {name: receipt for name in measured if (receipt := read_receipt(name))}
     faults = _FAULTS.read_text("utf-8").splitlines() if made else []
-    for message in [f"{name}: {r.message}" for name, r in receipts.items() if r.message] + faults:
+    unfinished = [message_file(name) for name, r in receipts.items() if r.outcome != "complete"]
+    causes = [f"{path.name}: {path.read_text('utf-8')}" for path in unfinished if path.exists()]
+    for message in causes + faults:
         print(f"\ndrivelab: {message}", file=sys.stderr)
     if faults or any(receipt.outcome == "failed" for receipt in receipts.values()):
         # Then the next run repeats the message, instead of having nothing to do.

@@ -7,13 +7,15 @@ from typing import Literal
 
 from drivelab.importing.listing import files_in
 from drivelab.measure.agenda import Agenda
+from drivelab.pipeline.failures import MESSAGES
 from drivelab.settings.model import ListedDrive, Settings
 from drivelab.values.schema import Record
 
+type Outcome = Literal["complete", "waiting", "failed"]
+
 
 class Receipt(Record):
-    outcome: Literal["complete", "waiting", "failed"]
-    message: str = ""
+    outcome: Outcome
     token: str
     data: str
     """The fingerprint of the data that there was to report."""
@@ -24,6 +26,11 @@ def read_receipt(drive: str) -> Receipt | None:
         return Receipt.model_validate_json(Path("results/receipts", f"{drive}.json").read_bytes())
     except (OSError, ValueError):
         return None
+
+
+def message_file(drive: str) -> Path:
+    """Says why the drive's measuring is not complete."""
+    return MESSAGES / "drives" / drive
 
 
 def digest(parts: Iterable[object]) -> str:

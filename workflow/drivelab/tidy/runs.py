@@ -16,26 +16,30 @@ from drivelab.store.attempt import MANIFEST, Attempt, DamageError, attempts_in
 from drivelab.store.caps import Cap, lasting_and_burst
 from drivelab.store.records import Manifest, StoredPlan
 from drivelab.tidy.condition import condition_tables
+from drivelab.tidy.hiding import hidden
 from drivelab.tidy.logs import StoredFiles
 from drivelab.tidy.pooling import poolable
+from drivelab.values.identifiers import Identifiers, without_identifiers
 from drivelab.values.words import listed
 
 type Opened = list[tuple[Manifest, StoredFiles]]
 
 
 def tidy_drive(settings: Settings, drive: ListedDrive) -> list[TidyRun]:
+    shown = settings.report.show_identifiers
     if drive.imported:
         # Late, since it loads every experiment's analysis.
         from drivelab.importing.placing import tidy_imported
 
-        shown = settings.report.show_identifiers
         return [tidy_imported(drive.name, drive.imported, show_identifiers=shown)]
     runs = [
         _tidy_run(settings, drive, run)
         for run in settings.reported_runs
         if (settings.store_of(drive) / drive.name / run).is_dir()
     ]
-    return runs or [_tidy_run(settings, drive, settings.reported_runs[-1])]
+    runs = runs or [_tidy_run(settings, drive, settings.reported_runs[-1])]
+    identifiers = Identifiers()
+    return runs if shown else [TidyRun(hidden(run.record, identifiers), run.tables) for run in runs]
 
 
 def _latest(run_folder: Path) -> list[Attempt]:
@@ -128,7 +132,7 @@ def _damage(settings: Settings, attempt: Attempt, error: Exception, *, is_curren
     """The cause and the remedy. It is printed in the report, so names no path outside the store."""
     store = attempt.run_folder.parents[1]
     if not isinstance(error, DamageError):
-        cause = described(error).replace(str(store), "…")
+        cause = without_identifiers(described(error).replace(str(store), "…"))
         return f"The raw data of `{attempt.name}` could not be read: {cause}"
     text = f"The raw file {error.path.relative_to(store)} {error.fault}. Restore it"
     if settings.stored:

@@ -1,6 +1,9 @@
 """Hides host names and serial numbers in text that will be published."""
 
 import re
+from typing import Literal
+
+type Kind = Literal["host", "serial"]
 
 _HOST = r"[a-z0-9][a-z0-9.-]{0,252}"
 # Contexts that mark a word as a host name or a serial number.
@@ -60,6 +63,14 @@ class Identifiers:
                 self._declared[kind] |= {f for f in forms if not re.fullmatch(r"\d{0,4}|.", f)}
         self._declared["serial"] |= {serial.lower() for serial in _BY_ID_NAME.findall(text)}
 
+    def add(self, kind: Kind, *words: str | None) -> None:
+        """Note identifiers that are known for certain."""
+        self._declared[kind] |= {word.lower() for word in words if word}
+
+    def stand_in(self, kind: str, word: str) -> str:
+        numbers = self._numbers[kind]
+        return f"{kind}-{numbers.setdefault(word.lower(), len(numbers) + 1)}"
+
     def hide(self, text: str) -> str:
         for kind, words in self._declared.items():
             present = sorted((word for word in words if word in text.lower()), key=len)
@@ -70,10 +81,7 @@ class Identifiers:
         return text
 
     def _replaced(self, kind: str, pattern: re.Pattern[str], text: str) -> str:
-        numbers = self._numbers[kind]
-        return pattern.sub(
-            lambda match: f"{kind}-{numbers.setdefault(match[0].lower(), len(numbers) + 1)}", text
-        )
+        return pattern.sub(lambda match: self.stand_in(kind, match[0]), text)
 
 
 def without_identifiers(text: str) -> str:

@@ -5,7 +5,8 @@ from argparse import Namespace
 from drivelab.measure.agenda import Agenda
 from drivelab.measure.campaign import Remark, measure
 from drivelab.measure.host import is_this_machine
-from drivelab.pipeline.receipts import Receipt, fingerprint
+from drivelab.pipeline.failures import HIDDEN_IN_LOG
+from drivelab.pipeline.receipts import Outcome, Receipt, fingerprint, message_file
 from drivelab.runtime.errors import LOG, DrivelabError, described
 from drivelab.runtime.locks import hold_machine
 from drivelab.settings.model import Settings
@@ -50,18 +51,21 @@ def main(job: Namespace) -> None:
     if drive.simulated:
         # Like any analysis, a simulation waits for a real measurement, which it would disturb.
         hold_machine(alone=False)
+    HIDDEN_IN_LOG.add("host", drive.host)
+    HIDDEN_IN_LOG.add("serial", drive.destroy)
+    outcome: Outcome
     try:
         if agenda.has_work and not is_this_machine(drive.host):
-            ending = {"outcome": "waiting", "message": _ELSEWHERE.format(host=drive.host)}
+            outcome, message = "waiting", _ELSEWHERE.format(host=drive.host)
         elif measure(agenda, _early_card(settings, agenda)):
-            ending = {"outcome": "complete"}
+            outcome, message = "complete", ""
         else:
-            ending = {"outcome": "waiting", "message": _PAUSED}
+            outcome, message = "waiting", _PAUSED
     except (DrivelabError, OSError) as error:
         LOG.error(error)
         kept = "Every finished condition is kept; run again to go on from there."
-        ending = {"outcome": "failed", "message": f"{described(error)}\n{kept}"}
-    receipt = Receipt.model_validate(
-        {**ending, "token": job.token, "data": fingerprint(settings, drive)}
-    )
+        outcome, message = "failed", f"{described(error)}\n{kept}"
+    message_file(drive.name).parent.mkdir(parents=True, exist_ok=True)
+    message_file(drive.name).write_text(message, "utf-8", "backslashreplace")
+    receipt = Receipt(outcome=outcome, token=job.token, data=fingerprint(settings, drive))
     job.output.receipt.write_text(receipt.model_dump_json(), encoding="utf-8")
