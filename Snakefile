@@ -32,8 +32,7 @@ for own in sorted(Path("rules").absolute().glob("*.smk")):
     include: own
 
 
-rule all:
-    default_target: True
+rule finish:
     input:
         expand(rules.tidy.output.published, drive=DRIVES),
         rules.collect.output,
@@ -43,6 +42,15 @@ rule all:
     localrule: True
     message:
         "Finishing"
+
+
+# It has no output, so that Snakemake makes again any of these files that was deleted.
+rule all:
+    default_target: True
+    input:
+        rules.finish.input,
+        rules.finish.output,
+    localrule: True
 
 
 onstart:

@@ -85,7 +85,7 @@ def test_users_files_stay_and_the_report_has_todays_figures(project):
     page = (results / "report.html").read_text()
     pictures = re.findall(r"data:image/svg\+xml;base64,([\w+/=]+)", page)
     shown = page + "".join(base64.b64decode(each).decode() for each in pictures)
-    assert ("New name</text>" in shown, "My own edit" in shown) == (True, False)
+    assert (">New name. Higher is better.</text>" in shown, "My own edit" in shown) == (True, False)
     assert set(drivelab.load(folder=project.folder).findings["run"]) == {"next"}
     project.run("--delete-all-output")
     assert are_kept(edited + added)

@@ -120,6 +120,18 @@ def test_an_edited_analysis_redoes_only_its_experiment(built, edit):
     assert redone(built) == {"analyse/road", "collect", *REPORT}
 
 
+@pytest.mark.parametrize(
+    ("name", "job"), [("report.pdf", "render"), ("exhibits", "collect"), ("tidy", "tidy")]
+)
+def test_what_was_deleted_is_made_again(built, name, job):
+    path = built.folder / "results" / name
+    moved = path.rename(built.folder / name)
+    try:
+        assert re.search(rf"^{job} +1$", snakemake(built, "-n"), re.MULTILINE)
+    finally:
+        moved.rename(path)
+
+
 def test_a_run_prints_its_jobs_and_only_what_it_made(built):
     output = snakemake(built, "results/tables/measurements.parquet")
     assert "[1/1] Running rule table" in output

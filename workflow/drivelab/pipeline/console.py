@@ -8,6 +8,8 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from drivelab.pipeline.failures import STOPPED, why_ended
 
+_TARGET = "all"
+"""The default rule, which does no work."""
 _ROUTINE_EVENTS = {
     LogEvent.WORKFLOW_STARTED,
     LogEvent.RESOURCES_INFO,
@@ -57,9 +59,12 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
             if event in _ROUTINE_EVENTS or record.getMessage().startswith(_ROUTINE_MESSAGES):
                 return ""
             if event == LogEvent.RUN_INFO and not self.common_settings.dryrun:
-                self._jobs = fields.get("stats", {}).get("total", self._jobs)
+                counts = fields.get("stats", {})
+                self._jobs = counts.get("total", self._jobs) - counts.get(_TARGET, 0)
                 return ""
             if event == LogEvent.JOB_INFO and not self.common_settings.dryrun:
+                if fields["rule_name"] == _TARGET:
+                    return ""
                 self._started += 1
                 what = fields["rule_msg"] or f"Running rule {fields['rule_name']}"
                 return f"[{self._started}/{max(self._jobs, self._started)}] {what}"
