@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from drivelab.analysis.gallery import prepare
 from drivelab.background import BACKGROUND
-from drivelab.charts.style import use_style
+from drivelab.charts.style import keep_dollar_signs, style_for_notebook
 from drivelab.comparison.changes import compare_runs
 from drivelab.comparison.exhibits import exhibits_of_changes
 from drivelab.experiments import catalogue
@@ -76,17 +76,20 @@ class Results:
             known |= {each.id: ("", each) for each in found}
         if id not in known:
             raise DrivelabError(f"`{id}` is no exhibit; {suggestion(id, known)}")
-        use_style(self._home / STYLE_FILE)
         experiment, exhibit = known[id]
-        prepared = prepare(self._study, experiment, exhibit)
-        if not prepared.content:
-            reasons = " ".join(dict.fromkeys(prepared.missing.values()))
-            raise DrivelabError(f"These results cannot give `{id}`. {reasons}")
-        bodies = [view.body for view in prepared.content.views]
+        with style_for_notebook(self._home / STYLE_FILE):
+            prepared = prepare(self._study, experiment, exhibit)
+            if not prepared.content:
+                reasons = " ".join(dict.fromkeys(prepared.missing.values()))
+                raise DrivelabError(f"These results cannot give `{id}`. {reasons}")
+            bodies = [view.body for view in prepared.content.views]
+            figures = [body for body in bodies if isinstance(body, Figure)]
+            for figure in figures:
+                keep_dollar_signs(figure)
         return Exhibit(
             exhibit.title,
             exhibit.caption,
-            [body for body in bodies if isinstance(body, Figure)],
+            figures,
             [body for body in bodies if isinstance(body, pd.DataFrame)],
             prepared.content.data,
         )

@@ -7,14 +7,19 @@ import re
 import sys
 import textwrap
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import LogFormatter, ScalarFormatter
 
 from drivelab.fio.source import read_text
 from drivelab.runtime.errors import DrivelabError
@@ -34,6 +39,42 @@ _BUNDLED_FONTS = ("OpenSans-Regular.ttf", "OpenSans-Bold.ttf", "NotoSansCJKjp-VF
 # An SVG's text is set by its viewer, who may lack Open Sans. Arial is no wider, so it fits.
 _FAMILIES = ["Open Sans", "Arial", "Liberation Sans", "DejaVu Sans", "Noto Sans CJK JP"]
 _FAMILIES += ["Hiragino Sans", "IPAexGothic"]
+_LOOK: dict[Any, Any] = {
+    "font.family": _FAMILIES,
+    "font.size": 9,
+    "text.color": INK,
+    "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.titlesize": 9.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.formatter.useoffset": False,
+    "grid.color": RULE,
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "xtick.labelsize": 8.5,
+    "ytick.labelsize": 8.5,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "legend.columnspacing": 1.1,
+    "legend.handletextpad": 0.4,
+    "legend.borderpad": 0,
+    "savefig.dpi": 160,
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "drivelab",
+}
 
 
 class Chart(Figure):
@@ -52,45 +93,7 @@ def apply_style() -> None:
         with contextlib.suppress(FileNotFoundError):
             font_manager.fontManager.addfont(Path(sys.prefix) / "fonts" / name)
     mpl.rcdefaults()
-    mpl.rcParams.update(
-        {
-            "font.family": _FAMILIES,
-            "font.size": 9,
-            "text.color": INK,
-            "text.parse_math": False,
-            "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
-            "axes.edgecolor": MUTED,
-            "axes.labelcolor": INK,
-            "axes.linewidth": 0.6,
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "axes.axisbelow": True,
-            "axes.grid": True,
-            "axes.titlesize": 9.5,
-            "axes.titleweight": "bold",
-            "axes.titlelocation": "left",
-            "axes.formatter.useoffset": False,
-            "grid.color": RULE,
-            "grid.linewidth": 0.6,
-            "lines.linewidth": 1.4,
-            "lines.markersize": 4,
-            "xtick.color": MUTED,
-            "ytick.color": MUTED,
-            "xtick.labelcolor": INK,
-            "ytick.labelcolor": INK,
-            "xtick.labelsize": 8.5,
-            "ytick.labelsize": 8.5,
-            "legend.frameon": False,
-            "legend.fontsize": 8.5,
-            "legend.columnspacing": 1.1,
-            "legend.handletextpad": 0.4,
-            "legend.borderpad": 0,
-            "savefig.dpi": 160,
-            "svg.fonttype": "none",
-            "pdf.fonttype": 42,
-            "svg.hashsalt": "drivelab",
-        }
-    )
+    mpl.rcParams.update(_LOOK)
 
 
 def use_style(path: Path) -> None:
@@ -111,7 +114,19 @@ def use_style(path: Path) -> None:
             ) from None
     # For letters that the chosen font lacks.
     mpl.rcParams["font.family"] = list(dict.fromkeys([*mpl.rcParams["font.family"], *_FAMILIES]))
-    mpl.rcParams["text.parse_math"] = False
+
+
+@contextlib.contextmanager
+def style_for_notebook(path: Path) -> Iterator[None]:
+    """Draws in the report's style. Afterwards, it fills in only what the user has not set."""
+    with mpl.rc_context():
+        use_style(path)
+        style = mpl.rcParams.copy()
+        yield
+    unset = [
+        key for key in style if key != "backend" and mpl.rcParams[key] == mpl.rcParamsDefault[key]
+    ]
+    mpl.rcParams.update({key: style[key] for key in unset})
 
 
 def palette() -> list[str]:
@@ -148,7 +163,24 @@ def _joins(char: str) -> bool:
     return unicodedata.category(char) in ("Mn", "Mc", "Me", "Cf", "Sk")
 
 
+def keep_dollar_signs(figure: Figure) -> None:
+    """Stops matplotlib from reading the text between two dollar signs as a formula.
+
+    Its setting `text.parse_math` would also spoil its own numbers, such as a log axis's.
+    """
+    numbers: set[Text] = set()
+    for axis in figure.findobj(Axis):
+        # Tick labels get their text only when asked for.
+        labels = axis.get_ticklabels(which="both")
+        if isinstance(axis.get_major_formatter(), ScalarFormatter | LogFormatter):
+            numbers.update(labels)
+    for text in figure.findobj(Text):
+        if "$" in text.get_text() and text not in numbers:
+            text.set_parse_math(False)
+
+
 def save(figure: Figure, path: Path) -> None:
+    keep_dollar_signs(figure)
     engine = figure.get_layout_engine()
     if path.suffix == ".svg" and engine:
         # Left to itself, savefig would draw everything once more just to lay it out.
