@@ -26,7 +26,8 @@ def _setting(setup: Setup, name: str) -> str:
     if name in setup.parameters:
         return str(setup.parameters[name])
     given = (v or "1" for text in setup.jobs.values() for n, v in _lines(text) if n == _usual(name))
-    return " or ".join(sorted(set(given))) or "not set"
+    # Our own job files, such as the fill's, hold variables, which would tell the user nothing.
+    return " or ".join(sorted({each for each in given if "${" not in each})) or "not set"
 
 
 def _vary(values: Iterable[object]) -> bool:
