@@ -42,11 +42,15 @@ def _method(result: ExperimentResult) -> str:
     first = result.measurements(kind="replay", round=1)
     moved = first.groupby("trace", sort=False)["moved_bytes"].sum()
     traces = listed(f"{trace} ({decimal_size(size)})" for trace, size in moved.items())
-    return (
+    text = (
         f"In {counted(result.parameters(Parameters).rounds, 'round')}, the requests of "
         f"{traces} are replayed on a filled span: in their order, one at a time, with their "
         "flushes and without their pauses."
     )
+    timed = {each.condition for each in findings(result).where(THROUGHPUT)}
+    if brief := [trace for trace in moved.index if trace not in timed]:
+        text += f" There is no speed for {listed(brief)}, which ended too soon to be timed."
+    return text
 
 
 _EXHIBITS = [

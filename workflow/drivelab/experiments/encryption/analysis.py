@@ -42,10 +42,16 @@ def _method(result: ExperimentResult) -> str:
     )
 
 
+def _untimed(result: ExperimentResult) -> str:
+    return f"Some passes on {result.title} were too brief to be timed."
+
+
 def _cost(pattern: str, result: ExperimentResult) -> str:
     if not is_encrypted(result):
         return f"Nothing was encrypted on {result.title}, so incompressible data stands in."
     kept = findings(result).where(KEPT, pattern=pattern)
+    if len(kept) < 2:
+        return _untimed(result)
     repeating, cipher = (amount(each.estimate, "times") for each in kept)
     text = (
         f"Under {result.setup.facts.encryption}, {result.title} writes repeating data at "
@@ -83,7 +89,10 @@ def _passes(pattern: str, quoted: list[Finding]) -> Curves:
 
 
 def _recovery(result: ExperimentResult) -> str:
-    before, first, *_, last = map(figure_of, findings(result).where(THROUGHPUT, wear="sequential"))
+    speeds = findings(result).where(THROUGHPUT, wear="sequential")
+    if len(speeds) <= result.parameters(Parameters).sequential_passes:
+        return _untimed(result)
+    before, first, *_, last = map(figure_of, speeds)
     return (
         f"{result.title} writes at {before} before wear, {first} in the first pass after it, and "
         f"{last} in the last."

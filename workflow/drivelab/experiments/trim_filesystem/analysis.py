@@ -42,14 +42,15 @@ def _method(result: ExperimentResult) -> str:
 
 
 def _story(result: ExperimentResult, *tests: str) -> str:
-    found = findings(result)
-    if gains := found.where(TRIM_GAIN, condition=tuple(f"{test}, used" for test in tests)):
-        parts = (
-            f"{t}s at {amount(g.estimate, 'times')}" for t, g in zip(tests, gains, strict=True)
-        )
+    found, text = findings(result), ""
+    # A test that was too brief to be timed has no finding.
+    gains = {t: g for t in tests for g in found.where(TRIM_GAIN, condition=f"{t}, used")}
+    speeds = {t: last for t in tests for last in found.where(THROUGHPUT, test=t)}
+    if gains:
+        parts = (f"{test}s at {amount(gain.estimate, 'times')}" for test, gain in gains.items())
         text = f"Used and with TRIM, {result.title} runs {listed(parts)} their speed without it."
-    else:
-        parts = (f"{t}s at {amount_of(found.where(THROUGHPUT, test=t)[-1])}" for t in tests)
+    elif speeds:
+        parts = (f"{test}s at {amount_of(speed)}" for test, speed in speeds.items())
         text = f"{result.title} runs {listed(parts)}."
     return f"{text} {why_incomplete(result) or ''}".strip()
 
