@@ -27,7 +27,7 @@ from drivelab.speed.layouts import as_json, as_markdown, as_text
 from drivelab.speed.run import measure_briefly
 from drivelab.stats.intervals import Estimate
 from drivelab.values.units import GB, MB
-from rig import findings_table, study_of
+from project import Project
 
 # What a simulation leaves out: starting Python before it, and the analysis after.
 START_S = END_S = 3
@@ -176,7 +176,9 @@ def test_the_whole_command_with_debians_fio_and_no_quarto(place, tmp_path):
     assert "RND4K Q1T1    write" in done.stderr
     assert str(tmp_path) not in done.stdout
     assert list(folder.iterdir()) == []
-    table = findings_table(study_of(tmp_path, stored=str(tmp_path / "kept")))
+    project = Project(tmp_path / "report", scale="quick")
+    project.run("--until", "assemble", "--config", f"stored={tmp_path / 'kept'}")
+    table = project.table("findings")
     assert list(card["findings"][0]) == list(table)
     assert [each["value"] for each in card["findings"]] == pytest.approx(list(table["value"]))
 
