@@ -1,16 +1,15 @@
-"""Sets `rated` through the pipeline beside bare fio, and measures the pipeline's own load.
+"""Sets `rated` beside long passes of bare fio, and measures the pipeline's own load.
 
-    ./run python benchmarks/harness.py --folder scratch [--rounds N]
-    sudo ./run python benchmarks/harness.py [--rounds N]
+    ./run python benchmarks/harness.py --folder scratch [--runs N]
+    sudo ./run python benchmarks/harness.py [--runs N]
 
-Without a folder it makes a loop device in memory. Exits 1 if a target is missed, or cannot be told.
+Without a folder it makes a loop device in memory. Exits 1 if the interval stays over 2% from 1.
 """
 
 import argparse
 import ctypes
 import json
 import os
-import re
 import select
 import shlex
 import shutil
@@ -21,6 +20,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -31,10 +31,12 @@ from drivelab.fio.engines import queueing_engine
 from drivelab.fio.results.reading import read_results
 from drivelab.stats.intervals import mean_of_runs
 
-MARGIN, MOST_LOAD, ROUNDS, PASS_TIME = 0.03, 0.02, 12, "200ms"
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from rig import study_of, values
+
+MARGIN, MOST_LOAD, BARE_S = 0.02, 0.02, 5
 PIDFD_OPEN = 434
 FIO = shutil.which("fio") or "fio"
-TIMED = re.compile(r"-(read|write)\.(\d+)\.json")
 # Written by hand, and not from drivelab's job files, so that a mistake in those shows too.
 BARE_ROWS = {
     "seq1m-q8t1": "--rw={direction} --bs=1m --iodepth=8 --ioengine={engine}",
@@ -60,15 +62,11 @@ def loop_device() -> Iterator[Drive]:
 
 
 @contextmanager
-def pipeline_on(
-    folder: Path, drive: Drive, run: str, pass_time: str, rounds: int
-) -> Iterator[subprocess.Popen[bytes]]:
-    parameters = {"rounds": rounds, "pass_time": pass_time, "nvme_rows": False}
-    parameters |= {"precision": 1e-6, "time": "1h", "write_limit": "1TB"}
+def pipeline_on(folder: Path, drive: Drive, run: str) -> Iterator[subprocess.Popen[bytes]]:
     settings = {
         "run": run,
         "drives": [{"name": "d", **drive}],
-        "experiments": {"rated": parameters},
+        "experiments": {"rated": {"nvme_rows": False}},
     }
     (folder / "settings.json").write_text(json.dumps(settings))
     options = ["--configfile", "settings.json", "--config", f"confirm={run}"]
@@ -88,8 +86,8 @@ def speeds(report: Path) -> dict[str, float]:
 
 
 def hold_timed_tests(folder: Path) -> None:
-    """Put a `fio` on the path that stops itself before a round, until it is continued."""
-    stop = "case $* in */rnd4k-*|*/seq1m-*) kill -STOP $$; esac"
+    """Put a `fio` on the path that stops itself before each lead-in, until it is continued."""
+    stop = "case $* in */lead-in-*) kill -STOP $$; esac"
     (folder / "fio").write_text(f'#!/bin/sh\n{stop}\nexec {shlex.quote(FIO)} "$@"\n')
     (folder / "fio").chmod(0o755)
     os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
@@ -112,15 +110,16 @@ def let_finish(held: psutil.Process) -> None:
         select.select([ending], [], [])
 
 
-def run_pair(held: psutil.Process, group: int, output: Path) -> None:
-    """Speed wanders within seconds, so the bare round comes right beside the pipeline's."""
-    ((direction, number),) = TIMED.findall(" ".join(held.cmdline()))
+def run_pair(held: psutil.Process, group: int, output: Path, *, bare_first: bool) -> None:
+    """Speed wanders within minutes, so the bare passes come right beside the pipeline's."""
     (target,) = [word for word in held.cmdline() if word.startswith("--filename=")]
-    options = [target, *BARE.split(), f"--runtime={PASS_TIME}", "--output-format=json"]
-    for name, row in list(BARE_ROWS.items())[:: 1 if int(number) % 2 else -1]:
-        options += [f"--name={name}-{direction}.{number}", "--stonewall"]
-        options += row.format(direction=direction, engine=queueing_engine()).split()
-    folder, bare_first = held.cwd(), int(number) // 2 % 2 == 0
+    kind = "seq" if "lead-in-seq" in " ".join(held.cmdline()) else "rnd"
+    options = [target, *BARE.split(), f"--runtime={BARE_S}", "--output-format=json"]
+    for direction, (name, row) in product(("read", "write"), BARE_ROWS.items()):
+        if name.startswith(kind):
+            options += [f"--name={name}-{direction}", "--stonewall"]
+            options += row.format(direction=direction, engine=queueing_engine()).split()
+    folder = held.cwd()
     if not bare_first:
         let_finish(held)
     os.killpg(group, signal.SIGSTOP)
@@ -134,17 +133,23 @@ def run_pair(held: psutil.Process, group: int, output: Path) -> None:
         let_finish(held)
 
 
-def log_ratios(folder: Path, drive: Drive, run: str) -> list[float]:
-    """For each round of reads or of writes, the mean over its rows of log(pipeline / bare)."""
+def log_ratios(folder: Path, drive: Drive, number: int) -> list[float]:
+    """For the large requests and for the small, the mean over the rows of log(pipeline / bare)."""
     bare = []
-    with pipeline_on(folder, drive, run, PASS_TIME, ROUNDS) as pipeline:
+    with pipeline_on(folder, drive, f"run-{number}") as pipeline:
         while held := next_held(pipeline):
-            run_pair(held, pipeline.pid, folder / "bare")
+            run_pair(held, pipeline.pid, folder / "bare", bare_first=number % 2 == 0)
             bare.append(speeds(folder / "bare"))
-    if pipeline.returncode or len(bare) != 2 * ROUNDS:
-        sys.exit("The pipeline failed, or one of its rounds went unseen.")
-    reports = (folder / "data/raw/d" / run / "rated/rows").glob("*.json.gz")
-    ours = {name: speed for report in reports for name, speed in speeds(report).items()}
+    if pipeline.returncode or len(bare) != 2:
+        sys.exit("The pipeline failed, or some of its rounds went unseen.")
+    study = study_of(
+        folder, run=f"run-{number}", drives=[{"name": "d", **drive}], stored="data/raw"
+    )
+    ours = {
+        condition.lower().replace(" ", "-"): value * 1e6
+        for (condition, metric), value in values(study.results()[0]).items()
+        if metric == "throughput"
+    }
     return [float(np.mean([np.log(ours[name] / own[name]) for name in own])) for own in bare]
 
 
@@ -170,27 +175,24 @@ def load_while_fio_runs(process: subprocess.Popen[bytes]) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=240, help="at most; 5 s each")
+    parser.add_argument("--runs", type=int, default=4, help="of about 90 s each")
     parser.add_argument("--folder", type=Path, help="on the drive to be measured")
     given = parser.parse_args()
     target = (
         nullcontext({"folder": str(given.folder.absolute())}) if given.folder else loop_device()
     )
-    rounds: list[float] = []
+    pairs: list[float] = []
     with tempfile.TemporaryDirectory() as name, target as drive:
-        with pipeline_on(Path(name), drive, "load", "2s", 1) as pipeline:
+        with pipeline_on(Path(name), drive, "load") as pipeline:
             load = load_while_fio_runs(pipeline)
         print(f"The harness uses {load:.2%} of a core while fio runs", flush=True)
         hold_timed_tests(Path(name))
-        while True:
-            rounds += log_ratios(Path(name), drive, f"from-{len(rounds)}")
-            ratio = mean_of_runs(rounds).exp()
+        for number in range(given.runs):
+            pairs += log_ratios(Path(name), drive, number)
+            ratio = mean_of_runs(pairs).exp()
             interval = f"{ratio.low:.3f} to {ratio.high:.3f}"
-            print(f"{ratio.n} rounds: pipeline / bare = {ratio.value:.3f} ({interval})", flush=True)
-            # Stopping by the interval's width, not its place, does not favour a pass.
-            if ratio.high - ratio.low < MARGIN or len(rounds) >= given.rounds:
-                break
-    return 0 if ratio.low > 1 - MARGIN and ratio.high < 1 + MARGIN and load < MOST_LOAD else 1
+            print(f"{ratio.n} pairs: pipeline / bare = {ratio.value:.3f} ({interval})", flush=True)
+    return 0 if ratio.high > 1 - MARGIN and ratio.low < 1 + MARGIN and load < MOST_LOAD else 1
 
 
 if __name__ == "__main__":

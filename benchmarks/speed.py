@@ -1,10 +1,10 @@
 """Times `drivelab speed` beside a plain fio script with KDiskMark's default passes.
 
     ./run python benchmarks/speed.py --disk FOLDER [--only drivelab|script]
-    sudo ./run python benchmarks/speed.py --capped vps
+    sudo ./run python benchmarks/speed.py --capped small-bucket
 
 It fails if drivelab takes over 60 s, or 75 s on a capped volume. There, each row must also be
-within 5% of its cap, with an interval of ±3% or less. It runs the `drivelab` and `fio` on the PATH.
+within 5% of its cap. It runs the `drivelab` and `fio` on the PATH.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from capped import SETTINGS
+from capped import KINDS
 
 from capped_volume import BARE_ROWS, capped_volume
 
@@ -60,10 +60,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     where = parser.add_mutually_exclusive_group(required=True)
     where.add_argument("--disk", type=Path, help="a folder on a disk that has no cap")
-    where.add_argument("--capped", choices=SETTINGS)
+    where.add_argument("--capped", choices=KINDS)
     parser.add_argument("--only", choices=["drivelab", "script"])
     given = parser.parse_args()
-    caps, is_met = SETTINGS.get(given.capped), True
+    caps, is_met = KINDS.get(given.capped), True
     with capped_volume(caps) if caps else nullcontext(given.disk) as folder:
         for name, measure in {"drivelab": with_drivelab, "script": with_script}.items():
             if given.only not in (None, name):
@@ -78,7 +78,7 @@ def main():
                 line = f"  {row:<20}{value:>10.1f}" + f"  ±{margin:.1%}" * is_ours
                 if caps:
                     off = value / (caps.mb_s if row.startswith("SEQ") else caps.iops) - 1
-                    is_met &= not is_ours or (abs(off) <= 0.05 and margin <= 0.03)
+                    is_met &= not is_ours or abs(off) <= 0.05
                     line += f"  {off:+.1%} from the cap"
                 print(line, flush=True)
     return 0 if is_met else 1

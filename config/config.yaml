@@ -1,6 +1,6 @@
 # Every key is explained in config/README.md.
 
-scale: quick # smoke | quick (minutes) | thorough (past the cache) | review (the articles' sizes: hours)
+scale: quick # smoke | quick (minutes) | thorough (an hour) | review (the articles' sizes: hours)
 # run: before-update # a new name measures afresh; by default, the scale's name
 # experiments: [rated, sync] # the default depends on the scale: see config/README.md
 

@@ -6,13 +6,12 @@ report: {title: Emulated drives}
 
 # Overrides for every drive that runs the experiment. These drives are small and slow.
 experiments:
-  rated: {span: 8MiB, pass_time: 400ms, rounds: 3}
-  sync: {etcd_time: 2s, span: 4MiB, workers: [1, 2, 4]}
-  patterns: {span: 8MiB, pairs: 12, random_time: 400ms, sequential_time: 400ms}
+  rated: {span: 8MiB, pass_time: 400ms, rounds: 3, lead_in: 1s}
+  sync: {etcd_time: 2s, span: 4MiB, workers: [1, 2, 4], pass_time: 400ms}
+  patterns: {span: 8MiB, random_time: 400ms, sequential_time: 400ms, sweep: [50], lead_in: 1s}
   copy: {size: 8MiB, rounds: 4}
   encryption:
     {span: 14MiB, write_limit: 14MiB, random_time: 500ms, sequential_time: 3s, rounds: 3, wear_rounds: 3}
-  consistency: {log_interval: 250ms}
   trim-filesystem: {depth: 8, time: 200ms, fills: 1, blocks: [4KiB]}
   hybrid:
     pass_time: 1500ms

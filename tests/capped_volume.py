@@ -1,11 +1,13 @@
-"""A volume capped by QEMU's throttle, as VPS hosts use it: a truth that we did not write.
+"""Volumes capped by QEMU's throttle or the kernel's: truths that we did not write.
 
 QEMU exports an image over NBD, nbdfuse shows that as a file, and a loop device mounts the file.
 """
 
 import json
+import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
@@ -13,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TOOLS = ("qemu-storage-daemon", "nbdfuse")
+BLKIO = Path("/sys/fs/cgroup/blkio")
 BARE_ROWS = {
     f"{name} {way}": options.format(way)
     for way in ("read", "write")
@@ -27,15 +30,17 @@ BARE_ROWS = {
 
 @dataclass(frozen=True)
 class Caps:
-    """For reads and writes together."""
+    """QEMU's are for reads and writes together, and the kernel's for each."""
 
     mb_s: int
     iops: int
     bucket_s: float | None = None
     """How many seconds of the rate a rest saves up. QEMU's own default is a tenth."""
     burst: int | None = None
-    """Burst credits: it runs this many times as fast, for `burst_s` seconds."""
+    """Burst credits: it runs this many times as fast, on credits worth `burst_s` of that."""
     burst_s: int = 1
+    by_kernel: bool = False
+    """As in Docker: the limit is on the processes of a control group."""
 
     def limits(self):
         limits = {}
@@ -50,7 +55,7 @@ class Caps:
 
 
 def has_tools():
-    return all(map(shutil.which, TOOLS))
+    return all(map(shutil.which, TOOLS)) and BLKIO.is_dir()
 
 
 def _run(*command):
@@ -68,6 +73,21 @@ def _serve(stack, command, ready):
         time.sleep(0.02)
 
 
+def _throttled_by_kernel(stack, caps, device):
+    """Moves this process, and so all that it starts, into a new group with limits on `device`."""
+    rdev, bytes_per_s = Path(device).stat().st_rdev, caps.mb_s * 10**6
+    number = f"{os.major(rdev)}:{os.minor(rdev)}"
+    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    usual = BLKIO / next(x.split(":")[2] for x in lines if "blkio" in x.split(":")[1]).lstrip("/")
+    group = Path(tempfile.mkdtemp(prefix="drivelab-", dir=usual))
+    stack.callback(group.rmdir)
+    for way in ("read", "write"):
+        for unit, rate in (("bps", bytes_per_s), ("iops", caps.iops)):
+            (group / f"blkio.throttle.{way}_{unit}_device").write_text(f"{number} {rate}")
+    (group / "cgroup.procs").write_text(str(os.getpid()))
+    stack.callback((usual / "cgroup.procs").write_text, str(os.getpid()))
+
+
 @contextmanager
 def capped_volume(caps, size_bytes=6 * 2**30):
     """Yields a folder on a new ext4 volume. Needs root, and memory for what is written."""
@@ -83,6 +103,12 @@ def capped_volume(caps, size_bytes=6 * 2**30):
         # QEMU looks for holes before each read of a file, which in memory takes milliseconds.
         beneath = _run("losetup", "--find", "--show", image)
         stack.callback(_run, "losetup", "--detach", beneath)
+        if caps.by_kernel:
+            _run("mount", beneath, volume)
+            stack.callback(_run, "umount", volume)
+            _throttled_by_kernel(stack, caps, beneath)
+            yield volume
+            return
         group = {"qom-type": "throttle-group", "id": "g", "limits": caps.limits()}
         daemon = [
             *("qemu-storage-daemon", "--object", json.dumps(group)),
@@ -119,3 +145,26 @@ def bare_fio(folder, row, seconds=4):
     job = json.loads(report[report.index("{") :])["jobs"][0]
     bytes_per_s = job[row.split()[-1]]["bw_bytes"]
     return bytes_per_s / (10**6 if row.startswith("SEQ") else 4096)
+
+
+def speed_on(volume, *options):
+    """What `drivelab speed` finds, by condition and metric; its card; and the seconds it took."""
+    command = [sys.executable, "-m", "drivelab", "speed", volume, "--json", *options]
+    began_s = time.monotonic()
+    card = json.loads(_run(*command))
+    found = {(each["condition"], each["metric"]): each for each in card["findings"]}
+    return found, card, time.monotonic() - began_s
+
+
+def shares_of_caps(found, caps):
+    """Each row's figure over the lasting cap that should set it."""
+    limits = {"SEQ": ("throughput", caps.mb_s), "RND": ("iops", caps.iops)}
+    return {
+        row: found[row, metric]["value"] / cap
+        for row in BARE_ROWS
+        for metric, cap in [limits[row[:3]]]
+    }
+
+
+def tolerance(row):
+    return 0.05 if "Q1T1" in row else 0.03

@@ -31,7 +31,10 @@ NEEDS = {
         "root and QEMU (see .ci/run)",
         lambda: _root() and shutil.which("qemu-system-x86_64"),
     ),
-    "capped": ("root, qemu-storage-daemon and nbdfuse", lambda: _root() and has_tools()),
+    "capped": (
+        "root, qemu-storage-daemon, nbdfuse and the blkio control group",
+        lambda: _root() and has_tools(),
+    ),
     "browser": ("Chromium on the PATH", lambda: shutil.which("chromium")),
     "debian_fio": (
         "DRIVELAB_DEBIAN_FIO, as .ci/unpack-fio prints it",

@@ -65,7 +65,9 @@ def _row(condition, step, figures):
     row |= condition.tags | step.tags
     row |= step.model_dump(include={"pattern", "span_bytes", "compressible_percent", "origin"})
     row |= figures(row)
-    moved_bytes = step.size_bytes if isinstance(step, Copy) else step.most_bytes
+    moved_bytes = (
+        step.size_bytes - step.lead_in_bytes if isinstance(step, Copy) else step.most_bytes
+    )
     moved_bytes = moved_bytes or step.seconds * row["throughput_mb_s"] * MB
     return row | {"moved_bytes": moved_bytes, "seconds": moved_bytes / row["throughput_mb_s"] / MB}
 

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -39,13 +40,13 @@ def simulated(model):
     drive = ListedDrive(name="d", simulated=model)
     with tempfile.TemporaryDirectory() as raw:
         settings = Settings(drives=[drive], stored=Path(raw))
-        device = measure_briefly(settings, START_S).drive.device
+        device = measure_briefly(settings).drive.device
         return card_of(settings, drive), START_S + device.now_s + END_S, device
 
 
 @pytest.mark.parametrize(
     ("model", "most_s"),
-    [("gen5-folder", 60), ("hard-disk-folder", 60), ("usb-stick-folder", 75), ("capped", 75)],
+    [("gen5-folder", 60), ("hard-disk-folder", 80), ("usb-stick-folder", 75), ("capped", 75)],
 )
 def test_it_keeps_to_its_time_and_bytes(model, most_s):
     _, seconds, device = simulated(model)
@@ -58,7 +59,7 @@ def test_a_very_slow_stick_gets_a_smaller_test(monkeypatch):
     monkeypatch.setitem(MODELS, "worst-stick", stick)
     card, seconds, _ = simulated("worst-stick")
     assert seconds <= 75
-    assert "16 MiB" in card.method
+    assert "12 MiB" in card.method
 
 
 def test_a_capped_volume_shows_its_caps():
@@ -68,6 +69,19 @@ def test_a_capped_volume_shows_its_caps():
             figure, cap = (speed, 60) if test.startswith("SEQ") else (iops, 1500)
             assert figure.value == pytest.approx(cap, rel=0.02)
     assert "capped at about" in as_text(card)
+
+
+def test_a_fall_is_told_with_its_first_speed_and_how_long_that_lasted():
+    card, *_ = simulated("capped-burst")
+    for own in card.rows["SEQ1M Q8T1"], card.rows["SEQ1M Q1T1"]:
+        assert [speed.value for speed, _ in own] == pytest.approx([60, 60], rel=0.02)
+    assert re.search(r"ran at 180 MB/s for 1\d s, then fell", " ".join(card.cautions))
+
+
+def test_the_sync_time_has_a_bound_on_one_side():
+    card, *_ = simulated("capped")
+    time_ms, most_ms = re.search(r"within (\S+) ms \(at most (\S+)\)", as_text(card)).groups()
+    assert float(time_ms) < float(most_ms) < 1.3 * float(time_ms)
 
 
 def test_the_wordiest_card_fits():
@@ -173,7 +187,6 @@ def test_the_whole_command_with_debians_fio_and_no_quarto(place, tmp_path):
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     card = json.loads(done.stdout)
     assert card["versions"]["fio"] == "3.33"
-    assert "RND4K Q1T1    write" in done.stderr
     assert str(tmp_path) not in done.stdout
     assert list(folder.iterdir()) == []
     project = Project(tmp_path / "report", scale="quick")

@@ -2,12 +2,9 @@
 
 import fcntl
 import os
-import re
 import subprocess
 import threading
 import zlib
-from math import inf
-from pathlib import Path
 
 import pytest
 
@@ -15,15 +12,13 @@ from drivelab.drives.folder.drive import FolderDrive
 from drivelab.drives.settings import DriveSettings
 from drivelab.fio.acceptance import why_rejected
 from drivelab.fio.results.reading import read_results
-from drivelab.measure.allowance import Allowance
 from drivelab.measure.this_machine import ThisMachine
 from drivelab.measure.transfers import Transfers
-from drivelab.measure.warm_up import WarmUps
+from drivelab.plans.plan import fill
 from drivelab.plans.steps import Files, Fio
 from drivelab.runtime import versions
 from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.locks import hold_machine
-from drivelab.store.caps import Cap
 from drivelab.values.flags import Flag
 from drivelab.values.units import KIB, MIB
 from rig import study_of
@@ -140,7 +135,7 @@ def test_awkward_paths_work_and_nothing_of_the_users_is_touched(tmp_path):
     experiments = ROAD | {"patterns": {"rounds": 1}}
     drives = [{"name": "odd", "folder": str(folder)}]
     study = study_of(project, scale="smoke", experiments=experiments, drives=drives)
-    assert (study.table("measurements")["throughput_mb_s"] > 0).all()
+    assert (study.table("measurements").query("seconds >= 0.005")["throughput_mb_s"] > 0).all()
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("span", "mine")]
     assert set(tmp_path.iterdir()) == {project, folder}
 
@@ -214,27 +209,22 @@ def test_a_missing_or_old_fio_is_named(tmp_path, monkeypatch, script, words):
         versions.require("fio")
 
 
-def test_a_pass_that_fio_ends_with_its_warm_up_is_run_again(bench, tmp_path, monkeypatch):
-    """fio does that when the warm-up ends during the flush between two laps of the span."""
-    warm_ups, run_fio, ramps = WarmUps(Allowance(inf)), ThisMachine.run_fio, []
-    warm_ups.use([Cap(direction="write", unit="bytes", per_s=20e6, saved_s=0.1, spent_in_s=0.1)])
+@pytest.mark.parametrize(("read_percent", "workers"), [(100, 1), (0, 1), (50, 2)])
+def test_a_pass_is_read_from_real_fios_log_and_uses_no_ramp(
+    bench, monkeypatch, read_percent, workers
+):
+    """fio paces the requests, at a rate that no busy machine fails to reach."""
+    run_fio, given = ThisMachine.run_fio, []
 
-    def counts_nothing_at_first(self, arguments, *rest):
-        ran = run_fio(self, ["--rate=10m", *arguments], *rest)
-        options = dict(each.split("=", 1) for each in arguments if "=" in each)
-        ramps.append(options["--ramp_time"])
-        if len(ramps) == 1:
-            report = Path(options["--output"])
-            report.write_text(
-                re.sub(r'("io_bytes"|"iops") : [\d.]+', r"\1 : 0", report.read_text())
-            )
-        return ran
+    def paced(self, arguments, *rest):
+        given.extend(arguments)
+        return run_fio(self, ["--rate_iops=200,200", *arguments], *rest)
 
-    monkeypatch.setattr(ThisMachine, "run_fio", counts_nothing_at_first)
-    transfers = Transfers(
-        bench[0], tmp_path / "raw", ThisMachine([]), warm_ups=warm_ups, allowance=Allowance(inf)
-    )
-    shape = {"pattern": "sequential", "block_bytes": 128 * KIB, "span_bytes": 4 * MIB}
-    step = Fio(name="w", read_percent=0, seconds=0.3, sync_each=True, **shape)
-    assert transfers.workloads([step])[0].moved.bandwidth_bytes_per_s > 0
-    assert len(set(ramps)) == len(ramps) == 2
+    _, transfers = bench
+    transfers.workload(fill(MIB))
+    monkeypatch.setattr(ThisMachine, "run_fio", paced)
+    shape = {"pattern": "random", "block_bytes": 4 * KIB, "span_bytes": MIB, "workers": workers}
+    (done,) = transfers.workloads([Fio(name="p", read_percent=read_percent, seconds=2, **shape)])
+    assert done.moved.iops == pytest.approx(200 * workers, rel=0.25)
+    assert done.moved.iops != pytest.approx(done.moved.ios / done.moved.runtime_s, rel=1e-6)
+    assert not any("ramp" in each for each in given)

@@ -13,7 +13,7 @@ from drivelab.values.units import GB, MIB, TB
 
 SHAPE = {"pattern": "sequential", "read_percent": 0, "block_bytes": MIB, "span_bytes": 100 * MIB}
 PAIR = [Fio(name=name, **SHAPE) for name in "ab"]
-until_precise = partial(repeats.until_precise, machine=ThisMachine())
+in_rounds = partial(repeats.in_rounds, machine=ThisMachine())
 
 
 def launches_of(repeat, step, speeds):
@@ -31,27 +31,24 @@ def launches_of(repeat, step, speeds):
     return launches
 
 
-@pytest.mark.parametrize(
-    ("speeds", "limits", "rounds"),
-    [
-        ([100], {}, 10),
-        # A large difference that is known precisely ends no later than none does.
-        ([100, 300, 300, 100], {}, 10),
-        ([100, 300, 200], {}, 24),
-        ([100, 300, 200], {"budget_bytes": 1500 * MIB}, 7),
-    ],
-)
-def test_rounds_end_on_precision_or_budget(speeds, limits, rounds):
-    step = Rounds(steps=PAIR, least_rounds=10, most_rounds=24, pair=("a", "b"), **limits)
-    launches = launches_of(until_precise, step, itertools.cycle(speeds))
-    assert sum(map(len, launches)) == 2 * rounds
-    assert launches[0][:4] == ["a.1", "b.1", "b.2", "a.2"]
+@pytest.mark.parametrize("speeds", [[100], [100, 300, 200]])
+def test_the_number_of_rounds_does_not_depend_on_what_they_show(speeds):
+    step = Rounds(steps=PAIR, rounds=3, lead_in=Fio(name="lead-in", **SHAPE))
+    launches = launches_of(in_rounds, step, itertools.cycle(speeds))
+    assert launches == [["lead-in", "a.1", "b.1", "b.2", "a.2", "a.3", "b.3"]]
+
+
+def test_no_launch_starts_that_would_end_after_the_time_allowed(monkeypatch):
+    clock = itertools.count(step=4)
+    monkeypatch.setattr(ThisMachine, "now_s", lambda _: next(clock))
+    step = Rounds(steps=PAIR, rounds=9, rounds_a_launch=1, budget_s=19)
+    assert 1 < len(launches_of(in_rounds, step, itertools.repeat(1))) < 5
 
 
 def test_a_mac_gets_launches_that_fit_its_shared_memory(monkeypatch):
     monkeypatch.setattr(ThisMachine, "is_macos", True)
-    step = Rounds(steps=PAIR, least_rounds=20, most_rounds=20, rounds_a_launch=20)
-    launches = launches_of(until_precise, step, itertools.repeat(1))
+    step = Rounds(steps=PAIR, rounds=20)
+    launches = launches_of(in_rounds, step, itertools.repeat(1))
     assert list(map(len, launches)) == [16, 16, 8]
 
 

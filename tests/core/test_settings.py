@@ -118,5 +118,11 @@ def test_the_reviewers_preset_names_todays_tests_and_none_joins_the_default_run(
     added = {"load", "working-set", "apps"}
     asked = {request.name for request in settings.requests(settings.drives[0])}
     assert asked == {"rated", "sustained", "depth", "sync", *added}
-    for scale in ("smoke", "quick", "thorough", "review"):
-        assert not added & set(default_experiments(scale))
+    assert not added & set(default_experiments())
+
+
+def test_parameters_of_an_earlier_release_still_open(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    old = {"precision": 0.01, "interleave": False, "rounds_at_once": 2, "rounds": 4}
+    settings = read_settings([], {"experiments": {"rated": old}})
+    assert settings.requests(settings.drives[0])[0].overrides == {"rounds": 4}

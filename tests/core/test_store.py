@@ -42,7 +42,7 @@ def rewrite(path, change):
 def test_a_condition_holds_all_that_is_needed_to_repeat_it(stored):
     folder = stored / HOME / "road" / "files"
     manifest = json.loads((folder / "manifest.json").read_text())
-    assert manifest["format_version"] == 3
+    assert manifest["format_version"] == 4
     assert set(manifest["checksums"]) | {"manifest.json"} == {p.name for p in folder.iterdir()}
     assert (folder / "files.fio").read_text() == (shipped.JOBS / "files.fio").read_text()
     seeds = [step["launch"]["variables"]["SEED"] for step in manifest["steps"] if step["launch"]]

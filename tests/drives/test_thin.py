@@ -36,7 +36,7 @@ def planned(experiment, scale, facts, **overrides):
 @pytest.mark.parametrize("scale", ["quick", "thorough", "review"])
 def test_every_scale_keeps_within_what_is_safe(kind, scale):
     facts = thin_facts(kind)
-    for name in [*default_experiments(scale), "pts", "load", "working-set", "apps"]:
+    for name in [*default_experiments(), "pts", "load", "working-set", "apps"]:
         plan = planned(name, scale, facts)
         assert 0 < growth_bytes(plan, Target(facts)) <= 8 * GIB, name
         if plan != planned(name, scale, thin_facts(kind, safe_bytes=None)):
@@ -71,7 +71,7 @@ def test_an_earlier_plan_without_results_is_made_safe(tmp_path, monkeypatch):
 
     earlier = task(None)
     earlier.attempt.store_plan(earlier.stored)
-    assert space_bytes(earlier.conditions) > 500 * GB
+    assert space_bytes(earlier.conditions) > 400 * GB
     now = task(8 * GIB)
     assert space_bytes(now.conditions) <= 8 * GIB
     now.attempt.store_plan(now.stored)

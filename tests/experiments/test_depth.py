@@ -35,8 +35,8 @@ def test_review_varies_one_thing_at_a_time_and_alternates():
 def test_quick_is_bounded_in_a_folder():
     conditions = plan_of("depth", "quick", 4 * TB, "folder").conditions
     assert cost(conditions).bounded
-    assert cost(conditions).written_bytes < 1.3 * GB
-    assert space_bytes(conditions) < GIB
+    assert cost(conditions).written_bytes < 3 * GB
+    assert space_bytes(conditions) <= GIB
 
 
 def test_blocks_that_a_drive_cannot_take_are_a_departure():

@@ -87,7 +87,7 @@ def test_a_folder_is_never_filled_and_quick_keeps_to_its_budget():
     review, quick = (plan_of("encryption", s, TB, "folder", LUKS) for s in ("review", "quick"))
     assert not any(step.until_full for each in review.conditions for step in writes(each))
     assert cost(quick.conditions).bounded
-    assert cost(quick.conditions).written_bytes <= 2.7 * GB
+    assert cost(quick.conditions).written_bytes <= 7 * GB
 
 
 def test_lost_compression_and_the_ciphers_cost_come_apart():

@@ -13,14 +13,9 @@ from drivelab.experiments.load.findings import (
     findings,
 )
 from drivelab.experiments.load.plan import MIXED, READS
-from drivelab.fio.results.model import Direction
-from drivelab.measure.allowance import Allowance
-from drivelab.measure.warm_up import WarmUps
-from drivelab.store.caps import Cap
-from drivelab.values.units import GIB, MIB, TB
 from rehearsal.running import rehearse
 from reporting import Report
-from rig import exhibits_of, plan_of, study_of
+from rig import exhibits_of, study_of
 
 
 def simulated(name, **overrides):
@@ -87,22 +82,15 @@ def test_a_drive_whose_every_read_is_too_slow_sustains_nothing(tmp_path):
 def test_it_keeps_to_its_planned_time_and_bytes(name):
     outcome = rehearse(name, "quick", experiments=["load"]).outcomes[name]
     assert outcome.errors == []
-    assert outcome.planned_s[0] <= outcome.seconds <= outcome.planned_s[1]
-    # Looking for a cap writes a file, out of the reserve.
-    assert (
-        outcome.planned_bytes[0]
-        <= outcome.written_bytes - 64 * MIB
-        <= 1.001 * outcome.planned_bytes[1]
+    assert outcome.seconds == pytest.approx(outcome.planned_s, rel=0.5)
+    assert 0 < outcome.written_bytes <= 1.001 * outcome.planned_bytes
+
+
+def test_rates_are_shares_of_the_lasting_peak_and_not_of_what_was_saved_up():
+    (result,) = rehearse("capped", "quick", experiments=["load"]).study.results()
+    assert result.measurements(load_percent=100)["offered_iops"].max() == pytest.approx(
+        1500, rel=0.02
     )
-
-
-@pytest.mark.parametrize(("iops", "is_repeated"), [(1500, False), (2000, True)])
-def test_a_mixed_peak_that_beats_the_cap_is_repeated(iops, is_repeated):
-    warm_ups = WarmUps(Allowance(GIB))
-    warm_ups.use([Cap(direction="write", unit="requests", per_s=1500, saved_s=1, spent_in_s=1)])
-    peak = warm_ups.added_to(plan_of("load", "quick", TB).conditions[0].steps[-1].peak)
-    reads = Direction(MIB, None, 1.5, 0.7 * iops, 0.7 * iops * peak.block_bytes)
-    assert warm_ups.needs_repeat(peak, reads) == is_repeated
 
 
 @pytest.mark.capped

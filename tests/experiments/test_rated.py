@@ -18,10 +18,10 @@ from rig import exhibits_of, findings_table, plan_of, study_of
 USUAL = {"SEQ1M Q8T1", "SEQ1M Q1T1", "RND4K Q32T1", "RND4K Q1T1"}
 
 
-def rated_plan(link, cores=8, capacity=TB, **overrides):
+def rated_plan(link, cores=8, capacity=TB, bytes_per_s=GB, **overrides):
     facts = Facts(kind="folder", basis="measured", identity="x", capacity_bytes=capacity, link=link)
     parameters = Settings().request("rated", overrides).parameters
-    return catalogue()["rated"].plan_for(parameters, Target(facts, cores))
+    return catalogue()["rated"].plan_for(parameters, Target(facts, cores, bytes_per_s=bytes_per_s))
 
 
 def rounds_of(plan):
@@ -39,8 +39,11 @@ def rounds_of(plan):
     ],
 )
 def test_the_nvme_rows_need_the_drive_and_the_cores(link, cores, overrides, more):
-    for rounds in rounds_of(rated_plan(link, cores, **overrides)):
-        assert {step.tags["test"] for step in rounds.steps} == USUAL | more
+    steps = [step for own in rounds_of(rated_plan(link, cores, **overrides)) for step in own.steps]
+    for read_percent in (0, 100):
+        assert {
+            each.tags["test"] for each in steps if each.read_percent == read_percent
+        } == USUAL | more
 
 
 def test_both_experiments_need_1_gib_and_write_10_gb_at_most():
@@ -50,16 +53,16 @@ def test_both_experiments_need_1_gib_and_write_10_gb_at_most():
 
 
 def test_a_stick_gets_a_smaller_span_and_says_so():
-    plan = rated_plan("USB", capacity=64 * GB)
-    assert space_bytes(plan.conditions) == 256 * MIB
+    plan = rated_plan("USB", capacity=64 * GB, bytes_per_s=60 * MB)
+    assert space_bytes(plan.conditions) == 192 * MIB
     assert "not 1 GiB" in plan.departures[0]
     assert space_bytes(rated_plan("USB").conditions) == GIB
 
 
 def test_sequential_passes_do_not_read_what_a_disk_still_has_in_its_buffer():
     reads = rounds_of(rated_plan("SATA"))[0]
-    passes = [step for n in (1, 2, 3) for step in reads.round(n) if step.pattern == "sequential"]
-    starts = sorted(step.offset_bytes for step in passes)
+    passes = [step for n in (1, 2, 3) for step in reads.round(n) if step != reads.lead_in]
+    starts = sorted(step.offset_bytes for step in passes if step.read_percent)
     assert min(later - earlier for earlier, later in pairwise(starts)) > 0.25 * 280 * MB
     assert {step.offset_bytes + step.span_bytes for step in passes} == {GIB}
 
@@ -77,7 +80,7 @@ def test_a_speed_is_bytes_over_time_and_a_passing_flag_is_not_kept():
 
 def test_real_fio_gives_every_figure_and_exhibit(tmp_path):
     drives = [{"name": "d", "folder": str(tmp_path), "spec": {"rated_read_mb_s": 1e6}}]
-    small = {"span": "8MiB", "pass_time": "20ms", "rounds": 1, "write_limit": "16MiB"}
+    small = {"span": "8MiB", "pass_time": "20ms", "rounds": 1, "lead_in": "20ms"}
     study = study_of(tmp_path, drives=drives, experiments={"rated": small})
     table = findings_table(study).set_index(["condition", "metric"])["value"]
     for condition in (f"{row} {way}" for row in USUAL for way in ("read", "write")):

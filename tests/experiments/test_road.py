@@ -16,10 +16,10 @@ def file_steps(plan):
 
 def test_the_review_follows_the_article():
     write, read = file_steps(plan_of("road", "review", 500 * GB))
-    sizes = Counter(write.sizes_bytes.values())
+    sizes = Counter(size for name, size in write.sizes_bytes.items() if name != "lead-in")
     assert (len(sizes), set(sizes.values())) == (16, {25})
     assert (min(sizes), max(sizes)) == pytest.approx((2 * MB, 2 * GB), rel=0.001)
-    assert sum(write.sizes_bytes.values()) == pytest.approx(133.25 * GB, rel=0.001)
+    assert sum(sizes.elements()) == pytest.approx(133.25 * GB, rel=0.001)
     assert read.sizes_bytes == write.sizes_bytes
     assert list(read.sizes_bytes) != list(write.sizes_bytes)
 

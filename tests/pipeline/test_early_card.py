@@ -4,8 +4,6 @@ from argparse import Namespace
 
 import pytest
 
-from drivelab.measure import campaign
-from drivelab.measure.session import Session
 from drivelab.pipeline.stages import measure
 from drivelab.settings.model import Settings
 
@@ -14,7 +12,6 @@ from drivelab.settings.model import Settings
 def test_the_card_comes_between_sync_and_the_rest(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DRIVELAB_LOCK", str(tmp_path / "lock"))
-    monkeypatch.setattr(campaign, "Session", lambda *given, **_: Session(*given, warm_up=False))
     small = Settings(scale="smoke")
     chosen = {
         name: dict(small.request(name, {}).experiment.values_at("smoke"))

@@ -14,10 +14,10 @@ from drivelab.results.public_tables import findings_table, verdicts_table
 from drivelab.values.units import parse_size
 from rehearsal import truths
 from rehearsal.running import DRIVES
-from rehearsal.truths import FAILS, HOLDS, NEAR
+from rehearsal.truths import FAILS, HOLDS, NEAR, UNTESTABLE
 
 TOLERANCE, LEAST_DECIDED = 0.05, 0.9
-LEAST_RATED = 16
+LEAST_RATED, TIME_FACTOR, REPORT_S = 16, 3, 60
 FULL_SIZE = ("review",)
 """The scales at which the articles' conclusions, and nine in ten verdicts, must be reached."""
 _ONE_SPEED = ("rated", "patterns", "depth", "copy", "road")
@@ -47,6 +47,7 @@ def too_few_decided(tally):
 def judge_verdicts(found, name, scale, rows):
     for row in rows:
         claim, verdict = row["claim"], row["verdict"]
+        found.tally.update(tested=verdict != UNTESTABLE, concluded=verdict in (HOLDS, FAILS))
         truth = truths.claims(name).get(claim)
         if truth is None or truth.verdict == NEAR:
             continue
@@ -148,21 +149,28 @@ def judge_capped(found, name, rows, credits_lasted=(False, False)):
             found.failures.append(Failure("not the cap", name, subject, detail))
 
 
-def judge_cost(found, name, outcome):
-    for subject, value, (low, high), unit, size in (
-        ("time", outcome.seconds, outcome.planned_s, "min", 60),
-        ("bytes", outcome.written_bytes, outcome.planned_bytes, "GB", 1e9),
-    ):
-        if not 0.999 * low <= value <= 1.001 * high:
-            detail = f"{value / size:,.1f} {unit}, planned {low / size:,.1f}–{high / size:,.1f}"
-            found.failures.append(Failure("outside the plan", name, subject, detail))
+def judge_cost(found, name, outcome, is_default_set):
+    if outcome.written_bytes > 1.001 * outcome.planned_bytes:
+        detail = (
+            f"{outcome.written_bytes / 1e9:,.1f} GB, promised {outcome.planned_bytes / 1e9:,.1f}"
+        )
+        found.failures.append(Failure("outside the plan", name, "bytes", detail))
+    # The estimate takes the speed after any cache, which one short experiment may never meet.
+    least = 1 / TIME_FACTOR if is_default_set else 0
+    if not least < outcome.seconds / outcome.planned_s < TIME_FACTOR:
+        detail = f"{outcome.seconds / 60:,.1f} min, planned {outcome.planned_s / 60:,.1f}"
+        found.failures.append(Failure("outside the plan", name, "time", detail))
 
 
 def judge_thorough(found, name, rows, outcome):
-    """It keeps to half an hour, and finds a cache that it writes past."""
+    """In a folder it keeps to an hour and 800 GB. It finds a cache that it writes past."""
     spec = DRIVES[name]
-    if outcome.seconds > 1800:
-        found.failures.append(Failure("too long", name, "time", f"{outcome.seconds:,.0f} s"))
+    if not spec.whole and (outcome.seconds > 3600 - REPORT_S or outcome.planned_bytes > 800e9):
+        detail = f"{outcome.seconds:,.0f} s, up to {outcome.planned_bytes / 1e9:,.0f} GB"
+        found.failures.append(Failure("promise broken", name, "thorough", detail))
+    for row in (row for row in rows if "cache-used-up" in row["flags"]):
+        subject = f"{row['experiment']}: {row['condition']}: {row['metric']}"
+        found.failures.append(Failure("inherited a cache", name, subject, ""))
     known = {
         (r["condition"], r["metric"]): r["value"] for r in rows if r["experiment"] == "sustained"
     }
@@ -205,7 +213,7 @@ def judge(rehearsal):
             Failure("refused", name, e, "too little space") for e in outcome.refused
         ]
         if not outcome.errors:
-            judge_cost(found, name, outcome)
+            judge_cost(found, name, outcome, not study.settings.chosen(study.settings.drive(name)))
     concluded = [conclude(study, experiment) for experiment in catalogue()]
     # With every interval, even one too vague to be shown.
     typed = findings_in(study, concluded)
@@ -219,6 +227,7 @@ def judge(rehearsal):
     for name in rehearsal.outcomes.keys() & DRIVES.keys():
         asked = {request.name for request in study.settings.requests(study.settings.drive(name))}
         asked -= set(rehearsal.outcomes[name].refused)
+        asked -= {e for run in study.drive_runs if run.key[0] == name for e in run.record.missing}
         tested = verdicts["claim"].map(experiments).isin(asked) | (
             verdicts["verdict"] != "not testable"
         )

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from drivelab.measure.agenda import Agenda
 from drivelab.measure.campaign import measure
-from drivelab.measure.expectations import cost_range, expectation
-from drivelab.plans.cost import space_bytes
+from drivelab.measure.expectations import expectation
+from drivelab.plans.cost import cost, space_bytes
 from drivelab.results.study import Study
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError
@@ -22,10 +22,10 @@ DRIVES = REVIEWS | TODAY | FOLDERS | VOLUMES
 
 @dataclass
 class Outcome:
-    """What one drive's run took, beside its plan's range for the same."""
+    """What one drive's run took, beside its plan's estimate and its limit."""
 
-    planned_s: tuple = (0, 0)
-    planned_bytes: tuple = (0, 0)
+    planned_s: float = 0
+    planned_bytes: float = 0
     seconds: float = 0
     written_bytes: float = 0
     credits_lasted: tuple = ()
@@ -43,11 +43,11 @@ class Rehearsal:
     cpu_s: dict
 
 
-def planned_range(agenda):
-    """Seconds and bytes, each as (low, high)."""
-    expected = expectation(agenda.listed, agenda.facts, agenda.run_folder.parent)
-    total = cost_range(agenda.conditions, expected)
-    return total.seconds, total.written_bytes
+def planned(agenda):
+    """The seconds that `drivelab plan` expects, and the bytes that it promises not to exceed."""
+    speed, _ = expectation(agenda.listed, agenda.facts, agenda.run_folder.parent)
+    expected = cost(agenda.with_trial(agenda.tasks_at(speed)), speed)
+    return expected.seconds, cost(agenda.with_trial(agenda.tasks)).most_bytes
 
 
 def _values(name, scale, seed, experiments):
@@ -60,20 +60,15 @@ def _values(name, scale, seed, experiments):
     return values | ({"experiments": experiments} if experiments else {})
 
 
-def _only(settings, listed, names):
-    overrides = {request.name: request.overrides for request in settings.requests(listed)}
-    return listed.model_copy(update={"experiments": {name: overrides[name] for name in names}})
-
-
 def _measure(settings, listed):
     """Experiments for which a folder has no room are left out."""
     whole, outcome = Agenda(settings, listed), Outcome()
     room = whole.drive.free_bytes() if whole.drive.is_folder else whole.facts.capacity_bytes
     needs = {task.attempt.name: space_bytes(task.conditions) for task in whole.tasks}
     outcome.refused = [name for name, size in needs.items() if size > room]
-    fitting = [name for name in needs if name not in outcome.refused]
-    agenda = Agenda(settings, _only(settings, listed, fitting))
-    outcome.planned_s, outcome.planned_bytes = planned_range(agenda)
+    fitting = [each for each in settings.requests(listed) if each.name not in outcome.refused]
+    agenda = Agenda(settings, listed, fitting)
+    outcome.planned_s, outcome.planned_bytes = planned(agenda)
     try:
         measure(agenda)
     except DrivelabError as error:

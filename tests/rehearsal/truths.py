@@ -378,10 +378,12 @@ def figures(name):
     shapes = [{"depth": 1}, {"depth": 8}]
     found["copy", "copy", "throughput"] = _between([_film_speed(spec, block=2**23, making_s=0)])
     found["copy", "synthetic", "throughput"] = _between([_film_speed(spec, **s) for s in shapes])
-    deep = Probe(spec, _SPAN).speed(scattered(_SPAN, 32, reads=1), seconds=30)
-    found["depth", "4 KiB random read, depth 32", "iops"] = _between([deep], 4096)
+    deep = [Probe(spec, n).speed(scattered(n, 32, reads=1), seconds=30) for n in (GIB, _SPAN)]
+    found["depth", "4 KiB random read, depth 32", "iops"] = _between(deep, 4096)
     if _linear(spec).verdict == HOLDS:
-        found["road", "write", "rate"] = _between([np.median(_road(spec))])
+        # If speed falls among the last few files, they may be too few to show it.
+        usual, last = (_between([each]) for each in (np.median(_road(spec)), _road(spec)[-1]))
+        found["road", "write", "rate"], found["road", "write", "first-rate"] = usual + last, usual
         read = Probe(spec, _SPAN).speed(sequential(_SPAN, 2**20, reads=1), _SPAN)
         found["road", "read", "rate"] = _between([read])
     sizes = cache_sizes(spec)

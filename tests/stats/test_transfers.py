@@ -99,3 +99,11 @@ def test_files_that_share_a_bucket_steepen_a_slope_but_not_the_overall_rate():
     assert 0.99 * cap < found.value < 1.001 * cap
     assert found.low < cap < found.high
     assert found.n == len(sizes)
+
+
+def test_a_small_change_of_pace_half_way_leaves_a_useful_interval():
+    chance = np.random.default_rng(1)
+    sizes = np.concatenate([chance.permutation(np.geomspace(0.1, 100, 16)) for _ in range(14)])
+    times = sizes / np.repeat([3700, 3300], 112) * chance.normal(1, 0.01, 224)
+    found = rate(sizes, times)
+    assert 2900 < found.low < 3400 < 3600 < found.high < 4200

@@ -44,5 +44,5 @@ def test_the_link_bounds_speed_and_latency(known, speed_mb_s, latency_us, suspec
 
 def test_an_earlier_run_on_zfs_is_flagged_too():
     stored = facts(filesystem="zfs").model_dump(exclude={"hidden_cache"})
-    upgraded = upgraded_plan({"format_version": 1, "facts": stored})["facts"]
+    upgraded = upgraded_plan({"format_version": 1, "facts": stored, "plan": {}})["facts"]
     assert of_speed("read", 1, Facts(**upgraded)) == {Flag.HIDDEN_CACHE}

@@ -10,7 +10,7 @@ import pytest
 
 from drivelab.drives.folder.drive import FolderDrive
 from drivelab.drives.link import Link, LinkSpeed
-from drivelab.measure import agenda, this_machine
+from drivelab.measure import this_machine
 from drivelab.measure.other_io import other_io_share
 from drivelab.measure.transfers import Transfers
 from drivelab.runtime.errors import DrivelabError
@@ -29,6 +29,10 @@ def manifests(folder):
     return [Manifest.model_validate_json(path.read_bytes()) for path in paths]
 
 
+# Time ends these writes long before their limit, which leaves bytes for a repeat.
+WITH_BYTES_TO_SPARE = ROAD | {"rated": {"write_limit": "100GB"}}
+
+
 def sleep_during(monkeypatch, calls):
     """The machine sleeps for a minute in those calls to write or read files, counted from 1."""
     state, files = SimpleNamespace(calls=0, asleep_s=0), Transfers.files
@@ -45,15 +49,14 @@ def sleep_during(monkeypatch, calls):
 
 def test_a_condition_through_which_the_machine_slept_is_measured_again(tmp_path, monkeypatch):
     state = sleep_during(monkeypatch, {2})
-    study_of(tmp_path, scale="smoke", experiments=ROAD)
+    study_of(tmp_path, scale="smoke", experiments=WITH_BYTES_TO_SPARE)
     stored = [each for manifest in manifests(tmp_path) for each in manifest.steps]
     assert state.calls == 2 + sum(each.step.kind == "files" for each in stored)
 
 
 def test_a_repeat_after_sleep_never_exceeds_the_promised_bytes(tmp_path, monkeypatch):
     state = sleep_during(monkeypatch, {2})
-    monkeypatch.setattr(agenda, "SMALL_RESERVE_BYTES", MIB)
-    with pytest.raises(DrivelabError, match=r"slept.*more than was promised.*Run again"):
+    with pytest.raises(DrivelabError, match=r"After a repeat.*more than was promised.*Run again"):
         study_of(tmp_path, scale="smoke", experiments=ROAD)
     assert (state.calls, manifests(tmp_path)) == (2, [])
     study_of(tmp_path, scale="smoke", experiments=ROAD)
@@ -63,8 +66,8 @@ def test_a_repeat_after_sleep_never_exceeds_the_promised_bytes(tmp_path, monkeyp
 def test_a_machine_that_keeps_sleeping_stores_nothing(tmp_path, monkeypatch):
     state = sleep_during(monkeypatch, range(99))
     with pytest.raises(DrivelabError, match=r"slept during each of 3 tries.*lid"):
-        study_of(tmp_path, scale="smoke", experiments=ROAD)
-    assert (state.calls, manifests(tmp_path)) == (3, [])
+        study_of(tmp_path, scale="smoke", experiments=WITH_BYTES_TO_SPARE)
+    assert (state.calls, len(manifests(tmp_path))) == (3, 1)
     assert not list((tmp_path / "scratch").iterdir())
 
 

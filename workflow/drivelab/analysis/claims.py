@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from math import inf
 from typing import Self
 
+from drivelab.plans.plan import Target
 from drivelab.results.findings import Finding
 from drivelab.results.study import ExperimentResult
 from drivelab.stats.intervals import Estimate
 from drivelab.stats.verdicts import Verdict, judge_difference, judge_equivalence
+from drivelab.values.units import format_size
 
 
 @dataclass(frozen=True)
@@ -70,3 +72,11 @@ def speed_holds_over_time(estimate: Callable[[ExperimentResult], Effect | str]) 
     """The road test's claim, on which a longer write has its say too."""
     statement, effect = "Write speed does not fall off", "late speed over early speed"
     return Claim("speed-holds-over-time", statement, effect, estimate, SPEED_HELD, inf)
+
+
+def larger_run(result: ExperimentResult) -> str:
+    """What would write past any cache that the drive may have."""
+    if result.setup.scale in ("smoke", "quick"):
+        return "Use `scale: thorough`."
+    size = format_size(0.4 * Target(result.setup.facts).room_bytes)
+    return f"Run `sustained` with a `size` of {size}, and enough `time` to write that."

@@ -89,7 +89,7 @@ def prepare(study: Study, experiment: str, exhibit: Exhibit | Background) -> Pre
 
 def _on_credits(result: ExperimentResult) -> str | None:
     """A story would credit the drive with the difference between the volume's two speeds."""
-    if result.drive_run.record.burst_caps and Flag.BURST in result.flags():
+    if result.drive_run.record.caps.burst and Flag.BURST in result.flags():
         return f"{result.title} had burst credits here. Figures that mix two speeds are left out."
     return None
 
@@ -100,7 +100,8 @@ def _with_own_text(exhibit: Exhibit, content: Content, results: list[ExperimentR
         for result in results:
             told = [stories.get(result.drive_run), _on_credits(result) or exhibit.story(result)]
             stories[result.drive_run] = " ".join(filter(None, told))
-        content = replace(content, stories=stories)
+        told_of = {drive_run: story for drive_run, story in stories.items() if story}
+        content = replace(content, stories={**content.stories, **told_of})
     if exhibit.ranked_by:
         words, select = exhibit.ranked_by
         found = {each.drive_run: own[0] for each in results if (own := select(each))}

@@ -13,3 +13,11 @@ PEAK_TEMPERATURE = Metric("peak-temperature", "°C", Better.LOWER)
 def latency_percentile(percent: float) -> Metric:
     words = "Median latency" if percent == 50 else f"Latency p{percent:g}"
     return Metric(f"latency-p{percent:g}", "µs", Better.LOWER, words)
+
+
+FIRST_LEVEL = {
+    THROUGHPUT: Metric("first-throughput", "MB/s", words="Speed at first"),
+    IOPS: Metric("first-iops", "IOPS", words="IOPS at first"),
+}
+"""Before a lasting fall. The usual metric is then the lasting level."""
+FIRST_LASTED = Metric("first-lasted", "s", words="First speed lasted")

@@ -1,13 +1,15 @@
 """One figure from the passes or rounds of a workload, given as rows of `measurements`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import nan
 from typing import Any
 
 import pandas as pd
 
+from drivelab.analysis.metrics import FIRST_LASTED, FIRST_LEVEL, IOPS, THROUGHPUT
 from drivelab.results.columns import KEYS
+from drivelab.results.findings import Finding, Tag
 from drivelab.results.study import ExperimentResult
 from drivelab.stats import histogram
 from drivelab.stats.intervals import TIMER_S, Estimate, mean_of_speeds, paired_ratio
@@ -28,8 +30,22 @@ def mean_speed(passes: pd.DataFrame, column: str = "throughput_mb_s") -> Estimat
 
 
 def mean_latency(passes: pd.DataFrame, column: str = "latency_mean_us") -> Estimate:
-    """Weighted by I/O count."""
-    return mean_of_speeds(passes[column], passes["iops"] * _seconds(passes))
+    """Weighted by I/O count. A pass too brief to have a speed still has a latency."""
+    return mean_of_speeds(passes[column], (passes["iops"] * _seconds(passes)).fillna(1))
+
+
+def first_level(
+    result: ExperimentResult, condition: str, lasting: pd.DataFrame, **tags: Tag
+) -> Iterator[Finding]:
+    """If this test's speed fell and stayed down: what it was, and for how long."""
+    if len(passes := result.before_fall(lasting)):
+        figures = {
+            FIRST_LEVEL[THROUGHPUT]: mean_speed(passes),
+            FIRST_LEVEL[IOPS]: mean_speed(passes, "iops"),
+            FIRST_LASTED: Estimate.exact(passes["fell_after_s"].max()),
+        }
+        for metric, figure in figures.items():
+            yield result.finding(condition, metric, figure, usual_flags(passes), **tags)
 
 
 def both_directions(rows: pd.DataFrame) -> pd.DataFrame:
@@ -38,7 +54,9 @@ def both_directions(rows: pd.DataFrame) -> pd.DataFrame:
     passes = by_pass[["iops", "throughput_mb_s", "in_flight"]].sum(skipna=False)
     return passes.assign(
         seconds=by_pass["seconds"].max(),
-        latency_mean_us=1e6 * passes["in_flight"] / passes["iops"],
+        latency_mean_us=(1e6 * passes["in_flight"] / passes["iops"]).fillna(
+            by_pass["latency_mean_us"].mean()
+        ),
     )
 
 

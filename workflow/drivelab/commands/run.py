@@ -18,7 +18,7 @@ Measures what data/raw lacks, then makes results/report.html and results/report.
 The settings are in config/config.yaml, and config/README.md explains them.
 
   drivelab run                                      the default: harmless, and a few minutes
-  drivelab run --config scale=thorough              write past the drive's cache
+  drivelab run --config scale=thorough              an hour's review, past the drive's cache
   drivelab run --config 'experiments=[rated,sync]'  only these experiments
   drivelab run --config run=after                   measure afresh, under a new name
   drivelab run --config 'compare=[before,after]'    compare stored runs; measures nothing

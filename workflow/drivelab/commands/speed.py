@@ -4,7 +4,6 @@ import argparse
 import shlex
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
 from drivelab.runtime import shipped
@@ -51,13 +50,12 @@ def _require_place(keep: Path) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    began_s = time.monotonic()
     stop_on_signals()
     require("fio", _OLDEST_FIO)
     keep = arguments.keep and arguments.keep.absolute()
     if keep:
         _require_place(keep)
-    # These take seconds to load, which the test must know of in order to end in time.
+    # Late, so that a refusal above comes at once.
     from drivelab.settings.model import ListedDrive, Settings
     from drivelab.speed import layouts
     from drivelab.speed.card import card_of
@@ -66,9 +64,7 @@ def main(arguments: argparse.Namespace) -> int:
     drive = ListedDrive(name=_NAME, folder=arguments.folder.absolute())
     with tempfile.TemporaryDirectory(prefix="drivelab-") as raw:
         settings = Settings(drives=[drive], stored=Path(raw))
-        measure_briefly(
-            settings, spent_s=time.monotonic() - began_s, expendable=arguments.files_are_expendable
-        )
+        measure_briefly(settings, expendable=arguments.files_are_expendable)
         card = card_of(settings, drive)
         if arguments.json:
             print(layouts.as_json(card))

@@ -120,6 +120,8 @@ def _why_not_compared(key: Key, baseline: _Side, side: _Side, on_purpose: Sequen
     differing = differences(setups, on_purpose)
     if len({setup.facts.kind for setup in setups}) > 1:
         differing.append("the kind of drive")
+    if len({each.tag("size_mb") for each in both}) > 1:
+        differing.append("the size that was timed")
     differing += [
         what
         for flag, what in _OTHER_PATHS.items()

@@ -119,5 +119,7 @@ class Machine(ABC):
     def share_a_drive(self, file: Path, folder: Path) -> bool: ...
 
     @abstractmethod
-    def copy(self, source: Path | None, target: Path | None, size_bytes: int) -> Copied:
+    def copy(
+        self, source: Path | None, target: Path | None, size_bytes: int, lead_in_bytes: int = 0
+    ) -> Copied:
         """A timed copy. With no source it writes from memory, and with no target it only reads."""

@@ -40,4 +40,6 @@ def rated_speed(settings: DriveSettings) -> float | None:
     """The expected sequential write speed in bytes a second, where the settings give one."""
     if settings.spec.rated_write_mb_s:
         return settings.spec.rated_write_mb_s * MB
+    if settings.simulated:
+        return model_named(settings.simulated).lasting_write_speed
     return model_parameters(settings).model_dump()["write_speed"] if settings.emulated else None

@@ -104,7 +104,13 @@ class SimulatedMachine(Machine):
     def share_a_drive(self, file: Path, folder: Path) -> bool:
         return file.parent == folder
 
-    def copy(self, source: Path | None, target: Path | None, size_bytes: int) -> Copied:
+    def copy(
+        self, source: Path | None, target: Path | None, size_bytes: int, lead_in_bytes: int = 0
+    ) -> Copied:
         """A source on another drive is taken to be incompressible, and as fast as memory."""
         own_source = source if source and source.parent == FOLDER else None
-        return Copied(self._volume.copy(own_source, target, size_bytes), compressed_share=1)
+        progress = self._volume.copy(own_source, target, lead_in_bytes) if lead_in_bytes else []
+        began_s = progress[-1][0] if progress else 0
+        rest = self._volume.copy(own_source, target, size_bytes - lead_in_bytes, lead_in_bytes)
+        progress += [(began_s + seconds, lead_in_bytes + done) for seconds, done in rest]
+        return Copied(progress, compressed_share=1)

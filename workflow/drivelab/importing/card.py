@@ -18,7 +18,8 @@ _N = r"(\d{1,3}(?:,\d{3}){0,3}(?:\.\d{1,9})?)"
 # The ± may have been through a wrong encoding.
 _MARGIN = r"\s+[^\d\s|]{0,6}?(?:\?|[\d.]{1,6}%)"
 _FIGURES = re.compile(rf"[\s|]+{_N}{_MARGIN}" * 4)
-_SYNC = re.compile(rf"99%\swithin\s{_N}\sms{_MARGIN},\s+mean\s+{_N}\s+ms,\s+{_N}\s+a\s+second")
+_BOUND = rf"(?:{_MARGIN}|\s+\(at\s+(?:most|least)\s+[\d,.]{{1,16}}\))"
+_SYNC = re.compile(rf"99%\swithin\s{_N}\sms{_BOUND},\s+mean\s+{_N}\s+ms,\s+{_N}\s+a\s+second")
 _TITLE = re.compile(r"drivelab\sspeed\s(\d[\w.+]*),\swith\sfio\s(\d[\w.+-]*)")
 _ETCD_BLOCK_BYTES = 2300
 

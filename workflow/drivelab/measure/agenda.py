@@ -1,27 +1,29 @@
 """What is left to measure on a drive: the settings set against what is stored."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from drivelab.drives.base import Drive, Facts
 from drivelab.drives.folder.files_at_risk import refusal
 from drivelab.drives.opening import open_drive
-from drivelab.measure.allowance import RESERVE_BYTES, SMALL_RESERVE_BYTES
 from drivelab.measure.host import is_this_machine
 from drivelab.plans.cost import space_bytes
-from drivelab.plans.plan import Condition, Target
+from drivelab.plans.plan import Condition, Plan, Target, fill
+from drivelab.plans.steps import Fio
 from drivelab.plans.thin import growth_bytes, safe_plan
 from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.model import SCRATCH, ListedDrive, Request, Settings, default_experiments
 from drivelab.store.attempt import Attempt, attempts_in
-from drivelab.store.records import StoredPlan
+from drivelab.store.records import FORMAT_VERSION, StoredPlan
 from drivelab.store.room import require_room
-from drivelab.values.units import TB
+from drivelab.values.units import MB, MIB, TB, align_down
 
 _SUPPOSED_CAPACITY_BYTES = 2 * TB
+_TRIAL_S, _TRIAL_BYTES = 1.2, 256 * MIB
 
 
 @dataclass(frozen=True)
@@ -54,19 +56,21 @@ def _differences(request: Request, stored: StoredPlan) -> list[str]:
         if key == "job_text"
         else f"{request.name}.{key} was {stored.parameters.get(key)}, and is now {now.get(key)}"
         for key in sorted({*stored.overridden, *request.overrides})
-        if stored.parameters.get(key) != now.get(key)
+        if key in now and stored.parameters.get(key) != now[key]
     ]
 
 
 class Agenda:
     """The drive itself is looked at only if something remains, or it is named differently."""
 
-    def __init__(self, settings: Settings, listed: ListedDrive) -> None:
+    def __init__(
+        self, settings: Settings, listed: ListedDrive, requests: list[Request] | None = None
+    ) -> None:
         self.listed, self._settings = listed, settings
         run_folder = settings.store_of(listed) / listed.name / settings.run_name
         self._asked = [
             (request, attempt)
-            for request in settings.requests(listed)
+            for request in requests or settings.requests(listed)
             # Tidying reports damage. Only `redo` measures such an experiment again.
             if not (attempt := Attempt(run_folder, request.name, request.attempt)).is_damaged()
         ]
@@ -109,10 +113,16 @@ class Agenda:
                     f"{'; '.join(differences)}. Change them back, choose a new `run`, or keep "
                     f"both with `redo: {{{request.name}: {attempt.number + 1}}}`."
                 )
-            moved = stored is not None and stored.location != _location(self.listed)
-            lapsed = differences or (moved and not attempt.finished())
+            lapsed = stored and (differences or self._has_lapsed(request, attempt, stored))
             found.append((request, attempt, None if lapsed else stored))
         return found
+
+    def _has_lapsed(self, request: Request, attempt: Attempt, stored: StoredPlan) -> bool:
+        if attempt.finished():
+            return False
+        is_outdated = bool(stored.plan.conditions) and stored.format_version < FORMAT_VERSION
+        is_now_wanted = stored.plan.skipped and request.is_named
+        return is_outdated or is_now_wanted or stored.location != _location(self.listed)
 
     @property
     def starts_anew(self) -> bool:
@@ -130,6 +140,10 @@ class Agenda:
 
     @cached_property
     def tasks(self) -> list[Task]:
+        """New plans are those for the fastest drive, which need the most space and wear."""
+        return self.tasks_at(inf)
+
+    def tasks_at(self, bytes_per_s: float) -> list[Task]:
         if not self.has_work:
             return []
         tasks = []
@@ -139,7 +153,7 @@ class Agenda:
             if stored and self._still_fits(attempt, stored):
                 tasks.append(Task(attempt, stored, is_new=False))
             else:
-                tasks.append(Task(attempt, self.planned(request, self.facts), is_new=True))
+                tasks.append(Task(attempt, self.planned(request, self.facts, bytes_per_s), True))
         return tasks
 
     def _still_fits(self, attempt: Attempt, stored: StoredPlan) -> bool:
@@ -155,14 +169,18 @@ class Agenda:
     def conditions(self) -> list[Condition]:
         return [condition for task in self.tasks for condition in task.conditions]
 
-    @property
-    def is_smoke(self) -> bool:
-        return all(task.stored.scale == "smoke" for task in self.tasks)
+    @cached_property
+    def trial(self) -> Fio | None:
+        """A first write that gives the drive's rough speed, if any size depends on that."""
+        if self.tasks_at(MB) == self.tasks:
+            return None
+        size_bytes = align_down(min(space_bytes(self.conditions), _TRIAL_BYTES), MIB) or MIB
+        limits = {"seconds": _TRIAL_S, "limit_bytes": size_bytes}
+        return fill(size_bytes, name="trial").model_copy(update=limits)
 
-    @property
-    def reserve_bytes(self) -> int:
-        """What the run may write besides its plans."""
-        return SMALL_RESERVE_BYTES if self.is_smoke or self.listed.emulated else RESERVE_BYTES
+    def with_trial(self, tasks: list[Task]) -> list[Condition]:
+        first = [Condition(name="trial", steps=[self.trial])] if self.trial else []
+        return first + [condition for task in tasks for condition in task.conditions]
 
     def estimated_conditions(self) -> list[Condition]:
         """What remains, as well as it can be told without the drive: for a job's time limit."""
@@ -176,11 +194,28 @@ class Agenda:
             for condition in attempt.unfinished(stored or self.planned(request, supposed))
         ]
 
-    def planned(self, request: Request, facts: Facts) -> StoredPlan:
+    def _why_skipped(self, request: Request, facts: Facts) -> str | None:
+        """A smoke run tries every experiment, and an emulated drive is small enough for all."""
+        if request.scale == "smoke" or self.listed.emulated:
+            return None
+        return request.experiment.why_skipped(Target(facts), request.scale)
+
+    def why_too_small(self, task: Task) -> str | None:
+        """Of an experiment that runs only because the user named it."""
+        request = next(request for request, attempt in self._asked if attempt == task.attempt)
+        return self._why_skipped(request, self.facts) if task.stored.plan.scaled_down else None
+
+    def planned(self, request: Request, facts: Facts, bytes_per_s: float = inf) -> StoredPlan:
         flash_bytes = self.listed.spec.flash or facts.flash_bytes
         facts = facts.model_copy(update={"flash_bytes": flash_bytes})
         machine = self.drive.machine if self.listed.simulated else None
         target = Target(facts, machine.host().cores if machine else os.cpu_count() or 1)
+        plan, in_full = (
+            safe_plan(request.experiment, request.parameters, each, request.overrides)
+            for each in (replace(target, bytes_per_s=bytes_per_s), target)
+        )
+        if not request.is_named and (reason := self._why_skipped(request, facts)):
+            plan = in_full = Plan(unavailable=reason, skipped=True)
         return StoredPlan(
             experiment=request.experiment.name,
             scale=request.scale,
@@ -188,8 +223,8 @@ class Agenda:
             overridden=sorted(request.overrides),
             location=_location(self.listed),
             facts=facts,
-            plan=safe_plan(request.experiment, request.parameters, target, request.overrides),
-            default_experiments=default_experiments(request.scale),
+            plan=plan.model_copy(update={"fitted": plan != in_full}),
+            default_experiments=default_experiments(),
         )
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from drivelab.drives.machine import Machine
-from drivelab.measure.agenda import Agenda
+from drivelab.measure.agenda import Agenda, Task
 from drivelab.measure.executor import Execution
 from drivelab.measure.progress import Progress
 from drivelab.measure.session import Session
@@ -25,48 +25,56 @@ def measure(agenda: Agenda, remark: Remark = lambda _: "") -> bool:
         require("fio")
     with machine_of(agenda.drive) as machine:
         agenda.check()
-        for task in agenda.tasks:
-            if task.is_new:
-                task.attempt.store_plan(task.stored)
-        return _run_conditions(agenda, machine, remark)
+        return measure_checked(agenda, machine, remark)
 
 
-def _run_conditions(agenda: Agenda, machine: Machine, remark: Remark) -> bool:
-    queue = [(task.attempt, each) for task in agenda.tasks for each in task.conditions]
-    # One that waits for a restart goes first: any other would clear its files away.
-    queue.sort(key=lambda entry: not entry[0].is_paused(entry[1].name))
+def measure_checked(agenda: Agenda, machine: Machine, remark: Remark = lambda _: "") -> bool:
+    """For an agenda that has passed its guards."""
 
     def is_paused() -> bool:
-        return any(attempt.is_paused(condition.name) for attempt, condition in queue)
+        return any(t.attempt.is_paused(each.name) for t in agenda.tasks for each in t.conditions)
 
-    if not queue:
+    if not agenda.conditions:
+        _store_plans(agenda.tasks)
         return True
-    drive, last = agenda.drive, dict(queue)
-    session = Session(
-        drive,
-        agenda.facts,
-        machine,
-        agenda.conditions,
-        reserve_bytes=agenda.reserve_bytes,
-        warm_up=not agenda.is_smoke,
-    )
-    expected_s = cost(agenda.conditions, assumed_speed(agenda.listed)).seconds
+    promised_bytes = cost(agenda.with_trial(agenda.tasks)).most_bytes
+    session = Session(agenda.drive, agenda.facts, machine, promised_bytes)
     try:
-        drive.attach(keep_files=is_paused())
-        # A simulation takes seconds, whatever its plan would take.
-        quiet = bool(agenda.listed.simulated)
-        with Progress(agenda.listed.name, expected_s, quiet=quiet) as progress:
-            for attempt, condition in queue:
-                where = f"{attempt.name}/{condition.name}"
-                progress.begin_condition(where)
-                try:
-                    if not Execution(session, attempt, condition, progress).run():
-                        return False
-                except (DrivelabError, OSError) as error:
-                    raise DrivelabError(f"{where}: {error}") from None
-                if condition is last[attempt] and (text := remark(attempt.name)):
-                    progress.show(text)
-        return True
+        agenda.drive.attach(keep_files=is_paused())
+        tasks = agenda.tasks
+        # The trial would clear away the files that wait for a restart.
+        if agenda.trial and not is_paused():
+            session.find_rough_speed(agenda.trial)
+            tasks = agenda.tasks_at(session.rough_bytes_per_s)
+        _store_plans(tasks)
+        return _run_tasks(tasks, session, remark)
     finally:
         with postponed():
-            drive.detach(keep_files=is_paused())
+            agenda.drive.detach(keep_files=is_paused())
+
+
+def _store_plans(tasks: list[Task]) -> None:
+    for task in tasks:
+        if task.is_new:
+            task.attempt.store_plan(task.stored)
+
+
+def _run_tasks(tasks: list[Task], session: Session, remark: Remark) -> bool:
+    queue = [(task.attempt, each) for task in tasks for each in task.conditions]
+    # One that waits for a restart goes first: any other would clear its files away.
+    queue.sort(key=lambda entry: not entry[0].is_paused(entry[1].name))
+    listed, last = session.drive.settings, dict(queue)
+    expected_s = cost((each for _, each in queue), assumed_speed(listed)).seconds
+    # A simulation takes seconds, whatever its plan would take.
+    with Progress(listed.name, expected_s, quiet=bool(listed.simulated)) as progress:
+        for attempt, condition in queue:
+            where = f"{attempt.name}/{condition.name}"
+            progress.begin_condition(where)
+            try:
+                if not Execution(session, attempt, condition, progress).run():
+                    return False
+            except (DrivelabError, OSError) as error:
+                raise DrivelabError(f"{where}: {error}") from None
+            if condition is last[attempt] and (text := remark(attempt.name)):
+                progress.show(text)
+    return True

@@ -71,8 +71,10 @@ def compressed_share(read: Reader, size_bytes: int) -> float:
     return packed / max(raw, 1)
 
 
-def timed_copy(read: Reader, target: Path | None, size_bytes: int) -> list[tuple[float, int]]:
-    """Seconds and bytes done after each chunk; the last includes the flush.
+def timed_copy(
+    read: Reader, target: Path | None, size_bytes: int, lead_in_bytes: int = 0
+) -> list[tuple[float, int]]:
+    """Seconds and bytes done after each chunk; the last includes a flush, as does the lead-in's.
 
     The next chunk is read while this one is written, so the slower side alone sets the pace.
     """
@@ -95,6 +97,8 @@ def timed_copy(read: Reader, target: Path | None, size_bytes: int) -> list[tuple
                 padded = buffers[turn % 2][: -(-count // _ALIGNMENT) * _ALIGNMENT]
                 if os.pwrite(descriptor, padded, offset) < len(padded):
                     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+                if offset < lead_in_bytes <= offset + count:
+                    flush(descriptor)
             progress.append((time.perf_counter() - start, offset + count))
         if descriptor is not None:
             os.ftruncate(descriptor, size_bytes)

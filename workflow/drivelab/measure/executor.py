@@ -10,7 +10,6 @@ from drivelab.drives.base import Health
 from drivelab.drives.link import Link, fastest
 from drivelab.fio.results.model import Direction
 from drivelab.measure import repeats
-from drivelab.measure.allowance import Allowance
 from drivelab.measure.progress import Progress
 from drivelab.measure.sampler import Sampler
 from drivelab.measure.session import Session
@@ -31,23 +30,6 @@ class _SleptError(Exception):
     """The drive rested and cooled meanwhile, so the steps no longer follow from each other."""
 
 
-class _CreditsEndedError(Exception):
-    """The volume had two speeds, which must not be averaged."""
-
-
-def _require_repeatable(sleeps: int, allowance: Allowance) -> None:
-    if sleeps == _MOST_TRIES:
-        raise DrivelabError(
-            f"The machine slept during each of {_MOST_TRIES} tries. Plug it in, leave its lid "
-            "open and turn automatic sleep off, then run again."
-        )
-    if allowance.is_overdrawn:
-        raise DrivelabError(
-            "The machine slept, and a repeat could write more than was promised. Run again to "
-            "repeat it; all that came before is stored."
-        )
-
-
 def _health_totals(health: Health | None) -> dict[str, float]:
     names = {"flash_written_bytes", "throttle_events"}
     return health.model_dump(include=names, exclude_none=True) if health else {}
@@ -64,33 +46,22 @@ class Execution:
 
     def run(self) -> bool:
         """Store the condition and return True, or stop for a restart and return False."""
-        allowance, name = self._session.allowance, self._condition.name
-        sleeps = 0
-        while True:
+        for _ in range(_MOST_TRIES):
+            self._transfers = self._session.transfers(self._folder)
             try:
-                is_stored = self._try()
+                return self._try()
             except _SleptError:
-                sleeps += 1
+                name = self._condition.name
                 print(f"The machine slept, so {name} does not count.", file=sys.stderr)
                 self._drive.reset()
-                allowance.settle(self._written_bytes)
-                _require_repeatable(sleeps, allowance)
-            except _CreditsEndedError:
-                print(f"Burst credits ran out, so {name} is measured again.", file=sys.stderr)
-                allowance.settle(self._written_bytes)
-            else:
-                allowance.settle(self._written_bytes, cost([self._condition]).most_bytes)
-                return is_stored
-
-    @property
-    def _written_bytes(self) -> float:
-        return self._transfers.written_bytes
+            finally:
+                self._session.left_bytes -= self._transfers.written_bytes
+        raise DrivelabError(
+            f"The machine slept during each of {_MOST_TRIES} tries. Plug it in, leave its lid "
+            "open and turn automatic sleep off, then run again."
+        )
 
     def _try(self) -> bool:
-        if not self._is_paused():
-            self._session.look_for_caps(self._progress)
-        self._session.release_unusable(self._condition)
-        self._transfers = self._session.transfers(self._folder)
         self._records: list[StepRecord] = []
         self._link: Link | None = None
         self._asleep_s = self._machine.disturbances().asleep_s
@@ -109,8 +80,6 @@ class Execution:
             self._attempt.pause(manifest)
             return False
         ending = {"finished": self._machine.date(), "health_after": self._drive.health()}
-        if self._session.credits_ended(self._progress):
-            raise _CreditsEndedError
         self._attempt.finish(manifest.model_copy(update=ending))
         self._drive.reset()
         return True
@@ -137,13 +106,11 @@ class Execution:
             identity=facts.identity,
             filesystem=facts.filesystem,
             health_before=self._drive.health(),
-            caps=self._session.caps_seen,
         )
         return manifest, self._condition.steps
 
     def _resume(self) -> tuple[Manifest, list[s.Step]]:
         manifest = self._attempt.resume(self._condition.name)
-        self._session.warm_ups.use(manifest.caps)
         paused_s = max((each.started_s + each.seconds for each in manifest.steps), default=0)
         restarted = psutil.boot_time() > manifest.started.timestamp() + paused_s
         self._records = [*manifest.steps, StepRecord(step=s.Restart(), restarted=restarted)]
@@ -168,10 +135,7 @@ class Execution:
                 case s.RisingLoad():
                     repeats.at_rising_rates(step, run)
                 case s.Rounds():
-                    rounds = self._session.warm_ups.fewer(step)
-                    self._progress.end_rounds(
-                        rounds, repeats.until_precise(rounds, run, self._machine)
-                    )
+                    repeats.in_rounds(step, run, self._machine)
                 case _:
                     self._record([step], sampler, partial(self._perform_one, step))
         return False

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from math import inf
 from pathlib import Path
 from string import Template
 
@@ -62,8 +63,6 @@ def workload(
     options.append(f"--percentile_list={_PERCENTILES}")
     if step.read_percent == 100:
         options.append("--readonly")
-    if step.warm_up_s:
-        options.append(f"--ramp_time={round(step.warm_up_s * 1000)}ms")
     if step.arrivals:
         options += ["--rate_iops={},{}".format(*step.arrivals), "--rate_process=poisson"]
     if step.sync_each:
@@ -77,11 +76,13 @@ def workload(
             f"--buffer_compress_percentage={step.compressible_percent}",
             f"--buffer_compress_chunk={_PAGE}",
         ]
-    transfers = (step.most_bytes or float("inf")) / step.block_bytes
+    transfers = (step.most_bytes or inf) / step.block_bytes
     if step.log == "progress" and transfers <= MOST_LOGGED_TRANSFERS:
         options += [f"--write_lat_log={output}", "--log_offset=1", "--log_issue_time=1"]
-    elif step.log == "completions":
-        options.append(f"--write_lat_log={output}")
+    elif step.is_pass:
+        # Of fio's logs, only that of histograms counts requests exactly, and at no cost.
+        options += [f"--write_hist_log={output.with_name(step.name)}", "--log_hist_coarseness=6"]
+        options.append(f"--log_hist_msec={step.pass_interval_ms}")
     elif step.log:
         window = round(step.log_interval_s * 1000)
         # fio logs at the shortest of these windows.

@@ -13,11 +13,7 @@ _LEAST_COUNTABLE_WRITE_BYTES = 128 * KIB
 
 
 def other_io_share(
-    before: Traffic | None,
-    after: Traffic | None,
-    results: Results,
-    block_bytes: int,
-    warm_up_bytes: float = 0,
+    before: Traffic | None, after: Traffic | None, results: Results, block_bytes: int
 ) -> float:
     """From the drive's totals of bytes read and written. It errs towards too little."""
     # A filesystem rounds smaller transfers up to whole pages.
@@ -31,5 +27,5 @@ def other_io_share(
     # For small writes, the filesystem's own bookkeeping can outweigh the data.
     if not ours["write"] or block_bytes >= _LEAST_COUNTABLE_WRITE_BYTES:
         others += max(after[1] - before[1] - ours["write"], 0)
-    others = max(others - warm_up_bytes - _OUR_EXTRA_BYTES, 0)
+    others = max(others - _OUR_EXTRA_BYTES, 0)
     return round(others / max(others + sum(ours.values()), 1), 3)

@@ -1,45 +1,30 @@
 """What would run, for how long, writing how much and destroying what."""
 
-from collections.abc import Callable
-
 from drivelab.measure.agenda import Agenda, Task
-from drivelab.measure.expectations import Expectation, cost_range, expectation
-from drivelab.plans.cost import space_bytes
+from drivelab.measure.expectations import expectation
+from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.plan import Condition
 from drivelab.plans.steps import actions_in
 from drivelab.plans.wording import describe
 from drivelab.values.units import MB, format_duration, format_number, format_size
 
 
-def _between(ends: tuple[float, float], write: Callable[[float], str]) -> str:
-    low, high = (write(float(f"{end:.2g}")) for end in ends)
-    return low if low == high else f"{low} to {high}"
+def _totals(conditions: list[Condition], largest: list[Condition], bytes_per_s: float) -> str:
+    """`largest` are the same conditions as the fastest drive would get them."""
+    expected, most = cost(conditions, bytes_per_s), cost(largest)
+    seconds, written = (float(f"{n:.2g}") for n in (expected.seconds, expected.written_bytes))
+    text = f"about {format_duration(seconds)}, needs {format_size(space_bytes(largest))}, writes "
+    if not most.bounded:
+        return f"{text}about {format_size(written)}"
+    text += f"at most {format_size(most.most_bytes)}"
+    return f"{text} (about {format_size(written)})" if written < 0.8 * most.most_bytes else text
 
 
-def _totals(conditions: list[Condition], expected: Expectation, reserve_bytes: int = 0) -> str:
-    total = cost_range(conditions, expected, reserve_bytes)
-    low, high = map(format_size, total.written_bytes)
-    written = f"at most {high}" if total.is_limited else f"up to about {high}"
-    return (
-        f"{_between(total.seconds, format_duration)}, "
-        f"needs {format_size(space_bytes(conditions))}, writes {written}"
-        + ("" if low == high else f" (at least {low})")
-    )
-
-
-def _wear(agenda: Agenda, expected: Expectation) -> str:
-    low, high = cost_range(agenda.conditions, expected, agenda.reserve_bytes).written_bytes
-    capacity, endurance = agenda.facts.capacity_bytes, agenda.listed.spec.endurance
-    text = f"{_between((low / capacity, high / capacity), '{:g}'.format)} drive writes"
-    if endurance:
-        shares = _between((100 * low / endurance, 100 * high / endurance), "{:g}%".format)
-        text += f", or {shares} of its endurance"
+def _wear(agenda: Agenda, written_bytes: float) -> str:
+    text = f"about {format_number(written_bytes / agenda.facts.capacity_bytes, 2)} drive writes"
+    if endurance := agenda.listed.spec.endurance:
+        text += f", or {format_number(100 * written_bytes / endurance, 2)}% of its endurance"
     return text
-
-
-def _assumed(expected: Expectation) -> str:
-    speeds = (format_number(pace.bytes_per_s / MB, 2) for pace in (expected.slow, expected.fast))
-    return f"{' to '.join(speeds)} MB/s, to cover {expected.source}"
 
 
 def _consequence(agenda: Agenda) -> str:
@@ -74,19 +59,19 @@ def preview(agenda: Agenda, *, detailed: bool = False) -> str:
     if not agenda.has_work:
         return f"{agenda.listed.name}: nothing to measure"
     lines = [f"{agenda.listed.name}: {_consequence(agenda)}"]
-    if agenda.listed.simulated and not detailed:
-        return f"{lines[0]}, which takes seconds"
-    expected = expectation(agenda.listed, agenda.facts, agenda.run_folder.parent)
-    for task in agenda.tasks:
-        reason = task.stored.plan.unavailable
-        summary = f"skipped. {reason}" if reason else _totals(task.conditions, expected)
+    speed, source = expectation(agenda.listed, agenda.facts, agenda.run_folder.parent)
+    tasks = agenda.tasks_at(speed)
+    for task, largest in zip(tasks, agenda.tasks, strict=True):
+        plan = task.stored.plan
+        summary = f"skipped. {plan.unavailable}" if plan.unavailable else ""
+        summary = summary or _totals(task.conditions, largest.conditions, speed)
         lines.append(f"  {task.attempt.name:<16} {summary}")
+        if doubt := agenda.why_too_small(task):
+            lines.append(f"  {'':<16} Too small to tell much. {doubt}")
         if detailed:
             lines += _details(task, in_folder=agenda.drive.is_folder)
-    reserve = format_size(agenda.reserve_bytes)
-    lines.append(f"  {'Reserve':<16} {reserve}, to look for caps, to warm up and to repeat")
-    total = _totals(agenda.conditions, expected, agenda.reserve_bytes)
-    lines.append(f"  {'In all':<16} {total}")
-    lines.append(f"  {'Wear':<16} {_wear(agenda, expected)}")
-    lines.append(f"  {'Assumed':<16} {_assumed(expected)}")
+    expected, most = agenda.with_trial(tasks), agenda.with_trial(agenda.tasks)
+    lines.append(f"  {'In all':<16} {_totals(expected, most, speed)}")
+    lines.append(f"  {'Wear':<16} {_wear(agenda, cost(expected, speed).written_bytes)}")
+    lines.append(f"  {'Assumed':<16} writes of {format_number(speed / MB, 2)} MB/s: {source}")
     return "\n".join(lines)

@@ -7,8 +7,6 @@ from typing import Self
 
 from tqdm import tqdm
 
-from drivelab.measure.repeats import Passes
-from drivelab.plans.steps import Rounds
 from drivelab.values.units import format_duration
 
 
@@ -47,9 +45,6 @@ class Progress:
     def begin_step(self, description: str, expected_s: float) -> None:
         self._done_s += self._step_s
         self._step, self._step_s, self._step_began = description, expected_s, time.monotonic()
-
-    def end_rounds(self, rounds: Rounds, passes: Passes) -> None:
-        """For a subclass that shows results as they come."""
 
     def show(self, text: str) -> None:
         """Prints above the bar."""

@@ -1,9 +1,8 @@
 """The steps that repeat others, and the rules by which they stop."""
 
 import math
-import statistics
-from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import batched
 
 from drivelab.drives.machine import Machine
 from drivelab.fio.results.model import Direction
@@ -11,8 +10,6 @@ from drivelab.plans.steps import Fio, RisingLoad, Rounds, UntilSteady, UntilWorn
 
 type Run = Callable[[list[Fio]], list[Direction]]
 """Runs and records steps in one launch, and gives the first direction of each."""
-type Passes = dict[str, list[Direction]]
-"""What each step of some rounds moved, by its name."""
 
 _LEVEL_RUNS, _LEVEL_SHARE = 3, 0.05
 # fio's shared memory limits the workers of one launch, on an Intel Mac most of all.
@@ -67,34 +64,11 @@ def _launches(steps: list[Fio], machine: Machine) -> Iterator[list[Fio]]:
     yield launch
 
 
-def _half_width(rounds: Rounds, passes: Passes) -> float:
-    from drivelab.stats.intervals import mean_of_speeds, paired_ratio
-
-    speeds = {name: [each.bandwidth_bytes_per_s for each in own] for name, own in passes.items()}
-    if rounds.pair:
-        found = [paired_ratio(*(speeds[name] for name in rounds.pair))]
-    else:
-        found = [mean_of_speeds(each) for each in speeds.values()]
-    return statistics.median(math.log(each.high / each.value) for each in found)
-
-
-def until_precise(rounds: Rounds, run: Run, machine: Machine) -> Passes:
-    passes: Passes = defaultdict(list)
-    most_a_round = sum(step.most_bytes or 0 for step in rounds.steps if step.read_percent < 100)
-    done, written, began_s = 0, 0, machine.now_s()
-    while done < rounds.least_rounds or not _half_width(rounds, passes) <= rounds.precision:
-        count = min(rounds.rounds_a_launch, rounds.most_rounds - done)
-        if rounds.budget_bytes and most_a_round:
-            count = min(count, max((rounds.budget_bytes - written) // most_a_round, not done))
-        if rounds.budget_s and done:
-            spent_s = machine.now_s() - began_s
-            count = min(count, int((rounds.budget_s - spent_s) / spent_s * done))
-        if count < 1:
-            break
-        steps = [step for more in range(1, count + 1) for step in rounds.round(done + more)]
-        for launch in _launches(steps, machine):
-            for step, moved in zip(launch, run(launch), strict=True):
-                passes[step.name.rpartition(".")[0]].append(moved)
-                written += moved.io_bytes if step.read_percent < 100 else 0
-        done += count
-    return passes
+def in_rounds(rounds: Rounds, run: Run, machine: Machine) -> None:
+    began_s = machine.now_s()
+    for numbers in batched(range(1, rounds.rounds + 1), rounds.rounds_a_launch):
+        done, spent_s = numbers[0] - 1, machine.now_s() - began_s
+        if done and spent_s / done * numbers[-1] > (rounds.budget_s or math.inf):
+            return
+        for launch in _launches([step for n in numbers for step in rounds.round(n)], machine):
+            run(launch)

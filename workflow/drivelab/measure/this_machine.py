@@ -132,8 +132,10 @@ class ThisMachine(Machine):
         disks = {*theirs.disks, *theirs.backing_disks}
         return not disks.isdisjoint(ours.disks + ours.backing_disks)
 
-    def copy(self, source: Path | None, target: Path | None, size_bytes: int) -> Copied:
+    def copy(
+        self, source: Path | None, target: Path | None, size_bytes: int, lead_in_bytes: int = 0
+    ) -> Copied:
         reader = copying.file_reader(source) if source else copying.memory_reader(size_bytes)
         with reader as read:
-            progress = copying.timed_copy(read, target, size_bytes)
+            progress = copying.timed_copy(read, target, size_bytes, lead_in_bytes)
             return Copied(progress, copying.compressed_share(read, size_bytes))

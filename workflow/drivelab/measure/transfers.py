@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -15,26 +15,23 @@ from typing import NamedTuple
 from drivelab.drives.base import Drive
 from drivelab.drives.machine import Machine
 from drivelab.fio.acceptance import accepted_results, why_rejected
-from drivelab.fio.results.model import Direction, Job
+from drivelab.fio.results.model import Direction
 from drivelab.fio.results.reading import Results
 from drivelab.measure import launch as launches
-from drivelab.measure.allowance import Allowance
 from drivelab.measure.other_io import other_io_share
 from drivelab.measure.own_job import adapted_job, has_cached_writes, run_own_job
 from drivelab.measure.page_cache import PROBE_BYTES, PROBE_FILE
-from drivelab.measure.warm_up import WarmUps
 from drivelab.plans.cost import FAIR_SPEED, step_cost
-from drivelab.plans.steps import WARM_UP_FILE, Copy, Files, Fio, OwnJob, Replay
+from drivelab.plans.steps import Copy, Files, Fio, OwnJob, Replay
+from drivelab.results.passes import pass_figures
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError
-from drivelab.store.records import GROW_FILE, Launch, StepRecord
+from drivelab.store.records import GROW_FILE, PASS_LOG, Launch, StepRecord
 from drivelab.values.units import align_down
 
 # The first two repeat the `_clat` log, and a pattern follows from its seed.
 _NOT_KEPT = ("*_lat.*.log", "*_slat.*.log", f"*{launches.PATTERN_SUFFIX}")
 
-_SHIFT_S = 0.13
-"""Moves the end of a warm-up past a flush."""
 _UNFELT_SHARE = 0.045
 """Of the speed at which fio makes fresh data."""
 
@@ -48,14 +45,10 @@ def _output_stem(name: str) -> Iterator[Path]:
         yield Path(folder, name)
 
 
-class _NothingCountedError(DrivelabError):
-    """fio ends a job whose warm-up ends just as it reaches the end of its span and flushes."""
-
-
 class Pass(NamedTuple):
     record: StepRecord
     moved: Direction
-    """Its first direction. The bytes include the most that the warm-up can have moved."""
+    """Its first direction."""
 
 
 class Transfers:
@@ -67,14 +60,14 @@ class Transfers:
         *,
         hidden_cache: bool = False,
         generating_bytes_per_s: float = 0,
-        warm_ups: WarmUps | None = None,
-        allowance: Allowance | None = None,
+        most_bytes: float = inf,
+        rough_bytes_per_s: float = inf,
     ) -> None:
         self._drive, self._folder, self._machine = drive, folder, machine
         self._hidden_cache = hidden_cache
-        self._slow_bytes_per_s, self._is_slow = _UNFELT_SHARE * generating_bytes_per_s, False
-        self._warm_ups = warm_ups or WarmUps()
-        self._allowance = allowance or Allowance(0)
+        self._slow_bytes_per_s = _UNFELT_SHARE * generating_bytes_per_s
+        self._is_slow = rough_bytes_per_s < self._slow_bytes_per_s
+        self._most_bytes = most_bytes
         self.written_bytes = 0.0
         """At most. A step that failed counts for all that it might have written."""
         self._direct: bool | None = None
@@ -107,25 +100,9 @@ class Transfers:
         return self.workloads([step])[0].record
 
     def workloads(self, steps: list[Fio]) -> list[Pass]:
-        """In one launch of fio, on one target. Passes that beat a cap are repeated in another."""
-        shared = steps[0].name if len(steps) > 1 else None
-        passes = dict(zip([step.name for step in steps], self._launch(steps, shared), strict=True))
-        for suffix in ("again", "third"):
-            steps = [s for s in steps if self._warm_ups.needs_repeat(*_seen(passes[s.name]))]
-            repeats = self._launch(steps, shared and f"{shared}-{suffix}") if steps else []
-            for step, repeat in zip(steps, repeats, strict=True):
-                self._warm_ups.note_repeat(*_seen(repeat))
-                passes[step.name] = repeat
-        return list(passes.values())
-
-    def _launch(self, steps: list[Fio], shared: str | None) -> list[Pass]:
-        for longer_s in (0, _SHIFT_S):
-            with suppress(_NothingCountedError):
-                return self._launch_once(steps, shared, longer_s)
-        return self._launch_once(steps, shared, 2 * _SHIFT_S)
-
-    def _launch_once(self, steps: list[Fio], shared: str | None, longer_s: float) -> list[Pass]:
+        """In one launch of fio, on one target."""
         first = steps[0]
+        shared = first.name if len(steps) > 1 else None
         on_device = first.file is None and not self._drive.is_folder
         direct = on_device or self._direct_in_files()
         bypass = [
@@ -135,11 +112,6 @@ class Transfers:
             for step in steps
         ]
         steps = list(map(self._adapted, steps, bypass))
-        steps = [
-            # A cache would take in the whole warm-up, unless each write is flushed.
-            self._warm_ups.added_to(step, longer_s) if bypassed or step.sync_each else step
-            for step, bypassed in zip(steps, bypass, strict=True)
-        ]
         end = max(step.offset_bytes + step.span_bytes for step in steps)
         with self._target(first.file, end) as target, _output_stem(shared or first.name) as output:
             file_options = [] if on_device else self._prepare_file(target, end, steps)
@@ -161,7 +133,8 @@ class Transfers:
             if shared:
                 job = output.with_name(f"{output.name}.fio")
                 job.write_text(launches.together([step.name for step in steps], own), "utf-8")
-                options = [f"--filename={target.name}", "--output-format=json"]
+                output_format = "json+" if any(step.histogram for step in steps) else "json"
+                options = [f"--filename={target.name}", f"--output-format={output_format}"]
                 launch = Launch(job=job.name, variables={}, options=options)
             # Beneath a cache, our own requests reach the drive in other sizes and at other times.
             countable = all(bypass) and not self._hidden_cache
@@ -172,9 +145,7 @@ class Transfers:
                 launch, job, target.parent, output, partial(_why_not_as_planned, steps)
             )
             smallest = min(step.block_bytes for step in steps)
-            uncounted = sum(map(self._warm_ups.most_bytes, steps))
-            after = self._drive.shared_traffic()
-            others = other_io_share(before, after, results, smallest, uncounted)
+            others = other_io_share(before, self._drive.shared_traffic(), results, smallest)
         if first.is_fill and len(steps) == 1:
             filled = results.jobs[0].directions["write"]
             # The longest wait may be a wake-up, which would make any drive's small fill look slow.
@@ -186,23 +157,21 @@ class Transfers:
             record = StepRecord(
                 step=step, launch=each, direct=bypassed, other_io_share=others, launched_with=shared
             )
-            passes.append(Pass(record, self._account_for(step, done)))
+            if written := done.directions.get("write"):
+                self.written_bytes += written.io_bytes
+            logs = sorted(self._folder.glob(f"{step.name}{PASS_LOG}*"))
+            figures = pass_figures(step, *next(iter(done.directions.items())), logs)
+            passes.append(Pass(record, figures.moved))
         return passes
 
     def _count(self, *steps: Fio | OwnJob | Replay | Files | Copy) -> None:
-        self.written_bytes += sum(step_cost(step, FAIR_SPEED).most_bytes for step in steps)
-        self._allowance.require(self.written_bytes)
-
-    def _account_for(self, step: Fio, job: Job) -> Direction:
-        self._warm_ups.note(step, list(job.directions.values()))
-        uncounted = self._warm_ups.most_bytes(step)
-        totals = {
-            direction: round(min(moved.io_bytes + uncounted, step.most_bytes or inf))
-            for direction, moved in job.directions.items()
-        }
-        self.written_bytes += totals.get("write", 0)
-        direction, moved = next(iter(job.directions.items()))
-        return replace(moved, io_bytes=totals[direction])
+        more_bytes = sum(step_cost(step, FAIR_SPEED).most_bytes for step in steps)
+        if self.written_bytes + more_bytes > self._most_bytes:
+            raise DrivelabError(
+                "After a repeat, this could write more than was promised. Run again to go on; all "
+                "that came before is stored."
+            )
+        self.written_bytes += more_bytes
 
     def _adapted(self, step: Fio, direct: bool) -> Fio:
         if step.until_full:
@@ -264,18 +233,8 @@ class Transfers:
         is_cached = step.written_bytes and self._machine.caches_writes_of(step.sector_bytes)
         return StepRecord(step=step, launch=launch, direct=direct and not is_cached)
 
-    def _with_warm_up_file(self, step: Files) -> Files:
-        """Reads use the file that the last writes left."""
-        size = self._warm_ups.bytes_before(step.direction)
-        if size and step.direction == "read":
-            with self._drive.files([WARM_UP_FILE], 0) as folder:
-                size = min(size, self._machine.file_bytes(folder / WARM_UP_FILE))
-        sizes = {WARM_UP_FILE: size} if size else {}
-        return step.model_copy(update={"sizes_bytes": sizes | step.sizes_bytes})
-
     def files(self, step: Files) -> StepRecord:
         direct = self._direct_in_files()
-        step = self._with_warm_up_file(step)
         self._count(step)
         total = sum(step.sizes_bytes.values()) + launches.LAST_BYTES
         names = [*step.sizes_bytes, launches.LAST_FILE]
@@ -293,23 +252,11 @@ class Transfers:
                 flushing_engine=self._flushing_engine,
             )
             planned = partial(why_rejected, most_bytes=total, seconds=None)
-            results = self._run(launch, shipped.JOBS / launch.job, folder, output, planned)
-        speed = results.jobs[0].directions[step.direction].bandwidth_bytes_per_s
-        self._warm_ups.note_files(step.direction, speed)
+            self._run(launch, shipped.JOBS / launch.job, folder, output, planned)
         return StepRecord(step=step, launch=launch, direct=direct)
-
-    def _with_warm_up(self, step: Copy) -> Copy:
-        """A copy from memory grows by its warm-up, and a file's gives up at most half."""
-        if not step.target and step.origin != "drive":
-            return step
-        size = self._warm_ups.bytes_before_copy(step)
-        if step.origin != "memory":
-            return step.model_copy(update={"warm_up_bytes": min(size, step.size_bytes // 2)})
-        return step.model_copy(update={"warm_up_bytes": size, "size_bytes": step.size_bytes + size})
 
     def copy(self, step: Copy) -> StepRecord:
         direct = self._direct_in_files()
-        step = self._with_warm_up(step)
         self._count(step)
         own = [name for name in (step.origin == "drive" and step.source, step.target) if name]
         with self._drive.files(own, step.size_bytes * len(own)) as folder:
@@ -319,7 +266,9 @@ class Transfers:
                 self._require_written(source, step.size_bytes)
                 same_drive = step.origin == "drive" or self._machine.share_a_drive(source, folder)
             target = folder / step.target if step.target else None
-            progress, share = self._machine.copy(source, target, step.size_bytes)
+            progress, share = self._machine.copy(
+                source, target, step.size_bytes, step.lead_in_bytes
+            )
         lines = ["time_s,done_bytes", *(f"{time:.6f},{done}" for time, done in progress)]
         self._keep(f"{step.name}.csv", "\n".join(lines).encode())
         return StepRecord(step=step, direct=direct, same_drive=same_drive, compressed_share=share)
@@ -370,27 +319,14 @@ class Transfers:
         (self._folder / f"{name}.gz").write_bytes(gzip.compress(content, 6, mtime=0))
 
 
-def _seen(one: Pass) -> tuple[Fio, Direction]:
-    assert isinstance(one.record.step, Fio)
-    return one.record.step, one.moved
-
-
 def _why_not_as_planned(steps: list[Fio], results: Results) -> str | None:
     if len(results.jobs) != len(steps):
         return f"it reported {len(results.jobs)} jobs, not {len(steps)}"
     for step, job in zip(steps, results.jobs, strict=True):
-        if step.warm_up_s and job.status == "failed" and not job.error:
-            raise _NothingCountedError(
-                "fio counted no data after its warm-up. Check that the drive is connected, healthy "
-                "and not full."
-            )
         own = replace(results, jobs=[job])
         fault = why_rejected(
             own, most_bytes=step.most_bytes, seconds=step.seconds, slack_bytes=step.queue_bytes
         )
-        if fault and step.warm_up_s and step.most_bytes:
-            # fio does not say how much of the limit the warm-up took.
-            fault = why_rejected(own, most_bytes=None, seconds=None)
         if fault:
             return fault
     return None

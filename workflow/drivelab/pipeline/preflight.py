@@ -116,7 +116,10 @@ def preflight(settings: Settings, *, is_local: bool) -> list[str]:
                 require("fio")
             try:
                 agenda.check()
-                previews.append(preview(agenda))
+                text = preview(agenda)
+                previews.append(
+                    f"{text.splitlines()[0]}, which takes seconds" if drive.simulated else text
+                )
             except DrivelabError:
                 # A drive that broke off earlier must not hold up the others; its own job says why.
                 if agenda.starts_anew or len(settings.drives) == 1:

@@ -21,6 +21,8 @@ def describe(pattern: str, verb: str) -> str:
 
 class AirParameters(Strict):
     span: Size = 8 * GIB
+    fill_time: Duration = 0
+    """Unless it is 0, the span is no more than the drive fills in about this time."""
     rounds: int = Field(default=5, ge=1, le=100)
     random_time: Duration = Field(default=180, gt=0)
     sequential_time: Duration = Field(default=60, gt=0)

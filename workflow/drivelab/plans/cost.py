@@ -32,7 +32,8 @@ FAIR_SPEED = 400 * MB
 _SMALLEST_BYTES = 10_000
 # A further job in the same launch, against a launch.
 _STONEWALL_SHARE = 0.65
-_SNIA_WINDOW = 5
+_OTHER_S = 0.05
+"""To erase, trim, delete or make a filesystem."""
 
 
 @dataclass(frozen=True)
@@ -59,25 +60,15 @@ class Pace:
     """What a drive is taken to do."""
 
     bytes_per_s: float
-    iops: float | None = None
-    """Of small random requests; by default in proportion to the speed."""
     launch_s: float = 0.4
-    other_s: float = 0.05
-    """To erase, trim, delete or make a filesystem."""
-    least: bool = False
-    """Whether what may end early does so."""
 
-    def in_blocks(self, block_bytes: int, *, is_random: bool) -> float:
-        usual_iops = self.bytes_per_s / _SMALLEST_BYTES
-        iops = self.iops if self.iops and (is_random or self.iops > usual_iops) else usual_iops
-        return min(self.bytes_per_s, block_bytes * iops)
+    def in_blocks(self, block_bytes: int) -> float:
+        return self.bytes_per_s * min(block_bytes / _SMALLEST_BYTES, 1)
 
 
 def _fio_cost(step: Fio, pace: Pace) -> Cost:
-    speed = pace.in_blocks(step.block_bytes, is_random=step.pattern == "random" or step.sync_each)
+    speed = pace.in_blocks(step.block_bytes)
     moved = min(step.most_bytes or inf, speed * (step.seconds or inf))
-    if step.until_full and pace.least:
-        moved = 0
     write_share = 1 - step.read_percent / 100
     most = (step.most_bytes or inf) * write_share if write_share else 0
     return Cost(moved / speed + pace.launch_s, moved * write_share, most)
@@ -86,32 +77,24 @@ def _fio_cost(step: Fio, pace: Pace) -> Cost:
 def _rounds_cost(rounds: Rounds, pace: Pace) -> Cost:
     shared = replace(pace, launch_s=pace.launch_s * _STONEWALL_SHARE)
     one = sum((_fio_cost(step, shared) for step in rounds.steps), Cost())
-    count = rounds.least_rounds if pace.least else rounds.most_rounds
+    count = rounds.rounds
     if rounds.budget_s:
-        count = min(count, 1 if pace.least else 1 + int(rounds.budget_s / one.seconds))
-    budget = rounds.budget_bytes or inf
-    if pace.least and one.most_bytes:
-        count = min(count, max(1, int(min(budget, 1e18) / one.most_bytes)))
-    return Cost(
-        count * one.seconds + pace.launch_s,
-        min((count if pace.least else rounds.most_rounds) * one.written_bytes, budget),
-        min(rounds.most_rounds * one.most_bytes, budget),
-    )
+        count = min(count, max(rounds.rounds_a_launch, int(rounds.budget_s / one.seconds)))
+    before = _fio_cost(rounds.lead_in, shared) if rounds.lead_in else Cost()
+    seconds = count * one.seconds + pace.launch_s
+    return before + Cost(seconds, count * one.written_bytes, rounds.rounds * one.most_bytes)
 
 
 def _worn_cost(worn: UntilWorn, pace: Pace) -> Cost:
     first = _fio_cost(worn.first, pace)
-    if pace.least:
-        return first
-    rest = _fio_cost(
-        worn.further(1, worn.most_s).model_copy(update={"limit_bytes": worn.most_bytes}), pace
-    )
-    return first + rest
+    # It ends soon after its least bytes, if the drive settles as most do.
+    left = {"limit_bytes": max(worn.least_bytes - round(first.written_bytes), worn.further_bytes)}
+    return first + _fio_cost(worn.further(1, worn.most_s).model_copy(update=left), pace)
 
 
 def _rising_cost(load: RisingLoad, pace: Pace) -> Cost:
     def slowed(share: float) -> Pace:
-        return replace(pace, bytes_per_s=pace.bytes_per_s * share, iops=(pace.iops or 0) * share)
+        return replace(pace, bytes_per_s=pace.bytes_per_s * share)
 
     return sum((_fio_cost(load.peak, slowed(n / 100)) for n in [100, *load.percents]), Cost())
 
@@ -121,7 +104,7 @@ def _own_job_cost(step: OwnJob, pace: Pace) -> Cost:
     for stage in stages(step):
         longest_s = 0.0
         for extent in (Extent(section.options) for section in stage):
-            speed = pace.in_blocks(extent.blocks_bytes[0], is_random=True) / len(stage)
+            speed = pace.in_blocks(extent.blocks_bytes[0]) / len(stage)
             speed = min(speed, extent.paced_bytes_per_s)
             moved = extent.most_bytes or speed * ((extent.runtime_s or 0) + extent.lead_in_s)
             seconds = min(extent.runtime_s or moved / speed, moved / speed)
@@ -145,7 +128,7 @@ def step_cost(step: Step, speed: float | Pace) -> Cost:
             return _own_job_cost(step, pace)
         case Replay():
             size = step.read_bytes + step.written_bytes
-            speed = pace.in_blocks(-(-size // step.requests), is_random=True)
+            speed = pace.in_blocks(-(-size // step.requests))
             return Cost(size / speed + pace.launch_s, step.written_bytes, step.written_bytes)
         case RisingLoad():
             return _rising_cost(step, pace)
@@ -159,14 +142,13 @@ def step_cost(step: Step, speed: float | Pace) -> Cost:
         case Idle():
             return Cost(step.seconds)
         case UntilSteady():
-            rounds = _SNIA_WINDOW if pace.least else step.most_rounds
-            return sum((_fio_cost(each, pace) for each in step.steps * rounds), Cost())
+            return sum((_fio_cost(each, pace) for each in step.steps * step.most_rounds), Cost())
         case Rounds():
             return _rounds_cost(step, pace)
         case UntilWorn():
             return _worn_cost(step, pace)
         case _:
-            return Cost(pace.other_s)
+            return Cost(_OTHER_S)
 
 
 def cost(conditions: Iterable[Condition], speed: float | Pace = FAIR_SPEED) -> Cost:

@@ -1,8 +1,8 @@
 """What an experiment is given to plan with, and what it gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from math import inf
+from dataclasses import dataclass, replace
+from math import inf, log2
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from drivelab.drives.base import Facts
 from drivelab.plans.steps import (
     INCOMPRESSIBLE,
+    LEAD_IN,
     Filesystem,
     Fio,
     Idle,
@@ -23,6 +24,7 @@ from drivelab.values.schema import Record, Scale, Strict
 from drivelab.values.units import GIB, KIB, MIB, align_down, format_duration, format_size
 
 FOLDER_WRITE_LIMIT = 16 * GIB
+_LEAST_FITTED_BYTES = 4 * MIB
 OWN_JOB = "own-job"
 """The experiment behind any name that the user gives a `job` file."""
 
@@ -48,8 +50,12 @@ class Plan(Record):
     """Sentences that say how this differs from the published method."""
     scaled_down: bool = False
     """Too small, for this drive, to show that an effect is absent."""
+    fitted: bool = False
+    """Some sizes were cut to suit the drive's rough speed."""
     unavailable: str | None = None
     """Why there are no conditions, and what would give some."""
+    skipped: bool = False
+    """It is unavailable only because nobody asked for it."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,22 @@ class Target:
     """Of the machine that will measure it."""
     most_bytes: int | None = None
     """A bound on spans and files, for a disk that may be thin."""
+    bytes_per_s: float = inf
+    """Roughly how fast it writes. Until that is known, a plan is the fastest drive's."""
+    keeps_sizes: bool = False
+    """The user has set the size, so a slow drive takes longer instead."""
+
+    def within(self, seconds: float | None, wanted_bytes: int) -> int:
+        """As much of this as the drive writes in that time: a slow one gets less data."""
+        if self.keeps_sizes or not seconds or wanted_bytes <= self.bytes_per_s * seconds:
+            return wanted_bytes
+        # In steps, so that two runs of one drive mostly get the same.
+        most = max(self.bytes_per_s * seconds, _LEAST_FITTED_BYTES)
+        return min(wanted_bytes, align_down(most, 2 ** int(log2(most) - 1)))
+
+    def lead_in_bytes(self, seconds: float, most_bytes: int) -> int:
+        """For whole files and copies, which have no passes."""
+        return replace(self, keeps_sizes=False).within(seconds, most_bytes) if seconds else 0
 
     @property
     def whole(self) -> bool:
@@ -117,14 +139,18 @@ class Experiment[P: Strict]:
     tags: Sequence[str] = ()
     """Those that its steps and conditions may carry, which become columns of its tables."""
     by_default: bool = True
+    why_skipped: Callable[[Target, Scale], str | None] = lambda *_: None
+    """What it needs to meet its effect. Without that, it runs only if the user names it."""
+    named_by: Sequence[str] = ()
+    """Settings of a drive that ask for it, as its name would."""
+    turn: int | None = None
+    """When it is measured, if that is not its `order` in the report."""
+    retired: Sequence[str] = ()
+    """Parameters that earlier releases had. Settings that still give them are read without."""
 
     def values_at(self, scale: Scale) -> Mapping[str, Any]:
         """Where `thorough` has none of its own, it takes those of `quick`."""
         return self.scales.get(scale, self.scales.get("quick", {}) if scale == "thorough" else {})
-
-    def runs_by_default(self, scale: Scale) -> bool:
-        """`thorough` keeps to its half hour by running only what has values for it."""
-        return self.by_default and (scale != "thorough" or scale in self.scales)
 
     def plan_for(self, parameters: P, target: Target) -> Plan:
         """The plan, unless it needs a filesystem that the drive cannot give."""
@@ -160,6 +186,17 @@ def rest(name: str, seconds: float) -> list[Idle]:
     return [Idle(name=f"rest-{name}", seconds=seconds)] if seconds else []
 
 
+def lead_in(like: Fio, seconds: float) -> Fio | None:
+    """Reads of the same kind, in a deep queue. They spend what a rest saved up, without wear."""
+    shape = like.model_dump(
+        include={"pattern", "block_bytes", "span_bytes", "offset_bytes", "file"}
+    )
+    name, depth = f"{LEAD_IN}-{like.name}", 8 if like.block_bytes >= 128 * KIB else 32
+    if not seconds:
+        return None
+    return Fio(name=name, read_percent=100, depth=depth, seconds=seconds, **shape)
+
+
 def fill(
     span_bytes: int,
     *,
@@ -182,7 +219,7 @@ def fill(
 
 
 def trial_write(size_bytes: float, file: str | None = None) -> Fio:
-    """Shows the executor whether the drive is slow enough to be sent fresh data."""
+    """Shows whether the drive is slow enough to be sent fresh data, and has its cache back."""
     size_bytes = max(128 * KIB, align_down(min(size_bytes / 32, 512 * MIB), 128 * KIB))
     return fill(size_bytes, name="first", file=file)
 

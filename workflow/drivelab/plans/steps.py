@@ -6,13 +6,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from drivelab.values.schema import Record
+from drivelab.values.units import GB
 
 type Tags = dict[str, str | int | float]
 
 REPEATING, INCOMPRESSIBLE = 100, 0
-WARM_UP_FILE = "warm-up"
-"""On a capped volume, the executor puts it first in `Files`. It is not counted."""
-_LEAST_ARRIVALS = 20
+LEAD_IN = "lead-in"
+"""The name of a first pass, or a first file, that is stored and not counted."""
+_LEAST_ARRIVALS, _ROWS_A_PASS = 20, 240
 
 
 class Named(Record):
@@ -56,18 +57,13 @@ class Fio(Named):
     """Follow every write with fdatasync (columns `sync_…`)."""
     buffered: bool = False
     """Go through the page cache on purpose, as a database's log does."""
-    log: Literal["time", "progress", "completions"] | None = None
-    """Speed for each interval (table `series`), or against bytes moved (table `progress`).
-
-    `completions` logs when each request ended, and makes no table.
-    """
+    log: Literal["time", "progress"] | None = None
+    """Speed for each interval (table `series`), or against bytes moved (table `progress`)."""
     log_interval_s: float = 1.0
     histogram: bool = False
     """Keep the latency histogram (table `latencies`)."""
     timed_whole: bool = False
-    """It stands for a task that starts from rest, so gets no warm-up."""
-    warm_up_s: float = 0
-    """Set by the executor. This comes before `seconds` and is not counted, except in the limit."""
+    """Its start counts too, since it stands for a task or is meant to change the drive."""
     arrivals: tuple[int, int] | None = None
     """The reads and the writes that reach each worker in a second, at random moments."""
 
@@ -99,11 +95,6 @@ class Fio(Named):
         return sum(self.arrivals or ()) * self.workers
 
     @property
-    def unmerged_block_bytes(self) -> float:
-        """Infinite where the system may merge queued requests into larger ones."""
-        return inf if self.pattern == "sequential" and self.depth > 1 else self.block_bytes
-
-    @property
     def is_fill(self) -> bool:
         """A queued, flushed stream of incompressible writes: as fast as the drive takes them."""
         is_stream = self.pattern == "sequential" and not self.read_percent and self.depth > 1
@@ -113,6 +104,17 @@ class Fio(Named):
     def only_prepares(self) -> bool:
         """A fill whose own speed is of no interest."""
         return self.is_fill and not self.log and not self.seconds
+
+    @property
+    def is_pass(self) -> bool:
+        """Whether it is to give one speed, which then comes from its settled part."""
+        return not (self.log or self.timed_whole or self.arrivals or self.only_prepares)
+
+    @property
+    def pass_interval_ms(self) -> int:
+        """Between the rows of a pass's log."""
+        expected_s = min(self.seconds or inf, (self.most_bytes or inf) / GB)
+        return min(max(round(1000 * expected_s / _ROWS_A_PASS), 5), 250)
 
     @property
     def most_bytes(self) -> int | None:
@@ -145,8 +147,8 @@ class Copy(Named):
     source: str = ""
     target: str | None
     size_bytes: int = Field(gt=0)
-    warm_up_bytes: int = 0
-    """Set by the executor: how much of the start is not counted."""
+    lead_in_bytes: int = 0
+    """How much of its start is flushed by itself, and not counted."""
 
 
 class JobSection(Record):
@@ -230,35 +232,30 @@ class UntilSteady(Record):
 
 
 class Rounds(Record):
-    """Short interleaved rounds, many to one launch of fio, until they are precise enough.
+    """Passes of one kind, back to back and in turn, after a lead-in that is not counted.
 
-    Each step is recorded as `NAME.ROUND`, with the tag `round`. They share one target and keep no
-    logs. Rounds end on the interval's width or on a budget, never on what they show.
+    Each step is recorded as `NAME.ROUND`, with the tag `round`. They share one target.
     """
 
     kind: Literal["rounds"] = "rounds"
     steps: list[Fio]
-    least_rounds: int
-    most_rounds: int
-    rounds_a_launch: int = 5
-    precision: float = 0.05
-    """The half-width to reach, on a log scale: the steps' median, or that of the pair's ratio."""
-    pair: tuple[str, str] | None = None
+    rounds: int
+    lead_in: Fio | None = None
+    rounds_a_launch: int = 100
+    budget_s: float | None = None
+    """No further launch of fio starts that is expected to end later."""
     alternate: bool = True
     """Every other round runs backwards, so that drift cannot pass for an effect."""
     stride_bytes: int = 0
     """Each timed sequential pass starts this much further on, past a hard disk's own buffer."""
-    budget_s: float | None = None
-    """No launch starts that is expected to end later."""
-    budget_bytes: int | None = None
-    """No round starts that could write beyond it."""
 
     def round(self, number: int) -> list[Fio]:
         order = -1 if self.alternate and number % 2 == 0 else 1
-        return [
+        passes = [
             self._moved_on(step, place).numbered(number)
             for place, step in enumerate(self.steps[::order], (number - 1) * len(self.steps))
         ]
+        return [self.lead_in, *passes] if self.lead_in and number == 1 else passes
 
     def _moved_on(self, step: Fio, place: int) -> Fio:
         if step.pattern == "random" or not step.seconds:
@@ -328,8 +325,10 @@ type Step = Action | UntilSteady | Rounds | UntilWorn | RisingLoad
 def actions_in(step: Step) -> list[Action]:
     """One round of a step that repeats, or else the step itself."""
     match step:
-        case UntilSteady() | Rounds():
+        case UntilSteady():
             return list(step.steps)
+        case Rounds():
+            return [*filter(None, [step.lead_in]), *step.steps]
         case UntilWorn():
             return [step.first]
         case RisingLoad():

@@ -31,6 +31,7 @@ def safe_plan[P: Strict](
     experiment: Experiment[P], parameters: P, target: Target, overridden: Collection[str]
 ) -> Plan:
     """The experiment's plan, made smaller on a thin disk unless the user has set its size."""
+    target = replace(target, keeps_sizes=not set(SIZES).isdisjoint(overridden))
     plan, safe_bytes = experiment.plan_for(parameters, target), target.facts.safe_bytes
     if safe_bytes is None or growth_bytes(plan, target) <= safe_bytes:
         return plan

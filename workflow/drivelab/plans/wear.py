@@ -3,6 +3,7 @@
 from drivelab.drives.base import Facts
 from drivelab.plans.plan import Target
 from drivelab.plans.steps import Fio
+from drivelab.values.schema import Scale
 from drivelab.values.units import GB, GIB, KIB, format_size
 
 _FOLDER_SPAN = 16 * GIB
@@ -32,6 +33,7 @@ def random_writes(name: str, span_bytes: int, seconds: float, limit_bytes: int |
         seconds=seconds,
         limit_bytes=limit_bytes,
         flush=True,
+        timed_whole=True,
     )
 
 
@@ -67,3 +69,12 @@ def spare_bytes(facts: Facts, span_bytes: float) -> float:
 def steady_bytes(facts: Facts, span_bytes: float) -> float:
     """The random writes that steady state takes: through the spare area, and half a span more."""
     return max(spare_bytes(facts, span_bytes) + span_bytes / 2, facts.capacity_bytes / 2)
+
+
+def why_no_trim_test(target: Target, scale: Scale) -> str | None:
+    if target.whole:
+        return None
+    return (
+        "It has to fill and trim a whole drive, which erases it. List a spare one with `device`, "
+        "and use `scale: thorough`."
+    )

@@ -21,6 +21,7 @@ from drivelab.plans.steps import (
     UntilWorn,
 )
 from drivelab.values.units import format_duration, format_size
+from drivelab.values.words import counted
 
 
 def describe_data(compressible_percent: int) -> str:
@@ -84,8 +85,8 @@ def describe(step: Step, *, in_folder: bool = False) -> str:
         case Restart():
             return "pause for a restart"
         case Rounds():
-            counts = " to ".join(map(str, sorted({step.least_rounds, step.most_rounds})))
-            return f"{counts} rounds of {len(step.steps)} steps"
+            rounds = f"{counted(step.rounds, 'round')} of {counted(len(step.steps), 'test')}"
+            return f"a lead-in, then {rounds}" if step.lead_in else rounds
         case UntilWorn():
             return (
                 f"until steady and past {format_size(step.least_bytes)}, at most "

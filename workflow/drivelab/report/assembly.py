@@ -173,8 +173,15 @@ def assemble(
         shown = [drawn[name] for name in INCLUDE.findall(text) if name in drawn]
         return blocks(in_pairs(text, small, pieces), sections.article_section(study, shown))
 
+    cited = dict.fromkeys(
+        name.partition("/")[2] for name in included if name.startswith("reviews/")
+    )
+    unrepeated = blocks(*(sections.unrepeated_section(study, name) for name in cited))
+    unrepeated = unrepeated and blocks("# Reviews that this run did not repeat", unrepeated)
     verdict = verdict_section(page, anchors, "In summary" if own["conclusion.qmd"] else "Verdict")
-    chapters = blocks(*(chapter(own[name]) for name in files), verdict, own["conclusion.qmd"])
+    chapters = blocks(
+        *(chapter(own[name]) for name in files), unrepeated, verdict, own["conclusion.qmd"]
+    )
     pieces |= _appendices(page, conclusions, included, anchors)
     has_data |= {name: bool(pieces[name]) for name in _APPENDICES}
     first = summary.summary_section(page, anchors, own["introduction.qmd"], drawings)

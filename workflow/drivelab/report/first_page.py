@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from drivelab.analysis.headlines import headlines_of
-from drivelab.results.caps import caps_in_words
 from drivelab.results.conclusions import (
     Answer,
     ClaimVerdict,
@@ -57,7 +56,7 @@ class FirstPage:
         return [
             f"{each.label}: {text}" if len(self.drives) > 1 else text
             for each in self.drives
-            if (text := caps_in_words(each.record))
+            if (text := each.record.caps.in_words())
         ]
 
     @property

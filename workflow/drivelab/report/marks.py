@@ -16,6 +16,7 @@ CAUTIONS = (
     Flag.NOT_STEADY,
     Flag.THROTTLED,
     Flag.BURST,
+    Flag.CACHE_USED_UP,
     Flag.NO_WARM_UP,
 )
 """Flags that concern one figure. The others concern a whole drive or run."""

@@ -29,7 +29,7 @@ from drivelab.stats.verdicts import Verdict
 from drivelab.values.units import format_number
 from drivelab.values.words import counted, listed
 
-_MOST_NAMED = 3
+_MOST_NAMED, _MOST_QUOTED = 3, 6
 _QUALIFIERS = {"": "", "from": "", "to": "to", "about": "about", "up to": "up to"}
 _QUALIFIERS |= {"more than": "over", "less than": "under"}
 _LIKE_VERDICTS = {"better": "holds", "worse": "does not hold", "undecided": "inconclusive"}
@@ -203,3 +203,29 @@ def citation(review: pd.Series) -> str:
     details = ", ".join(str(text) for text in review[["author", "publisher", "date"]].dropna())
     link = f"[{escape(review['title'])}]({review['address']})"
     return laid_out("leading-in", block("note", f"After {link}, {escape(details)}."))
+
+
+def unrepeated_section(study: Study, name: str) -> str:
+    """Of an article whose tests were all skipped: what it asked and found, and what it needs."""
+    review = published.table("reviews").set_index("review").loc[name]
+    experiments = review["experiments"].split()
+    reasons = [
+        d.record.missing[e] for e in experiments for d in study.latest if e in d.record.missing
+    ]
+    if not reasons or any(study.results(each) for each in experiments):
+        return ""
+    values = published.table("values").query("review == @name")
+    rows = pd.DataFrame(
+        {
+            "Figure": capitalised(row["quantity"].replace(";", ",")),
+            "The article's drive": row["subject"],
+            "Published": f"{row['value']:,g} {row['unit']}".removesuffix(" ratio"),
+        }
+        for _, row in values.head(_MOST_QUOTED).iterrows()
+    )
+    return blocks(
+        f"## {escape(review['question'])}",
+        citation(review),
+        f"{strong('Not tested here.')} {prose(reasons[0])}",
+        table(rows),
+    )

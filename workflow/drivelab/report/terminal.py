@@ -6,7 +6,6 @@ from drivelab.analysis.phrases import amount_of
 from drivelab.comparison.text import limit_lines, terminal_lines
 from drivelab.report.first_page import SMOKE, FirstPage, other_claims
 from drivelab.report.marks import cautions, is_within_run
-from drivelab.results.caps import caps_in_words
 from drivelab.results.study import DriveRun
 
 _COLUMNS = 100
@@ -32,7 +31,7 @@ def _figures(page: FirstPage, drive_run: DriveRun) -> list[str]:
 
 
 def _drive(page: FirstPage, drive_run: DriveRun) -> str:
-    cap = caps_in_words(drive_run.record)
+    cap = drive_run.record.caps.in_words()
     answers = [_indented(cap)] if cap else []
     answers += [
         _indented(f"{each.question} {each.verdict}. {each.text}")

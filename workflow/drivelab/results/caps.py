@@ -1,19 +1,21 @@
-"""A run's caps as figures and in words."""
+"""The limits that a host sets on a volume: what they allow, and in words."""
 
 from collections.abc import Sequence
+from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
-from drivelab.results.records import RunRecord
-from drivelab.store.caps import Cap, unproven
+from drivelab.store.records import Cap
+from drivelab.values.flags import Flag
+from drivelab.values.schema import Record
 from drivelab.values.units import KIB, MB, format_number
 from drivelab.values.words import listed
 
-_PROBE_BLOCK_BYTES = 4 * KIB
-_SAME_SHARE = 0.05
+SMALL_BLOCK_BYTES = 4 * KIB
+_SAME_SHARE, _FALLEN_SHARE = 0.05, 0.85
 
 
-class Limit(NamedTuple):
+class CapFigure(NamedTuple):
     direction: str
     """Empty where reads and writes have the same."""
     value: float
@@ -28,39 +30,81 @@ def _are_same(one: float, other: float) -> bool:
     return abs(one / other - 1) < _SAME_SHARE
 
 
-def limits(caps: Sequence[Cap]) -> list[Limit]:
+def figures(caps: Sequence[Cap]) -> list[CapFigure]:
     """Small requests that only met the cap on bytes have no cap of their own."""
     speeds = {cap.direction: cap.per_s for cap in caps if cap.unit == "bytes"}
     rates = {
         cap.direction: cap.per_s
         for cap in caps
         if cap.unit == "requests"
-        and not any(_are_same(cap.per_s * _PROBE_BLOCK_BYTES, each) for each in speeds.values())
+        and not any(_are_same(cap.per_s * SMALL_BLOCK_BYTES, each) for each in speeds.values())
     }
     found = []
     for values, divisor, unit in ((speeds, MB, "MB/s"), (rates, 1, "IOPS")):
         if len(values) == 2 and _are_same(*values.values()):
-            found.append(Limit("", fmean(values.values()) / divisor, unit))
+            found.append(CapFigure("", fmean(values.values()) / divisor, unit))
         else:
-            found += [Limit(way, value / divisor, unit) for way, value in values.items()]
+            found += [CapFigure(way, value / divisor, unit) for way, value in values.items()]
     return found
 
 
-def caps_in_words(record: RunRecord) -> str:
-    """For the first page; empty if no cap was found."""
-    if not record.caps:
-        return ""
-    text = f"The volume is capped at about {listed(map(str, limits(record.caps)))}"
-    if not record.burst_caps:
-        return (
-            f"{text}, so those speeds are its host's limits, not a drive's. If it has burst "
-            "credits that outlasted the run, its lasting cap is lower."
+def _allowed_bytes_per_s(caps: Sequence[Cap], direction: str, block_bytes: float) -> float:
+    own = (cap for cap in caps if cap.direction == direction)
+    return min((c.per_s * (block_bytes if c.unit == "requests" else 1) for c in own), default=inf)
+
+
+class Caps(Record):
+    """Those of one run. It is false if the volume has none."""
+
+    lasting: list[Cap] = []
+    burst: list[Cap] = []
+    """Higher ones that held for part of the run, on burst credits."""
+
+    @staticmethod
+    def among(seen: Sequence[Cap]) -> "Caps":
+        """From every level that was seen."""
+        ordered = sorted(seen, key=lambda cap: cap.per_s)
+        highest = {(cap.direction, cap.unit): cap for cap in ordered}
+        lowest = {(cap.direction, cap.unit): cap for cap in reversed(ordered)}
+        kinds = sorted(lowest)
+        fallen = [k for k in kinds if lowest[k].per_s < _FALLEN_SHARE * highest[k].per_s]
+        return Caps(lasting=[lowest[k] for k in kinds], burst=[highest[k] for k in fallen])
+
+    def __bool__(self) -> bool:
+        return bool(self.lasting)
+
+    @property
+    def unproven(self) -> list[Cap]:
+        """Caps that may still be burst rates: they never fell, though another did."""
+        fallen = {(cap.direction, cap.unit) for cap in self.burst}
+        return [cap for cap in self.lasting if fallen and (cap.direction, cap.unit) not in fallen]
+
+    def flags(self, direction: str, throughput_mb_s: float, block_bytes: float = inf) -> set[Flag]:
+        """Of a speed on this volume. Omit `block_bytes` if requests may be merged."""
+        lasting, burst, unproven = (
+            _allowed_bytes_per_s(caps, direction, block_bytes) / MB
+            for caps in (self.lasting, self.burst + self.unproven, self.unproven)
         )
-    text += (
-        f". It ran at {listed(map(str, limits(record.burst_caps)))} on burst credits, which ran "
-        "out during the run. Figures that would mix the two speeds are left out, and those that "
-        "had credits are flagged `burst`."
-    )
-    if not_fallen := limits(unproven(record.caps, record.burst_caps)):
-        text += f" So are those at {listed(map(str, not_fallen))}, which may also be a burst."
-    return text
+        if not throughput_mb_s > (1 + _SAME_SHARE) * lasting:
+            return {Flag.BURST} if lasting == unproven < inf else set()
+        is_between = burst < inf and not _are_same(throughput_mb_s, burst)
+        return {Flag.BURST, Flag.TWO_SPEEDS} if is_between else {Flag.BURST}
+
+    def in_words(self) -> str:
+        """For the first page; empty if there is no cap."""
+        if not self:
+            return ""
+        text = f"The volume is capped at about {listed(map(str, figures(self.lasting)))}"
+        if not self.burst:
+            return (
+                f"{text}, so those speeds are its host's limits, not a drive's. If it has burst "
+                "credits that outlasted the run, its lasting cap is lower."
+            )
+        text += (
+            f". It ran at {listed(map(str, figures(self.burst)))} on burst credits, which ran "
+            "out during the run. Figures that would mix the two speeds are left out, and those "
+            "that had credits are flagged `burst`."
+        )
+        if not_fallen := figures(self.unproven):
+            text += f" So are those at {listed(map(str, not_fallen))}, which may also be a burst."
+        return text

@@ -13,12 +13,15 @@ MEMBER_COUNTERS = [
 ]
 _COUNTERS = ["read_bytes", "written_bytes", "discarded_bytes", *MEMBER_COUNTERS]
 KEYS = ["condition", "measurement"]
+LEFT_OUT = "left_out"
+"""Why a row of `measurements` counts in no figure: one of these, or `lead-in`. Else empty."""
+FIRST_LEVEL, TWO_SPEEDS, EARLIER_METHOD = "first level", "two speeds", "earlier method"
 COLUMNS: dict[Table, list[str]] = {
     "measurements": [
         *("kind", "direction", "started_s", "seconds", "moved_bytes", "flags", "restarted"),
         *("iops", "throughput_mb_s", "latency_mean_us", "engine", "cpu_percent"),
         *("clat_p50_us", "clat_p99_us", "clat_p999_us", "clat_max_us", *WORKLOAD),
-        *("sync_mean_us", "sync_p99_us"),
+        *("sync_mean_us", "sync_p99_us", LEFT_OUT, "ahead_s", "fell_after_s"),
         *("clat_p99_low_us", "clat_p99_high_us", "sync_p99_low_us", "sync_p99_high_us"),
         *("origin", "same_drive", "compressed_share", "job", "status", "options"),
         *(f"drive_{name}" for name in [*_COUNTERS, "flash_written_bytes", "throttle_events"]),

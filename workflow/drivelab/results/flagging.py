@@ -1,22 +1,14 @@
 """Which flags a measurement earns: ours, a user's own or an imported one."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from math import inf
 
 from drivelab.drives.base import Facts
 from drivelab.drives.machine import Host
 from drivelab.fio.options import SYNCHRONOUS_ENGINES
 from drivelab.fio.results.reading import Job
 from drivelab.plans.steps import Copy, Files, Fio
-from drivelab.store.caps import (
-    Cap,
-    allowed_bytes_per_s,
-    has_two_speeds,
-    in_force,
-    unproven,
-)
 from drivelab.store.records import Manifest, StepRecord
 from drivelab.values.flags import Flag
 from drivelab.values.units import GB, MB
@@ -27,7 +19,6 @@ _MOST_STOLEN_CORES = 0.2
 _MOST_OTHER_IO_SHARE = 0.1
 _CPU_BOUND_PERCENT = 90
 _SATURATING_REQUESTS = 16
-_ABOVE_CAP = 1.05
 # Beyond these, a saved-up second, or a wake-up of 15 ms, changes a speed by less than 5%.
 _FEELS_A_BUCKET_S, _FEELS_A_WAKE_UP_S = 20, 0.3
 FASTEST_BYTES_PER_S = 15 * GB
@@ -94,19 +85,6 @@ def of_start(record: StepRecord, seconds: float, facts: Facts) -> set[Flag]:
         # A loop device or a container may be capped too, but an emulated drive never is.
         felt_s = 0 if facts.link or facts.kind == "emulated" else _FEELS_A_BUCKET_S
     return {Flag.NO_WARM_UP} if seconds < felt_s else set()
-
-
-def of_caps(
-    direction: str, throughput_mb_s: float, block_bytes: float, seen: Sequence[Cap]
-) -> set[Flag]:
-    """`seen` are all the caps that the run met."""
-    if has_two_speeds(seen, direction, block_bytes, throughput_mb_s * MB):
-        return {Flag.BURST, Flag.TWO_SPEEDS}
-    lasting, burst = in_force(seen)
-    allowed = allowed_bytes_per_s(lasting, direction, block_bytes)
-    doubted = allowed_bytes_per_s(unproven(lasting, burst), direction, block_bytes)
-    is_unproven = allowed == doubted < inf
-    return {Flag.BURST} if is_unproven or throughput_mb_s * MB > _ABOVE_CAP * allowed else set()
 
 
 def of_speed(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from drivelab.fio.options import ALIASES
+from drivelab.plans.plan import OWN_JOB
 from drivelab.results.records import Setup
 from drivelab.values.words import listed
 
@@ -44,9 +45,12 @@ def differences(setups: Sequence[Setup], on_purpose: Collection[str] = ()) -> li
     own, meant = [each for each in setups if not each.is_imported], set(map(_usual, on_purpose))
     keys = sorted({key for each in own for key in each.parameters} - _NO_PART_OF_PROTOCOL - meant)
     found = [f"`{key}`" for key in keys if _vary(each.parameters.get(key) for each in own)]
-    # A changed setting explains a changed departure.
-    if not found and not _varying(own, meant) and _vary(each.departures for each in own):
+    # A changed setting explains a changed departure, and so does a change in rough speed.
+    is_explained = found or _varying(own, meant) or any(each.fitted for each in own)
+    if not is_explained and _vary(each.departures for each in own):
         found.append("their departures from the plan")
+    if _vary(each.method for each in own if each.experiment != OWN_JOB):
+        found.append("the way that their release times a pass")
     files = [
         sorted(
             [line for line in _lines(text) if line[0] not in meant] for text in each.jobs.values()

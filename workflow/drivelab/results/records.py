@@ -9,8 +9,8 @@ import pandas as pd
 
 from drivelab.drives.base import Facts, Health
 from drivelab.drives.machine import Host
+from drivelab.results.caps import Caps
 from drivelab.results.columns import Table
-from drivelab.store.caps import Cap
 from drivelab.values.schema import Record, Scale
 
 type Tables = Mapping[Table, pd.DataFrame]
@@ -28,6 +28,9 @@ class Setup(Record):
     facts: Facts
     departures: list[str] = []
     scaled_down: bool = False
+    fitted: bool = False
+    method: int | None = None
+    """As in the manifests."""
     notes: list[str] = []
     jobs: dict[str, str] = {}
     """The job files as they were run."""
@@ -45,10 +48,7 @@ class RunRecord(Record):
     measured_on: date | None = None
     health_before: Health | None = None
     health_after: Health | None = None
-    caps: list[Cap] = []
-    """The lowest limits that the volume's host set."""
-    burst_caps: list[Cap] = []
-    """Higher ones that held for part of the run, on burst credits."""
+    caps: Caps = Caps()
     setups: dict[str, Setup] = {}
     missing: dict[str, str] = {}
     """Why an experiment that was asked for has no results."""

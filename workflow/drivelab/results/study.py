@@ -15,7 +15,7 @@ import pandas as pd
 from drivelab.drives.base import Facts
 from drivelab.drives.settings import DriveSettings
 from drivelab.plans.plan import OWN_JOB
-from drivelab.results.columns import COLUMNS, KEYS, Table
+from drivelab.results.columns import COLUMNS, FIRST_LEVEL, KEYS, LEFT_OUT, Table
 from drivelab.results.files import load_runs
 from drivelab.results.findings import Better, Finding, Metric, Tag
 from drivelab.results.records import RunRecord, Setup, Tables, TidyRun
@@ -26,7 +26,7 @@ from drivelab.values.flags import Flag, flags_in, if_brief
 from drivelab.values.schema import Basis, Strict
 
 LAST_SETTINGS = Path("results/work/settings.json")
-_MANY_REQUESTS = 1000
+_MANY_TIMINGS = 200
 _BASES: dict[str, Basis] = {"emulated": "emulated", "simulated": "modelled", "imported": "imported"}
 
 
@@ -58,7 +58,7 @@ class ExperimentResult:
         return cast(P, model.model_construct(**self.setup.parameters))
 
     def table(self, name: Table, **equal: object) -> pd.DataFrame:
-        """The rows that have these values, with every declared column. Others raise KeyError."""
+        """The counted rows with these values, and every declared column. Others raise KeyError."""
         key = name, *equal.items()
         if key not in self._selections:
             if equal:
@@ -68,11 +68,23 @@ class ExperimentResult:
             else:
                 table = self.tables.get(name, pd.DataFrame())
                 declared = dict.fromkeys([*table, *KEYS, *self.setup.tags, *COLUMNS[name]])
-                self._selections[key] = table.reindex(columns=list(declared))
+                table = table.reindex(columns=list(declared))
+                if name == "measurements":
+                    table = table[table[LEFT_OUT].fillna("") == ""]
+                self._selections[key] = table
         return self._selections[key].copy(deep=False)
 
     def measurements(self, **equal: object) -> pd.DataFrame:
         return self.table("measurements", **equal)
+
+    def before_fall(self, passes: pd.DataFrame) -> pd.DataFrame:
+        """The same test's passes that are left out of these, because its speed later fell."""
+        every = self.tables["measurements"]
+        if "fell_after_s" not in every or passes.empty:
+            return passes[:0]
+        first = every[(every[LEFT_OUT] == FIRST_LEVEL) & every["fell_after_s"].notna()]
+        test = passes["measurement"].iloc[0].rpartition(".")[0]
+        return first[first["measurement"].str.startswith(f"{test}.")]
 
     def finding(
         self,
@@ -105,9 +117,9 @@ def flags_of_rows(rows: pd.DataFrame) -> set[Flag]:
 
 
 def _has_evidence(estimate: Estimate, flags: frozenset[Flag]) -> bool:
-    """Whether a figure comes from several rounds, or from very many requests of one."""
+    """Whether a figure comes from several rounds, or from many requests or files of one."""
     is_of_one_round = estimate.n <= 1 or Flag.WITHIN_RUN in flags
-    return not is_of_one_round or estimate.n >= _MANY_REQUESTS
+    return not is_of_one_round or estimate.n >= _MANY_TIMINGS
 
 
 def _mixes_two_speeds(metric: Metric, flags: frozenset[Flag]) -> bool:

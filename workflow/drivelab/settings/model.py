@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -38,8 +38,9 @@ def _attempts(value: object) -> object:
     return dict.fromkeys(map(str, value), 2) if isinstance(value, list) else value
 
 
-def default_experiments(scale: Scale = "quick") -> list[str]:
-    return [name for name, experiment in catalogue().items() if experiment.runs_by_default(scale)]
+def default_experiments() -> list[str]:
+    """Some are skipped on a drive, or at a scale, that gives them nothing to find."""
+    return [name for name, experiment in catalogue().items() if experiment.by_default]
 
 
 def _defaults_at_start(run_folder: Path) -> set[str] | None:
@@ -69,6 +70,8 @@ class Request:
     attempt: int
     scale: Scale
     overrides: dict[str, Any]
+    is_named: bool = True
+    """Otherwise it comes with the default set."""
 
     @property
     def parameters(self) -> Strict:
@@ -124,16 +127,19 @@ class Settings(StudySettings):
     def _expanded(self, choices: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
         expanded: dict[str, dict[str, Any]] = {}
         for name, overrides in choices.items():
-            names = default_experiments(self.scale) if name == DEFAULT else [name]
+            names = default_experiments() if name == DEFAULT else [name]
             expanded |= {each: overrides or expanded.get(each, {}) for each in names}
         return expanded
 
+    def _named(self, drive: ListedDrive) -> set[str]:
+        named = self.experiments if drive.experiments is None else drive.experiments
+        return {*(named or ()), *self.redo}
+
     def _joined_later(self, drive: ListedDrive, names: Iterable[str]) -> set[str]:
         """Experiments that became defaults after the drive's run began, and were not asked for."""
-        named = self.experiments if drive.experiments is None else drive.experiments
         run_folder = self.store_of(drive) / drive.name / self.run_name
         stored = {attempt.name for attempt in attempts_in(run_folder)}
-        unasked = set(names) - {*(named or ()), *self.redo, *stored}
+        unasked = set(names) - self._named(drive) - stored
         at_start = _defaults_at_start(run_folder) if unasked else None
         return set() if at_start is None else unasked - at_start
 
@@ -145,9 +151,17 @@ class Settings(StudySettings):
         if chosen is None:
             chosen = self._expanded({DEFAULT: {}})
         later = self._joined_later(drive, chosen)
-        requests = [self.request(name, own) for name, own in chosen.items() if name not in later]
-        return sorted(requests, key=lambda request: request.experiment.order)
+        named = self._named(drive) | {
+            name for name, each in catalogue().items() if any(map(dict(drive).get, each.named_by))
+        }
+        requests = [
+            replace(self.request(name, own), is_named=name in named)
+            for name, own in chosen.items()
+            if name not in later
+        ]
+        return sorted(requests, key=lambda each: each.experiment.turn or each.experiment.order)
 
     def request(self, name: str, overrides: dict[str, Any]) -> Request:
         experiment = experiment_behind(name, overrides)
-        return Request(name, experiment, self.redo.get(name, 1), self.scale, overrides)
+        kept = {key: value for key, value in overrides.items() if key not in experiment.retired}
+        return Request(name, experiment, self.redo.get(name, 1), self.scale, kept)

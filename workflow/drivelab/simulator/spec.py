@@ -101,6 +101,10 @@ class Spec:
         return self.full_share is None
 
     @property
+    def lasting_write_speed(self) -> float:
+        return self.speed_cap.rate if self.speed_cap else self.write_speed
+
+    @property
     def others_bytes(self) -> int:
         """What other people's files take."""
         return int(self.capacity * (self.full_share or 0))

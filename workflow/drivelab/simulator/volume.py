@@ -84,14 +84,17 @@ class Volume:
         self.device.medium.erase()
         self.device.idle(2)
 
-    def copy(self, source: Path | None, target: Path | None, size: int) -> list[tuple[float, int]]:
+    def copy(
+        self, source: Path | None, target: Path | None, size: int, offset: int = 0
+    ) -> list[tuple[float, int]]:
         """Seconds and bytes done after each chunk. Reads and writes take turns on the drive."""
         chunk = min(max(align_down(size / 128, 4 * KIB), 128 * KIB), 8 * MIB)
         done = np.minimum(np.arange(chunk, size + chunk, chunk), size)
         on_drive_s = np.zeros(len(done))
         for path, reads in ((source, 1), (target, 0)):
             if path:
-                trace = self.device.run(self.open(path, Load(False, reads, chunk, size)), size)
+                stream = self.open(path, Load(False, reads, chunk, size, offset))
+                trace = self.device.run(stream, size)
                 on_drive_s += np.diff(np.interp(done / chunk, trace.done, trace.times), prepend=0)
         ends = np.cumsum(np.maximum(on_drive_s, np.diff(done, prepend=0) / _MEMORY_SPEED))
         self.device.idle(float(ends[-1] - on_drive_s.sum()))

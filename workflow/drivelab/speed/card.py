@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from drivelab.analysis.metrics import IOPS, THROUGHPUT
-from drivelab.analysis.phrases import capitalised, decimal_size, grouped
+from drivelab.analysis.metrics import FIRST_LASTED, FIRST_LEVEL, IOPS, THROUGHPUT
+from drivelab.analysis.phrases import capitalised, decimal_size, figure_of, grouped
 from drivelab.analysis.standing import standing
 from drivelab.drives.health.judgement import in_words, judge
 from drivelab.experiments.rated import findings as rated
@@ -13,7 +13,7 @@ from drivelab.experiments.rated.rows import DIRECTIONS, ROWS
 from drivelab.experiments.sync import findings as sync
 from drivelab.experiments.sync.plan import ETCD
 from drivelab.report.marks import CAUTIONS, flag_name
-from drivelab.results.caps import limits
+from drivelab.results.caps import figures as cap_figures
 from drivelab.results.findings import Finding, Findings
 from drivelab.results.flagging import has_one_real_link, may_be_cached
 from drivelab.results.study import DriveRun, Study
@@ -84,7 +84,9 @@ def card_of(settings: Settings, drive: ListedDrive) -> Card:
         database=_database(etcd[0]) if etcd else "",
         health=_health(drive_run),
         standing=_standing(drive_run, found),
-        cautions=list(_cautions(drive_run, [s for own in rows.values() for s, _ in own], etcd)),
+        cautions=list(
+            _cautions(drive_run, found, [s for own in rows.values() for s, _ in own], etcd)
+        ),
         findings=found,
     )
 
@@ -103,8 +105,10 @@ def _drive(drive_run: DriveRun) -> str:
 
 def _method(drive_run: DriveRun) -> str:
     result = drive_run.results.get("rated")
-    span = f" in {format_size(result.measurements()['span_bytes'].max())}" if result else ""
-    return f"Means of short passes{span}, flush included; ± is the 95% interval."
+    if not result:
+        return ""
+    span = format_size(result.measurements()["span_bytes"].max())
+    return f"Means of short passes in {span}; ± is the 95% interval, within this one run."
 
 
 def _database(p99: Finding) -> str:
@@ -132,14 +136,24 @@ def _standing(drive_run: DriveRun, found: Findings) -> str:
     return f"{own.verdict}, among published {own.peers_name}: {ranks}."
 
 
-def _cautions(drive_run: DriveRun, speeds: list[Finding], etcd: Findings) -> Iterator[str]:
+def _falls(found: Findings, lasted: Findings) -> Iterator[str]:
+    """One example for large requests and one for small. The rows give the lasting speeds."""
+    for metric, pattern in ((THROUGHPUT, "SEQ"), (IOPS, "RND")):
+        for each in [each for each in lasted if each.condition.startswith(pattern)][:1]:
+            first = figure_of(found.of(FIRST_LEVEL[metric], condition=each.condition))
+            yield f"{each.condition} ran at {first} for {each.value:.0f} s, then fell."
+
+
+def _cautions(
+    drive_run: DriveRun, found: Findings, speeds: list[Finding], etcd: Findings
+) -> Iterator[str]:
     record = drive_run.record
     if drive_run.basis != "measured":
         yield f"The drive is {drive_run.basis}."
     if record.caps:
-        yield f"The volume is capped at about {listed(map(str, limits(record.caps)))}."
-    if record.burst_caps:
-        yield "Its burst credits ran out during the test."
+        yield f"The volume is capped at about {listed(map(str, cap_figures(record.caps.lasting)))}."
+    if lasted := found.where(FIRST_LASTED):
+        yield " ".join(_falls(found, lasted))
     elif record.caps:
         yield "With burst credits, its lasting cap may be lower."
     yield from (text for flag, text in _OF_THE_VOLUME.items() if flag in drive_run.facts.flags)

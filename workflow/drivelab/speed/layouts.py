@@ -26,6 +26,14 @@ def _margin(finding: Finding) -> str:
     return f"±{math.ceil(10 * percent) / 10:.1f}%" if percent < 9.9 else f"±{math.ceil(percent)}%"
 
 
+def _bound(percentile: Finding) -> str:
+    """A percentile's interval is lopsided, so only its top is given or, failing that, its foot."""
+    low, high = percentile.estimate.low, percentile.estimate.high
+    if high < math.inf:
+        return f"(at most {format_number(high)})"
+    return f"(at least {format_number(low)})" if low > 0 else "±?"
+
+
 def _title(card: Card) -> str:
     return f"drivelab speed {card.versions['drivelab']}, with fio {card.versions['fio']}"
 
@@ -41,7 +49,7 @@ def _sync(card: Card) -> str:
     if not card.sync:
         return ""
     p99, mean, rate = (format_number(each.value) for each in card.sync)
-    figures = f"99% within {p99} ms {_margin(card.sync[0])}, mean {mean} ms, {rate} a second."
+    figures = f"99% within {p99} ms {_bound(card.sync[0])}, mean {mean} ms, {rate} a second."
     return f"{figures} {card.database}"
 
 

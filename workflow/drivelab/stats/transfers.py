@@ -19,12 +19,13 @@ from drivelab.stats.arrays import (
     winsorised,
 )
 from drivelab.stats.autocorrelation import BATCHES, margin_of_influence, margin_of_slope
-from drivelab.stats.intervals import Estimate, mean_of_speeds, ratio
+from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_speeds, ratio
+from drivelab.stats.ranking import is_wide
 from drivelab.stats.rivals import huber_slope, least_squares_slope, median, trimmed_mean
 from drivelab.stats.series import LASTING_DROP
 from drivelab.stats.theil_sen import kendall_shares, theil_sen
 
-FEWEST_FILES = 8
+FEWEST_FILES, _QUARTERS = 8, 4
 # Without a floor, rounding alone would make outliers among nearly exact times.
 LEAST_SCATTER = 0.001
 # Searching for the change time finds chance differences. In simulation this level restores 95%.
@@ -164,7 +165,14 @@ def _slope(size: Floats, time: Floats) -> Estimate:
     if not line.slope.has_interval:
         return line.slope
     shares = kendall_shares(size, time - line.at(size))
-    return theil_sen(size, time, least_margin_pairs=len(size) * margin_of_influence(shares)).slope
+    slope = theil_sen(size, time, least_margin_pairs=len(size) * margin_of_influence(shares)).slope
+    if not is_wide(slope) or len(size) < _QUARTERS * FEWEST_FILES:
+        return slope
+    # Ranks cannot tell a small change of pace from a large one, but the quarters' own slopes can.
+    quarters = np.array_split(np.array([size, time]), _QUARTERS, axis=1)
+    between = mean_of_runs([theil_sen(*each).slope.value for each in quarters])
+    low, high = min(between.low, line.slope.low), max(between.high, line.slope.high)
+    return Estimate(slope.value, low, high, slope.n) if low > slope.low else slope
 
 
 def _shapes(size: Floats, count: int) -> Floats:

@@ -1,17 +1,18 @@
 """What is stored beside fio's own output. docs/data-format.md describes it for readers."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from drivelab.drives.base import Erasure, Facts, Health
 from drivelab.drives.link import Link
 from drivelab.drives.machine import Host
 from drivelab.plans.plan import Plan
 from drivelab.plans.steps import Action, Tags
-from drivelab.store.caps import Cap
 from drivelab.values.schema import Record, Scale
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+PASS_LOG = "_clat_hist."
+"""In the name of a pass's log, between the step's name and the worker's number."""
 SAMPLES_FILE = "samples.csv.gz"
 
 
@@ -68,9 +69,17 @@ class StepRecord(Record):
     other_io_share: float = 0
     """Other programs' share of the bytes that the drive moved, as far as it can be told."""
     cold_start: bool = False
-    """Measured by an earlier method, which neither looked for caps nor warmed up."""
+    """Measured by the first two methods, which counted a pass from its cold start."""
     made_data_while_timed: bool = False
     """Measured by the first method, in which the drive waited while fio made each block."""
+
+
+class Cap(Record):
+    """A limit that a host sets on a volume."""
+
+    direction: Literal["read", "write"]
+    unit: Literal["bytes", "requests"]
+    per_s: float
 
 
 class Manifest(Record):
@@ -88,10 +97,10 @@ class Manifest(Record):
     health_after: Health | None = None
     link_speed: Link | None = None
     """The fastest that the link was seen while the condition ran."""
-    method: int = 3
+    method: int = 4
     """Rises whenever a change in how steps are run makes their results differ from earlier ones."""
     caps: list[Cap] = []
-    """The caps found before it began. If burst credits had run out, the earlier ones come first."""
+    """Only the third method has these: it probed for caps, and its passes kept no logs."""
     steps: list[StepRecord] = []
     checksums: dict[str, str] = {}
     """SHA-256 of every other file."""

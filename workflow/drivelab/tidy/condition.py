@@ -1,9 +1,11 @@
 """One stored condition as tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
-from math import inf
+from itertools import takewhile
+from math import inf, nan
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +15,24 @@ import pandas as pd
 from drivelab.drives.machine import Host
 from drivelab.fio.results.model import Job
 from drivelab.fio.results.reading import read_results
-from drivelab.plans.steps import WARM_UP_FILE, Copy, Files, Fio, Named, OwnJob, Replay
+from drivelab.plans.steps import LEAD_IN, Copy, Files, Fio, Named, OwnJob, Replay
 from drivelab.results import flagging, job_figures
-from drivelab.results.columns import WORKLOAD, Table
+from drivelab.results.columns import LEFT_OUT, WORKLOAD, Table
+from drivelab.results.passes import pass_figures
 from drivelab.results.records import Tables
 from drivelab.results.study import stacked
-from drivelab.store.caps import Cap, lasting_and_burst
-from drivelab.store.records import GROW_FILE, SAMPLES_FILE, Manifest, StepRecord, StoredPlan
+from drivelab.store.records import (
+    GROW_FILE,
+    PASS_LOG,
+    SAMPLES_FILE,
+    Manifest,
+    StepRecord,
+    StoredPlan,
+)
 from drivelab.tidy import logs
 from drivelab.tidy.logs import StoredFiles
 from drivelab.tidy.own_job import own_job_tables
+from drivelab.tidy.pooling import mark_fall
 from drivelab.values.flags import Flag, joined
 from drivelab.values.units import MB
 
@@ -34,10 +44,7 @@ type Tidied = tuple[list[MeasurementRow], Tables]
 _MAKING_SHARE, _LONG_RUN_S = 0.05, 10
 
 
-def condition_tables(
-    files: StoredFiles, manifest: Manifest, stored: StoredPlan, caps: Sequence[Cap] = ()
-) -> Tables:
-    """The tables of one condition. `caps` are all those that were found during its run."""
+def condition_tables(files: StoredFiles, manifest: Manifest, stored: StoredPlan) -> Tables:
     rows: list[MeasurementRow] = []
     parts: dict[Table, list[tuple[MeasurementRow, pd.DataFrame]]] = defaultdict(list)
     restarted = None
@@ -51,17 +58,20 @@ def condition_tables(
         own_rows, tables = _step(files, record, manifest)
         for row in own_rows:
             flags = row.pop("flags", set()) | _flags(row, record, manifest, stored)
-            flags |= _burst_flags(row, own_rows, record, caps)
             rows.append(
                 {**keys, "kind": step.kind, "started_s": record.started_s, **row}
                 | {f"drive_{name}": total for name, total in record.counted.items()}
-                | {"restarted": restarted, "flags": joined(flags)}
+                | {"restarted": restarted, "flags": flags}
+                | {LEFT_OUT: LEAD_IN if step.name.startswith(LEAD_IN) else ""}
             )
         for name, table in tables.items():
             if len(table):
                 parts[name].append((keys, table))
+    for place in (place for place, row in enumerate(rows) if row[LEFT_OUT]):
+        passes = takewhile(lambda row: "ahead_s" in row and not row[LEFT_OUT], rows[place + 1 :])
+        mark_fall(rows[place], list(passes))
     return {
-        "measurements": pd.DataFrame(rows),
+        "measurements": pd.DataFrame(row | {"flags": joined(row["flags"])} for row in rows),
         "samples": stacked(_samples(files, manifest)),
         **{name: _keyed(own) for name, own in parts.items()},
     }
@@ -90,21 +100,6 @@ def _flags(
     return flags
 
 
-def _burst_flags(
-    row: MeasurementRow, own_rows: list[MeasurementRow], record: StepRecord, caps: Sequence[Cap]
-) -> set[Flag]:
-    is_source_alone = row.get("direction") == "read" and row.get("origin", "drive") != "drive"
-    if "throughput_mb_s" not in row or is_source_alone:
-        return set()
-    if isinstance(record.step, Fio) and record.step.only_prepares:
-        return set()
-    block_bytes = record.step.unmerged_block_bytes if isinstance(record.step, Fio) else inf
-    # Reads and writes may draw on the same credits.
-    is_shared = isinstance(record.step, Fio) and lasting_and_burst(caps)[1]
-    speed = sum(each["throughput_mb_s"] for each in (own_rows if is_shared else [row]))
-    return flagging.of_caps(row["direction"], speed, block_bytes, caps)
-
-
 def _typical_us(row: MeasurementRow) -> float | None:
     """The latency by which to spot a cache: the median where it is complete, as with psync."""
     return row.get("clat_p50_us" if row.get("engine") == "psync" else "latency_mean_us")
@@ -120,7 +115,7 @@ def _step(files: StoredFiles, record: StepRecord, manifest: Manifest) -> Tidied:
             return _replay(files, step, record, manifest)
         case Files() as step:
             timed = logs.file_times(files, step)
-            timed = timed[timed["file"] != WARM_UP_FILE].reset_index(drop=True)
+            timed = timed[timed["file"] != LEAD_IN].reset_index(drop=True)
             timed["started_s"] -= timed["started_s"].min()
             row = _transfer(step.direction, timed["size_bytes"].sum(), timed["seconds"].sum())
             making_mb_s = _MAKING_SHARE * manifest.host.generating_bytes_per_s / MB
@@ -133,8 +128,8 @@ def _step(files: StoredFiles, record: StepRecord, manifest: Manifest) -> Tidied:
             return [row], {"files": timed}
         case Copy() as step:
             copied = pd.read_csv(files[f"{step.name}.csv.gz"])
-            if step.warm_up_bytes:
-                last = int((copied["done_bytes"] >= step.warm_up_bytes).argmax())
+            if step.lead_in_bytes:
+                last = int((copied["done_bytes"] >= step.lead_in_bytes).argmax())
                 copied = (copied - copied.iloc[last]).iloc[last + 1 :]
             direction = "write" if step.target else "read"
             row = _transfer(
@@ -174,12 +169,15 @@ def _workload(files: StoredFiles, step: Fio, record: StepRecord, manifest: Manif
     asked = flagging.Asked(
         step.depth, step.workers, engine, step.buffered or record.direct, pauses, grows
     )
+    pass_logs = [files[name] for name in files if name.startswith(f"{step.name}{PASS_LOG}")]
     rows: list[MeasurementRow] = []
     for direction, moved in job.directions.items():
-        row = {"direction": direction, **common, **job_figures.figures(moved)}
-        if step.warm_up_s:
-            # fio's own count leaves out the requests that were under way as the warm-up ended.
-            row["iops"] = moved.bandwidth_bytes_per_s / step.block_bytes
+        own, ahead_s = pass_figures(step, direction, moved, pass_logs)
+        # With a warm-up, as stored runs had, fio's own count misses the requests then under way.
+        own = replace(own, iops=own.bandwidth_bytes_per_s / step.block_bytes)
+        row = {"direction": direction, **common, **job_figures.figures(own)}
+        if pass_logs:
+            row |= {"ahead_s": ahead_s, "fell_after_s": nan}
         flags = flagging.of_job(job, asked, manifest.host)
         if _waited_for_data(step, record, row, manifest.host):
             flags.add(Flag.CPU_BOUND)

@@ -1,22 +1,24 @@
 """Turns the stored runs or imported files of one drive into tidy tables."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from drivelab.drives.link import fastest
 from drivelab.experiments import experiment_of
 from drivelab.plans.plan import OWN_JOB
+from drivelab.results.caps import Caps
 from drivelab.results.columns import COLUMNS
+from drivelab.results.flagging import is_hosted
 from drivelab.results.records import RunRecord, Setup, Tables, TidyRun
 from drivelab.results.study import stacked
 from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError, described, say
+from drivelab.runtime.errors import described, say
 from drivelab.settings.model import ListedDrive, Settings
 from drivelab.store.attempt import MANIFEST, Attempt, DamageError, attempts_in
-from drivelab.store.caps import Cap, lasting_and_burst
 from drivelab.store.records import Manifest, StoredPlan
+from drivelab.tidy.caps import caps_shown, flagged
 from drivelab.tidy.condition import condition_tables
 from drivelab.tidy.hiding import hidden
+from drivelab.tidy.inherited import with_inherited_caches
 from drivelab.tidy.logs import StoredFiles
 from drivelab.tidy.pooling import poolable
 from drivelab.values.identifiers import Identifiers, without_identifiers
@@ -56,16 +58,6 @@ def _latest(run_folder: Path) -> list[Attempt]:
     return sorted(latest.values(), key=lambda each: (experiment_of(each).order, each.name))
 
 
-def _caps_seen(attempts: list[Attempt]) -> list[Cap]:
-    caps = []
-    for attempt in attempts:
-        for condition in attempt.finished():
-            # Damage is reported with its experiment.
-            with suppress(DrivelabError):
-                caps += attempt.manifest(condition).caps
-    return list(dict.fromkeys(caps))
-
-
 def _tidy_run(settings: Settings, drive: ListedDrive, run: str) -> TidyRun:
     chosen, facts = settings.chosen(drive), None
     requests = settings.requests(drive) if run == settings.run_name else []
@@ -74,8 +66,7 @@ def _tidy_run(settings: Settings, drive: ListedDrive, run: str) -> TidyRun:
     unfinished, damaged = set(asked), []
     setups, tables, manifests = {}, {}, []
     attempts = _latest(settings.store_of(drive) / drive.name / run)
-    seen = _caps_seen(attempts)
-    caps, burst_caps = lasting_and_burst(seen)
+    methods = {}
     for attempt in attempts:
         name = attempt.name
         if chosen is not None and name not in chosen:
@@ -98,15 +89,30 @@ def _tidy_run(settings: Settings, drive: ListedDrive, run: str) -> TidyRun:
                     missing[name] += f" That needs `run: {run}`, and no `stored`."
             else:
                 opened = [attempt.open(condition.name) for condition in stored.plan.conditions]
-                setup = _setup(attempt, stored, opened)
-                methods = {manifest.condition: manifest.method for manifest, _ in opened}
-                tables[name], notes = poolable(_tables(stored, opened, seen), setup.tags, methods)
-                setups[name] = setup.model_copy(update={"notes": setup.notes + notes})
+                setups[name], tables[name] = (
+                    _setup(attempt, stored, opened),
+                    _tables(stored, opened),
+                )
+                methods[name] = {manifest.condition: manifest.method for manifest, _ in opened}
                 manifests += [manifest for manifest, _ in opened]
                 missing.pop(name, None)
         except Exception as error:
             damaged.append(name)
             missing[name] = _damage(settings, attempt, error, is_current=name in asked)
+    # The first experiment that shows caps has the passes that are made to meet them.
+    shown = (list(caps_shown(own["measurements"])) for own in tables.values())
+    probed = [cap for manifest in manifests for cap in manifest.caps]
+    caps = Caps.among(probed + next(filter(None, shown), []))
+    measured = {name: own["measurements"] for name, own in tables.items()}
+    # A virtual disk's speed changes as much for no such reason.
+    if facts and not (caps or is_hosted(facts)):
+        measured = with_inherited_caches(measured)
+    for name, setup in setups.items():
+        rows = flagged(measured[name], caps)
+        tables[name], notes = poolable(
+            {**tables[name], "measurements": rows}, setup.tags, methods[name]
+        )
+        setups[name] = setup.model_copy(update={"notes": setup.notes + notes})
     manifests.sort(key=lambda manifest: manifest.started)
     experiments = {attempt.name: experiment_of(attempt) for attempt in attempts} | asked
     record = RunRecord(
@@ -114,7 +120,6 @@ def _tidy_run(settings: Settings, drive: ListedDrive, run: str) -> TidyRun:
         run=run,
         facts=facts,
         caps=caps,
-        burst_caps=burst_caps,
         setups=setups,
         missing=missing,
         unfinished=sorted(unfinished),
@@ -142,8 +147,8 @@ def _damage(settings: Settings, attempt: Attempt, error: Exception, *, is_curren
     return f"{text} from a copy, or measure again with `redo: {{{attempt.name}: {last + 1}}}`{run}."
 
 
-def _tables(stored: StoredPlan, opened: Opened, caps: list[Cap]) -> Tables:
-    parts = [condition_tables(files, manifest, stored, caps) for manifest, files in opened]
+def _tables(stored: StoredPlan, opened: Opened) -> Tables:
+    parts = [condition_tables(files, manifest, stored) for manifest, files in opened]
     tables = {name: stacked(part[name] for part in parts if name in part) for name in COLUMNS}
     return {name: table for name, table in tables.items() if len(table)}
 
@@ -184,6 +189,8 @@ def _setup(attempt: Attempt, stored: StoredPlan, opened: Opened) -> Setup:
         facts=stored.facts.model_copy(update={"link_speed": link}),
         departures=stored.plan.departures,
         scaled_down=stored.plan.scaled_down,
+        fitted=stored.plan.fitted,
+        method=max(manifest.method for manifest, _ in opened),
         notes=notes,
         jobs=jobs,
     )

@@ -16,6 +16,7 @@ class Flag(StrEnum):
     NOT_STEADY = "not-steady"
     THROTTLED = "throttled"
     BURST = "burst"
+    CACHE_USED_UP = "cache-used-up"
     TWO_SPEEDS = "two-speeds"
     NO_WARM_UP = "no-warm-up"
     COMPRESSING_FILESYSTEM = "compressing-filesystem"
@@ -51,10 +52,12 @@ MEANINGS = {
     Flag.NOT_STEADY: "The test ended before a steady state was shown: speed was still changing, or "
     "too little had been written.",
     Flag.THROTTLED: "The drive slowed down as it got hot.",
-    Flag.BURST: "The volume ran on burst credits, or may have, or on what a rest had saved up. Do "
-    "not count on that speed to last.",
-    Flag.TWO_SPEEDS: "Burst credits may have run out during this test. A figure would mix two "
-    "speeds, so none is given.",
+    Flag.BURST: "The speed rested on burst credits, a cache or a cool drive, or may have. Do not "
+    "count on it to last.",
+    Flag.TWO_SPEEDS: "Speed fell during this test, as when burst credits run out. A figure would "
+    "mix two speeds, so none is given.",
+    Flag.CACHE_USED_UP: "An earlier test had used up the drive's write cache, and it had not come "
+    "back. Measure this experiment by itself, or give it a longer rest.",
     Flag.NO_WARM_UP: "An earlier drivelab measured this in short passes with no warm-up. Those "
     "read too fast on a capped volume, and too slow on a drive that sleeps. Measure again.",
     Flag.COMPRESSING_FILESYSTEM: "The filesystem compresses data before the drive sees it, which "

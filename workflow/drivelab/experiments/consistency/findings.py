@@ -203,7 +203,7 @@ def why_no_sweep(result: ExperimentResult) -> str | None:
     if not runs(result):
         return TOO_SHORT
     if not sweep(result):
-        return "Only part of the drive was written. Use `scale: review`, or `span: null`."
+        return "Only part of the drive was written. Use `scale: thorough`, or `span: null`."
     return "Only one amount of spare area was measured. Add a larger one to `spare_percents`."
 
 
@@ -242,8 +242,8 @@ def _spare_area_helps(result: ExperimentResult) -> Effect | str:
     default, roomy = sweep(result)[0], nearest_to_article(result)
     if default.worn_from_s is None or roomy.worn_from_s is None:
         return (
-            "A run ended before it had written through its spare area and half a drive more. Use "
-            "`scale: review`, or raise `steady_limit`."
+            "A run ended before it had written through its spare area and half a drive more. "
+            "Raise `steady_limit`."
         )
     note = f"One run at {percent(roomy.spare_factor)} spare against one at the default."
     unsettled = None if default.steady and roomy.steady else "Speed had not settled. Raise `time`."

@@ -14,7 +14,7 @@ from drivelab.plans.wear import (
     wear_departures,
     worn_span,
 )
-from drivelab.values.schema import Duration, Size, Strict
+from drivelab.values.schema import Duration, Scale, Size, Strict
 from drivelab.values.units import KIB, MIB, align_down, format_duration
 
 STEADY, GAUGE, DEFAULT = "steady-random", "amplification", "default"
@@ -34,6 +34,10 @@ class Parameters(Strict):
     """Further writes, over which flash writes are counted; 0 leaves them out."""
     log_interval: Duration = Field(default=1, ge=0.01)
     write_limit: Size | None = None
+    part_limit: Size | None = None
+    """The `write_limit` where only part of a drive is written. In a folder, four spans."""
+    part_time: Duration | None = None
+    """The longest `time` there."""
 
 
 def _condition(
@@ -61,9 +65,11 @@ def _condition(
 
 def plan(p: Parameters, target: Target) -> Plan:
     span, article = worn_span(target, p.span), Parameters()
-    if not target.whole and not p.write_limit:
-        # A file cannot bring a drive to steady state, so more would only wear it.
-        p = p.model_copy(update={"write_limit": 4 * span})
+    if not covers_drive(target, span):
+        # A part cannot bring a drive to steady state, so more would only wear it.
+        span = target.within(p.part_time and p.part_time / 4, span)
+        limit = p.write_limit or p.part_limit or (None if target.whole else 4 * span)
+        p = p.model_copy(update={"write_limit": limit, "time": min(p.time, p.part_time or p.time)})
     departures = [
         *wear_departures(target, span, p.write_limit),
         *shorter("Each run", p.time, article.time, capped=bool(p.write_limit)),
@@ -93,18 +99,21 @@ def plan(p: Parameters, target: Target) -> Plan:
     )
 
 
+def _why_skipped(target: Target, scale: Scale) -> str | None:
+    reason = "Random writes take minutes to slow a drive down. Use `scale: thorough`."
+    return reason if scale == "quick" and not target.whole else None
+
+
 EXPERIMENT = Experiment(
     name="consistency",
     order=40,
     parameters=Parameters,
     scales={
-        "quick": {
-            "span": "128MiB",
-            "spare_percents": [25],
-            "write_limit": "768MiB",
-            "steady_limit": 0,
-        }
-        | {"time": "5s", "amplification_time": "3s", "log_interval": "100ms"},
+        "quick": {"span": "256MiB", "spare_percents": [25], "part_limit": "768MiB"}
+        | {"time": "12s", "steady_limit": "60s", "amplification_time": "3s"}
+        | {"log_interval": "200ms"},
+        "thorough": {"spare_percents": [25], "part_limit": "16GB"}
+        | {"part_time": "4min", "amplification_time": "1min"},
         "smoke": {
             "span": "8MiB",
             "spare_percents": [25],
@@ -114,5 +123,6 @@ EXPERIMENT = Experiment(
         | {"time": "300ms", "amplification_time": "100ms", "log_interval": "20ms"},
     },
     plan=plan,
+    why_skipped=_why_skipped,
     tags=["workload", "spare_factor", "round"],
 )

@@ -9,6 +9,7 @@ from drivelab.analysis.claims import Claim, Effect
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import THROUGHPUT, TIME
 from drivelab.analysis.passes import mean_speed, speed_ratio
+from drivelab.experiments.copy.plan import Parameters
 from drivelab.results.findings import Finding, Metric
 from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.stats.intervals import mean_of_runs
@@ -21,7 +22,7 @@ SYNTHETIC_RATE = replace(THROUGHPUT, words="Synthetic write")
 SOURCE_RATE = replace(THROUGHPUT, words="Source alone")
 OVER_SYNTHETIC = Metric("over-synthetic", "ratio")
 COMPRESSED_SHARE = Metric("compressed-share", "ratio")
-_SHORTEST_COPY_S = 0.3
+_SHORTEST_COPY_S = 0.15
 _LONGEST_WAIT_SHARE = 0.2
 _SOURCE_HEADROOM = 1.2
 _INCOMPRESSIBLE_SHARE = 0.9
@@ -60,7 +61,9 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
     yield result.finding("copy", COPY_RATE, mean_speed(copies), flags)
     both = flags | flags_of_rows(writes)
     yield result.finding("copy", OVER_SYNTHETIC, speed_ratio(copies, writes), both)
-    yield result.finding("synthetic", SYNTHETIC_RATE, mean_speed(writes), flags_of_rows(writes))
+    # Below the article's scale, `patterns` gives the one figure for this workload.
+    if not (result.parameters(Parameters).time and "patterns" in result.drive_run.results):
+        yield result.finding("synthetic", SYNTHETIC_RATE, mean_speed(writes), flags_of_rows(writes))
     # The other flags describe the drive under test, which the source need not be on.
     busy = flags_of_rows(reads) & {Flag.BUSY_MACHINE}
     yield result.finding("source", SOURCE_RATE, mean_speed(reads), busy)
@@ -87,7 +90,7 @@ def _matches_synthetic(result: ExperimentResult) -> Effect | str:
         # In a few rounds, the stalls may all fall on one side.
         too_small = "The drive stalled for much of a write this short. Raise `size`."
     if result.measurements(measurement="copy")["seconds"].mean() < _SHORTEST_COPY_S:
-        too_small = "A copy this brief is ruled by fixed costs. Use `scale: review`."
+        too_small = "A copy this brief is ruled by fixed costs. Use `scale: thorough`."
     if Flag.CPU_BOUND in result.flags(measurement="synthetic"):
         too_small = "The processor limited the synthetic write, so the two cannot be compared."
     note = "The source was memory." if from_memory(result) else ""

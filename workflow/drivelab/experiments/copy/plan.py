@@ -21,11 +21,16 @@ from drivelab.runtime.errors import DrivelabError
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import MB, MIB, align_down
 
+_MOST_LEAD_IN_BYTES = 256 * MIB
 _REMEDY = "Name a large file on another, faster drive, or remove `source` to copy from memory"
 
 
 class Parameters(Strict):
     size: Size = Field(default=13_870 * MB, ge=MIB)
+    time: Duration = 0
+    """Unless it is 0, the file is no larger than the drive writes in about this time."""
+    lead_in: Duration = 3
+    """A copy from memory starts with as much as takes this long, which is not counted."""
     rounds: int = Field(default=5, ge=1, le=100)
     rest: Duration = 120
     """Before each write, for the drive's cache to empty."""
@@ -62,8 +67,11 @@ def _readable_bytes(source: Path) -> int:
     return size_bytes
 
 
-def _round(p: Parameters, copy: Copy, number: int) -> Condition:
+def _round(p: Parameters, target: Target, copy: Copy, number: int) -> Condition:
     block, depth = WORKLOADS["sequential"]
+    lead_in_bytes = target.lead_in_bytes(p.lead_in, _MOST_LEAD_IN_BYTES) * (copy.origin == "memory")
+    lead_in_bytes = min(lead_in_bytes, align_down(target.room_bytes / 10, MIB))
+    led_in = {"lead_in_bytes": lead_in_bytes, "size_bytes": lead_in_bytes + copy.size_bytes}
     synthetic = Fio(
         name="synthetic",
         pattern="sequential",
@@ -75,13 +83,10 @@ def _round(p: Parameters, copy: Copy, number: int) -> Condition:
         flush=True,
     )
     source_alone = copy.model_copy(update={"name": "source", "target": None})
+    trial = [trial_write(copy.size_bytes, "first")] if p.rest else []
     halves: list[list[Step]] = [
-        [source_alone, *rest("copy", p.rest), copy],
-        [
-            trial_write(copy.size_bytes, "first"),
-            *rest("synthetic", p.rest),
-            synthetic,
-        ],
+        [source_alone, *rest("copy", p.rest), copy.model_copy(update=led_in)],
+        [*rest("synthetic", p.rest), *trial, synthetic],
     ]
     steps: list[Step] = []
     for half in halves[:: 1 if number % 2 else -1]:
@@ -90,7 +95,7 @@ def _round(p: Parameters, copy: Copy, number: int) -> Condition:
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    size = min(p.size, target.file_room())
+    size = min(target.within(p.time, p.size), target.file_room())
     if p.source:
         source = _located(p.source)
         size = min(size, _readable_bytes(source))
@@ -104,7 +109,7 @@ def plan(p: Parameters, target: Target) -> Plan:
     if not p.source:
         departures.append("The copy's source is memory, not a second drive. Set `source` for that.")
     return Plan(
-        conditions=[_round(p, copy, number) for number in range(1, p.rounds + 1)],
+        conditions=[_round(p, target, copy, number) for number in range(1, p.rounds + 1)],
         departures=departures,
         scaled_down=scaled_down,
     )
@@ -115,8 +120,9 @@ EXPERIMENT = Experiment(
     order=20,
     parameters=Parameters,
     scales={
-        "quick": {"size": "64MiB", "rounds": 3, "rest": 0},
-        "smoke": {"size": "8MiB", "rounds": 1, "rest": 0},
+        "quick": {"size": "1GB", "time": "3s", "rounds": 3, "rest": 0},
+        "thorough": {"time": "45s", "rounds": 3, "rest": "45s"},
+        "smoke": {"size": "32MiB", "rounds": 1, "rest": 0, "lead_in": 0},
     },
     plan=plan,
     tags=["round"],

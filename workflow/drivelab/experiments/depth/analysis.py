@@ -53,13 +53,13 @@ def _method(result: ExperimentResult) -> str:
     )
     text = (
         f"A span of {span} is filled, then given {count} for "
-        f"{format_duration(p.time)} each, reads first. From {format_size(BLOCK_BYTES)} at depth "
+        f"{format_duration(p.time)} each. From {format_size(BLOCK_BYTES)} at depth "
         f"{p.base_depth} with one worker, one thing varies at a time."
     )
     if engines:
         text += f" Requests are queued with fio's {engines} engine."
     if p.rounds == 1:
-        return f"{text} Each runs once, so there are no intervals."
+        return f"{text} Each runs once, so only those that `rated` also ran have intervals."
     return f"{text} Of the {p.rounds} rounds, every other one runs backwards."
 
 

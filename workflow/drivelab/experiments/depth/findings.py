@@ -8,12 +8,17 @@ import pandas as pd
 
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT, latency_percentile
-from drivelab.analysis.passes import both_directions, histograms, mean_speed
+from drivelab.analysis.passes import (
+    both_directions,
+    histograms,
+    mean_latency,
+    mean_speed,
+    usual_flags,
+)
 from drivelab.analysis.phrases import grouped
 from drivelab.results.findings import Finding, Metric
 from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.stats import histogram
-from drivelab.stats.intervals import mean_of_runs
 from drivelab.values.flags import Flag
 from drivelab.values.units import KIB, format_size
 
@@ -59,16 +64,27 @@ def latencies(result: ExperimentResult, workload: Workload) -> list[histogram.Hi
     return histograms(result, workloads(result)[workload])
 
 
+def _passes_of_rated(result: ExperimentResult, workload: Workload, span: float) -> pd.DataFrame:
+    """Where `rated` ran the same workload, in more rounds. One workload has one figure."""
+    rated = result.drive_run.results.get("rated")
+    if rated is None or rated.setup.is_imported:
+        return pd.DataFrame()
+    return rated.measurements(**workload._asdict(), span_bytes=span)
+
+
 @computed_once
 def findings(result: ExperimentResult) -> Iterator[Finding]:
     for workload, rows in workloads(result).items():
-        rounds = both_directions(rows)
-        name, flags, tags = workload.described(), flags_of_rows(rows), workload._asdict()
-        latency = mean_of_runs(rounds["latency_mean_us"]).on_log_scale()
+        shared = _passes_of_rated(result, workload, rows["span_bytes"].max())
+        rounds = both_directions(shared if len(shared) else rows)
+        flags = usual_flags(shared) if len(shared) else flags_of_rows(rows)
+        name, tags, latency = workload.described(), workload._asdict(), mean_latency(rounds)
         yield result.finding(name, IOPS, mean_speed(rounds, "iops"), flags, **tags)
         yield result.finding(name, THROUGHPUT, mean_speed(rounds), flags, **tags)
         yield result.finding(name, LATENCY, latency, flags, **tags)
-        within = flags | {Flag.WITHIN_RUN} if len(rounds) == 1 else flags
+        within = flags_of_rows(rows) | (
+            {Flag.WITHIN_RUN} if len(both_directions(rows)) == 1 else set()
+        )
         for percent in PERCENTS:
             in_flight = workload.depth * workload.workers
             found = histogram.percentile_of_rounds(latencies(result, workload), percent, in_flight)

@@ -4,8 +4,8 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, capped, fill
-from drivelab.plans.steps import Erase, Fio, Idle, Step
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, capped, fill, lead_in
+from drivelab.plans.steps import Erase, Fio, Idle, Rounds, Step
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import GIB, KIB, MIB, align_down, format_size
 
@@ -15,10 +15,14 @@ _Depth = Annotated[int, Field(ge=1, le=1024)]
 
 class Parameters(Strict):
     span: Size = 8 * GIB
+    fill_time: Duration = 0
+    """Unless it is 0, the span is no more than the drive fills in about this time."""
     rounds: int = Field(default=3, ge=1, le=100)
     time: Duration = Field(default=30, gt=0)
     rest: Duration = 30
     """Before each point that writes, so that it inherits no backlog or full cache."""
+    lead_in: Duration = 3
+    """Without a `rest`, points of one kind run back to back, after this."""
     write_limit: Size | None = None
     """By default the span, so that no point uses up a cache."""
     depths: list[_Depth] = Field(default=[1, 2, 4, 8, 16, 32, 64, 128, 256], min_length=1)
@@ -46,32 +50,41 @@ def _points(p: Parameters, blocks: list[int]) -> list[_Point]:
     return sorted(points)
 
 
-def _round(p: Parameters, span: int, points: list[_Point], number: int) -> Condition:
+def _pass(p: Parameters, span: int, point: _Point) -> Fio:
+    writes = point.read_percent < 100
+    return Fio(
+        name="read{}-block{}-workers{}-depth{}".format(*point),
+        pattern="random",
+        **point._asdict(),
+        span_bytes=align_down(span, point.block_bytes),
+        seconds=p.time,
+        limit_bytes=(p.write_limit or span) if writes else None,
+        flush=writes,
+        histogram=point.block_bytes == BLOCK_BYTES and point.workers == 1,
+    )
+
+
+def _with_rests(p: Parameters, span: int, passes: list[Fio], number: int) -> Condition:
     # Every other round runs backwards, so that drift cannot pass for an effect of depth.
-    ordered = points[:: 1 if number % 2 else -1]
+    ordered = passes[:: 1 if number % 2 else -1]
     steps: list[Step] = [Erase(), fill(span)]
-    for point in sorted(ordered, key=lambda point: point.read_percent < 100):
-        name = "read{}-block{}-workers{}-depth{}".format(*point)
-        writes = point.read_percent < 100
-        if writes and p.rest:
-            steps.append(Idle(name=f"before-{name}", seconds=p.rest))
-        steps.append(
-            Fio(
-                name=name,
-                pattern="random",
-                **point._asdict(),
-                span_bytes=align_down(span, point.block_bytes),
-                seconds=p.time,
-                limit_bytes=(p.write_limit or span) if writes else None,
-                flush=writes,
-                histogram=point.block_bytes == BLOCK_BYTES and point.workers == 1,
-            )
-        )
+    for step in sorted(ordered, key=lambda step: step.flush):
+        steps += [Idle(name=f"before-{step.name}", seconds=p.rest), step] if step.flush else [step]
     return Condition(name=f"round-{number}", tags={"round": number}, steps=steps)
 
 
+def _back_to_back(p: Parameters, span: int, passes: list[Fio]) -> Condition:
+    steps: list[Step] = [Erase(), fill(span)]
+    for is_small in (False, True):
+        own = [each for each in passes if (each.block_bytes == BLOCK_BYTES) == is_small]
+        own.sort(key=lambda step: (step.flush, -step.block_bytes))
+        if own:
+            steps.append(Rounds(steps=own, rounds=p.rounds, lead_in=lead_in(own[0], p.lead_in)))
+    return Condition(name="rounds", steps=steps)
+
+
 def plan(p: Parameters, target: Target) -> Plan:
-    span = target.span(p.span)
+    span = target.span(target.within(p.fill_time, p.span))
     blocks = [each for each in p.blocks if each % target.facts.block_bytes == 0 and each <= span]
     departures = [
         f"Blocks of {format_size(block)} are left out: they do not fit the drive's sectors or span."
@@ -79,9 +92,10 @@ def plan(p: Parameters, target: Target) -> Plan:
         if block not in blocks
     ]
     departures += capped("A point that writes", p.write_limit or span)
-    points = _points(p, blocks)
+    passes = [_pass(p, span, point) for point in _points(p, blocks)]
+    rounds = [_with_rests(p, span, passes, number) for number in range(1, p.rounds + 1)]
     return Plan(
-        conditions=[_round(p, span, points, number) for number in range(1, p.rounds + 1)],
+        conditions=rounds if p.rest else [_back_to_back(p, span, passes)],
         departures=departures,
         scaled_down=span < target.span(Parameters().span),
     )
@@ -92,13 +106,14 @@ EXPERIMENT = Experiment(
     order=90,
     parameters=Parameters,
     scales={
-        "quick": {"span": "128MiB", "rounds": 1, "time": "300ms", "rest": 0}
-        | {"write_limit": "64MiB", "depths": [1, 2, 4, 8, 32], "base_depth": 8}
+        "quick": {"span": "1GiB", "fill_time": "4s", "rounds": 1, "time": "1s", "rest": 0}
+        | {"write_limit": "192MiB", "depths": [1, 2, 4, 8, 32], "base_depth": 8}
         | {"blocks": ["32KiB", "256KiB"], "workers": [4], "mixes": [70]},
-        "smoke": {"span": "8MiB", "rounds": 1, "time": "50ms", "rest": 0}
-        | {"write_limit": "8MiB", "depths": [1, 4], "base_depth": 4}
+        "smoke": {"span": "8MiB", "rounds": 1, "time": "50ms", "rest": 0, "lead_in": 0}
+        | {"write_limit": "64MiB", "depths": [1, 4], "base_depth": 4}
         | {"blocks": ["64KiB"], "workers": [2], "mixes": []},
     },
     plan=plan,
+    turn=5,
     tags=["round"],
 )

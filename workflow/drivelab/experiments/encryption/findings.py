@@ -122,7 +122,7 @@ def _too_little_wear(result: ExperimentResult, seen: Estimate) -> str | None:
     """Why the wear was too light to judge, if so. Showing no change takes more than showing one."""
     facts, first = result.setup.facts, result.measurements(condition="wear-1")
     if first.loc[first["stage"].isna(), "moved_bytes"].sum() < _FULL_SHARE * facts.capacity_bytes:
-        return "The drive was not full. Use a whole drive, and `scale: review`."
+        return "The drive was not full. Use a whole drive, and `scale: thorough`."
     if seen.low > _SLOWED:
         return None
     if Flag.BUFFERED in _wear_flags(result, pattern="random"):

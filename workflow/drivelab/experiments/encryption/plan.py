@@ -14,7 +14,7 @@ from drivelab.plans.plan import (
     rest,
 )
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Filesystem, Fio, Step, Tags
-from drivelab.values.schema import Size
+from drivelab.values.schema import Scale, Size
 from drivelab.values.units import MIB, align_down
 
 PATTERNS: tuple[Pattern, ...] = ("sequential", "random")
@@ -61,7 +61,8 @@ def _wear(
     percent = REPEATING if layer == ENCRYPTED else INCOMPRESSIBLE
 
     # On a whole drive the passes run for their time, since they are there to wear it.
-    limit = {"limit_bytes": p.write_limit} if target.whole else {}
+    limit: dict[str, object] = {"limit_bytes": p.write_limit} if target.whole else {}
+    limit |= {"timed_whole": True}
 
     def passes(pattern: Pattern, turns: range) -> list[Fio]:
         tags: Tags = {"stage": "wear", "layer": layer}
@@ -84,7 +85,7 @@ def _wear(
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    span = target.file_room(p.span)
+    span = target.file_room(target.within(p.fill_time, p.span))
     whole_rest = align_down(target.facts.capacity_bytes - span, MIB)
     ballast = min(whole_rest, target.span(p.fill_limit)) if target.whole else 0
     departures = p.departures(span)
@@ -110,18 +111,28 @@ def plan(p: Parameters, target: Target) -> Plan:
     )
 
 
+def _why_skipped(target: Target, scale: Scale) -> str | None:
+    if target.facts.encryption:
+        return None
+    return target.facts.cannot.get("encrypt", "Nothing here is encrypted. Set `encrypted_folder`.")
+
+
 EXPERIMENT = Experiment(
     name="encryption",
     order=30,
     parameters=Parameters,
     scales={
-        "quick": {"span": "40MiB", "write_limit": "40MiB", "fill_limit": "256MiB"}
-        | {"random_time": "250ms", "sequential_time": "250ms", "rounds": 2, "rest": 0}
+        "quick": {"span": "192MiB", "fill_time": "1s", "write_limit": "192MiB"}
+        | {"fill_limit": "256MiB", "random_time": "1s", "sequential_time": "1s"}
+        | {"rounds": 3, "rest": 0}
         | {"wear_rounds": 1, "random_passes": 2, "sequential_passes": 2},
-        "smoke": {"span": "4MiB", "write_limit": "4MiB", "fill_limit": "4MiB"}
+        "thorough": {"span": "2GiB", "rest": "10s"} | {"random_passes": 4, "sequential_passes": 4},
+        "smoke": {"span": "4MiB", "write_limit": "64MiB", "fill_limit": "4MiB"}
         | {"random_time": "50ms", "sequential_time": "50ms", "rounds": 1, "rest": 0}
         | {"wear_rounds": 1, "random_passes": 2, "sequential_passes": 2},
     },
     plan=plan,
+    why_skipped=_why_skipped,
+    named_by=["encrypted_folder"],
     tags=["round", "stage", "layer", "pass_number"],
 )

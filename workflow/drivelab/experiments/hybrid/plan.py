@@ -18,7 +18,7 @@ from drivelab.plans.plan import (
     trial_write,
 )
 from drivelab.plans.steps import Copy, Delete, Erase, Files, Filesystem, Fio, Idle, Step, Tags
-from drivelab.values.schema import Duration, Size, Strict
+from drivelab.values.schema import Duration, Scale, Size, Strict
 from drivelab.values.units import GB, GIB, KIB, MB, MIB, align_down, format_size
 
 Part = Literal["fill", "random", "full", "buffer", "copy", "export", "launch"]
@@ -297,19 +297,30 @@ def how_to_fill(target: Target) -> str:
     return "Use `scale: review`, and set `fill_volume` to most of the volume's free space."
 
 
+def _why_skipped(target: Target, scale: Scale) -> str | None:
+    if target.facts.tiering:
+        return None
+    return (
+        "It needs a volume with a fast and a slow tier. If this is one, name its drives in "
+        "`members`, and use `scale: review`."
+    )
+
+
 EXPERIMENT = Experiment(
     name="hybrid",
     order=80,
     parameters=Parameters,
     scales={
-        "quick": {"span": "96MiB", "hot_span": "8MiB", "write_limit": "64MiB"}
-        | {"pass_time": "400ms", "rest": "200ms", "settle": "300ms", "large_file": "32MiB"}
+        "quick": {"span": "96MiB", "hot_span": "8MiB", "write_limit": "192MiB"}
+        | {"pass_time": "1s", "rest": "200ms", "settle": "300ms", "large_file": "32MiB"}
         | {"photos": 40, "photo": "1MiB", "application": "48MiB", "launch_reads": 500}
         | {"repeats": 1},
-        "smoke": {"span": "8MiB", "hot_span": "1MiB", "write_limit": "4MiB", "pass_time": "50ms"}
+        "smoke": {"span": "8MiB", "hot_span": "1MiB", "write_limit": "64MiB", "pass_time": "50ms"}
         | {"rest": "50ms", "settle": "50ms", "large_file": "2MiB", "photos": 8, "photo": "128KiB"}
         | {"application": "1MiB", "launch_reads": 16, "repeats": 1},
     },
     plan=plan,
+    why_skipped=_why_skipped,
+    named_by=["members", "members_alone"],
     tags=["round", "state", "hot_pass", "task"],
 )

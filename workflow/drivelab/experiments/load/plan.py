@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, capped, fill
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, capped, fill, lead_in
 from drivelab.plans.steps import Erase, Fio, RisingLoad
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import GIB, KIB
@@ -18,6 +18,7 @@ WORKERS, DEPTH = 16, 8
 class Parameters(Strict):
     span: Size = 8 * GIB
     rounds: int = Field(default=3, ge=1, le=100)
+    lead_in: Duration = 5
     time: Duration = Field(default=20, gt=0)
     percents: list[Annotated[int, Field(ge=1, le=100)]] = Field(
         default=[10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100], min_length=1
@@ -49,7 +50,8 @@ def _rising(p: Parameters, span: int, name: str, mix: str) -> RisingLoad:
 
 def plan(p: Parameters, target: Target) -> Plan:
     span = target.span(p.span)
-    steps = [Erase(), fill(span), _rising(p, span, "reads", READS), _rising(p, span, "mix", MIXED)]
+    loads = [_rising(p, span, "reads", READS), _rising(p, span, "mix", MIXED)]
+    steps = [Erase(), fill(span), *filter(None, [lead_in(loads[0].peak, p.lead_in)]), *loads]
     return Plan(
         conditions=[
             Condition(name=f"round-{number}", tags={"round": number}, steps=steps)
@@ -69,7 +71,7 @@ EXPERIMENT = Experiment(
         "quick": {"span": "256MiB", "rounds": 1, "time": "1500ms", "pass_limit": "256MiB"}
         | {"percents": [10, 30, 50, 70, 80, 90, 100]},
         "smoke": {"span": "8MiB", "rounds": 1, "time": "200ms", "pass_limit": "16MiB"}
-        | {"percents": [10, 30]},
+        | {"percents": [10, 30], "lead_in": 0},
     },
     plan=plan,
     tags=["round", "mix", "load_percent", "offered_iops"],

@@ -106,7 +106,7 @@ def points(result: ExperimentResult) -> list[Point]:
     rows = rows[rows["status"].notna()]
     keys = ["sweep", "job"] if not result.setup.is_imported else ["condition", "job", "measurement"]
     rows = rows.assign(direction=rows["direction"].astype(object).fillna(""))
-    groups: dict[tuple[str, ...], list[dict[str, str]]] = {}
+    groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
     for row in rows.to_dict("records"):
         groups.setdefault(tuple(row[key] for key in [*keys, "direction"]), []).append(row)
     names = Counter((key[0], key[1], key[-1]) for key in groups)

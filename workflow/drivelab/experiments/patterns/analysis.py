@@ -69,7 +69,7 @@ def _bars(workload: str) -> Exhibit:
     return Exhibit(
         f"air-{workload}",
         capitalised(workload.replace("-", " ")),
-        "Thin lines are 95% intervals." + (" The flush is included." * ("write" in workload)),
+        "Thin lines are 95% intervals.",
         Bars(speeds, variants="data", subtitle=describe(*workload.split("-"))),
         "No imported job has this workload. Measure the drive with `patterns`.",
         story=partial(_story, workload),

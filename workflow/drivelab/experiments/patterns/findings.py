@@ -7,7 +7,7 @@ import pandas as pd
 from drivelab.analysis.claims import Claim, Effect
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
-from drivelab.analysis.passes import mean_speed, speed_ratio
+from drivelab.analysis.passes import first_level, mean_speed, speed_ratio
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 from drivelab.plans.wording import describe_data
 from drivelab.results.findings import Finding, Metric
@@ -49,6 +49,7 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
                 yield result.finding(
                     f"{workload}, {data}", metric, estimate, flags, **tags, **known
                 )
+            yield from first_level(result, f"{workload}, {data}", rows, **tags)
         flags = result.flags(workload=workload)
         yield result.finding(workload, ADVANTAGE, _advantage(result, by_data), flags)
 

@@ -11,23 +11,24 @@ from drivelab.plans.plan import (
     Plan,
     Target,
     fill,
+    lead_in,
     rest,
 )
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Fio, Rounds, Step
+from drivelab.values.schema import Duration
 from drivelab.values.units import MIB, align_down
 
-_LEAST_PAIRS = 12
-_OTHERS: list[tuple[Pattern, str]] = [
-    ("sequential", "read"),
-    ("random", "read"),
-    ("random", "write"),
-]
+_PAIRS_A_LAUNCH = 3
 
 
 class Parameters(AirParameters):
     sweep: list[Annotated[int, Field(ge=0, le=100)]] = [25, 50, 75]
     pairs: int = Field(default=0, ge=0, le=100)
     """With any, rounds share launches of fio, and the sequential writes get up to this many."""
+    pairs_time: Duration = Field(default=16, gt=0)
+    """A slow drive gets as many of those as fit into this."""
+    lead_in: Duration = 3
+    """Used with `pairs`, where no rests part the rounds."""
 
 
 def _workload(p: Parameters, span: int, pattern: Pattern, direction: str, percent: int) -> Fio:
@@ -59,40 +60,38 @@ def _brief(p: Parameters, span: int) -> list[Condition]:
     pair = [_workload(p, span, "sequential", "write", percent) for percent in ends]
     pairs = Rounds(
         steps=pair,
-        pair=(pair[0].name, pair[1].name),
-        least_rounds=min(_LEAST_PAIRS, p.pairs),
-        most_rounds=p.pairs,
-        rounds_a_launch=6,
-        budget_s=p.pairs * (1 + 2 * p.sequential_time),
+        rounds=p.pairs,
+        lead_in=lead_in(pair[0], p.lead_in),
+        rounds_a_launch=_PAIRS_A_LAUNCH,
+        budget_s=p.pairs_time,
     )
-    fills, others = [], []
+    fills, large, small = [], [], []
     for offset, percent in zip((0, half), ends, strict=True):
-        place = {"offset_bytes": offset}
-        fills.append(
-            fill(half, name=f"fill-{percent}", compressible_percent=percent).model_copy(
-                update=place
-            )
-        )
-        others += [
-            _workload(p, half, pattern, direction, percent).model_copy(update=place)
-            for pattern, direction in _OTHERS
+        own = [
+            fill(half, name=f"fill-{percent}", compressible_percent=percent),
+            _workload(p, half, "sequential", "read", percent),
+            *(_workload(p, half, "random", way, percent) for way in ("read", "write")),
         ]
-    counts = {"least_rounds": p.rounds, "most_rounds": p.rounds}
+        first, second, *others = (each.model_copy(update={"offset_bytes": offset}) for each in own)
+        fills.append(first)
+        large.append(second)
+        small += others
     between = [
         _workload(p, span, "sequential", "write", each) for each in sorted({*p.sweep} - {*ends})
     ]
-    sweep = [Rounds.model_validate({"steps": between, **counts})] if between else []
+    sweep = [Rounds(steps=between, rounds=p.rounds)] if between else []
+    rounds = [
+        Rounds(steps=large, rounds=p.rounds),
+        Rounds(steps=small, rounds=p.rounds, lead_in=lead_in(small[0], p.lead_in)),
+    ]
     return [
         Condition(name="pairs", steps=[Erase(), fill(span), pairs, *sweep]),
-        Condition(
-            name="others",
-            steps=[Erase(), *fills, Rounds.model_validate({"steps": others, **counts})],
-        ),
+        Condition(name="others", steps=[Erase(), *fills, *rounds]),
     ]
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    span = target.span(p.span)
+    span = target.span(target.within(p.fill_time, p.span))
     return Plan(
         conditions=_brief(p, span)
         if p.pairs
@@ -107,9 +106,11 @@ EXPERIMENT = Experiment(
     order=10,
     parameters=Parameters,
     scales={
-        "quick": {"span": "128MiB", "rounds": 3, "pairs": 24, "write_limit": "128MiB", "rest": 0}
-        | {"random_time": "200ms", "sequential_time": "200ms", "sweep": [50]},
-        "smoke": {"span": "8MiB", "rounds": 2, "write_limit": "8MiB", "sweep": [], "rest": 0}
+        "quick": {"span": "384MiB", "fill_time": "2s", "rounds": 3, "pairs": 12, "rest": 0}
+        | {"write_limit": "192MiB", "random_time": "1s", "sequential_time": "1s", "sweep": []},
+        "thorough": {"fill_time": "20s", "rounds": 3, "pairs": 9, "pairs_time": "60s", "rest": 0}
+        | {"write_limit": "512MiB", "random_time": "4s", "sequential_time": "4s", "sweep": [50]},
+        "smoke": {"span": "8MiB", "rounds": 2, "write_limit": "64MiB", "sweep": [], "rest": 0}
         | {"random_time": "50ms", "sequential_time": "50ms"},
     },
     plan=plan,

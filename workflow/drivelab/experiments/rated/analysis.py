@@ -7,11 +7,9 @@ from math import nan
 from drivelab.analysis import references
 from drivelab.analysis.exhibit import Background, Exhibit
 from drivelab.analysis.forms import Bars, Table
-from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
+from drivelab.analysis.metrics import FIRST_LASTED, FIRST_LEVEL, IOPS, LATENCY, THROUGHPUT
 from drivelab.analysis.model import Analysis, ImportedJobs, Imports, Match
-from drivelab.analysis.phrases import (
-    percent,
-)
+from drivelab.analysis.phrases import figure_of, percent
 from drivelab.analysis.standing import is_best_pass
 from drivelab.experiments.rated.answers import AS_RATED, COMPARED, GENUINE
 from drivelab.experiments.rated.causes import link_in_words, why_short
@@ -29,16 +27,32 @@ from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Better, Finding, Findings, Metric
 from drivelab.results.study import ExperimentResult
 from drivelab.values.units import format_duration, format_number, format_size
+from drivelab.values.words import counted
 
 
 def _method(result: ExperimentResult) -> str:
-    p = result.parameters(Parameters)
-    span = format_size(result.measurements()["span_bytes"].max())
-    return (
-        f"A span of {span} is filled with incompressible data, then read, then written. The "
-        f"tests take turns, in passes of up to {format_duration(p.pass_time)}, until the "
-        "intervals are narrow or the time or bytes allowed are spent."
+    p, rows = result.parameters(Parameters), result.measurements()
+    span = format_size(rows["span_bytes"].max())
+    text = (
+        f"A span of {span} is filled with incompressible data. The tests take turns for up to "
+        f"{counted(p.rounds, 'round')}, in passes of up to {format_duration(p.pass_time)}."
     )
+    is_settled = rows["ahead_s"].notna().any()
+    return f"{text} A pass's speed is taken once it has settled." if is_settled else text
+
+
+def _falls(result: ExperimentResult) -> str | None:
+    found = findings(result)
+    for lasted in found.where(FIRST_LASTED)[:1]:
+        first, lasting = (
+            figure_of(found.of(metric, condition=lasted.condition))
+            for metric in (FIRST_LEVEL[THROUGHPUT], THROUGHPUT)
+        )
+        return (
+            f"On {result.title}, {lasted.condition} fell from {first} to {lasting} after "
+            f"{format_duration(lasted.value)} of work. The bars are the speeds that lasted."
+        )
+    return None
 
 
 def _speeds(result: ExperimentResult) -> list[Finding]:
@@ -101,13 +115,14 @@ _EXHIBITS: list[Exhibit | Background] = [
         "Speeds, in CrystalDiskMark's tests",
         f"{_NAMES} Bars are means over all passes, and thin lines their 95% intervals.",
         Bars(_speeds, rows="test", panels="direction", notes="note"),
+        story=_falls,
     ),
     Exhibit(
         "rated-figures",
         "The same tests in IOPS and latency",
         "Brackets hold 95% intervals. CrystalDiskMark prints the best pass.",
         Table(
-            findings.where(THROUGHPUT, BEST[THROUGHPUT], IOPS, LATENCY),
+            findings.where(THROUGHPUT, FIRST_LEVEL[THROUGHPUT], BEST[THROUGHPUT], IOPS, LATENCY),
             rows={"Test": "condition"},
             with_intervals=[THROUGHPUT],
             for_each_drive=True,

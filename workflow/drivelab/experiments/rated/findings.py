@@ -1,12 +1,13 @@
 """Each row's speed and latency over its passes, and its best pass."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
 from drivelab.analysis.findings import computed_once
-from drivelab.analysis.metrics import IOPS, LATENCY, PEAK_TEMPERATURE, THROUGHPUT
-from drivelab.analysis.passes import mean_latency, mean_speed, usual_flags
+from drivelab.analysis.metrics import FIRST_LEVEL, IOPS, LATENCY, PEAK_TEMPERATURE, THROUGHPUT
+from drivelab.analysis.passes import first_level, mean_latency, mean_speed, usual_flags
 from drivelab.experiments.rated.caps import cap_findings
 from drivelab.experiments.rated.rows import DIRECTIONS, ROWS, Row
 from drivelab.results.findings import Better, Finding, Findings, Metric
@@ -39,10 +40,10 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         for direction in DIRECTIONS:
             passes = result.measurements(test=row.name, direction=direction)
             condition, flags = row.condition(direction), usual_flags(passes)
+            tags = {"test": row.name, "direction": direction}
             for metric, figure in _of_row(passes):
-                yield result.finding(
-                    condition, metric, figure, flags, test=row.name, direction=direction
-                )
+                yield result.finding(condition, metric, figure, flags, **tags)
+            yield from first_level(result, condition, passes, **tags)
     yield from cap_findings(result)
     hottest_c = result.table("samples")["temperature_c"].max()
     yield result.finding("whole test", PEAK_TEMPERATURE, hottest_c)
@@ -59,3 +60,9 @@ def speed(
     """A row's speed, by default in a data sheet's unit. With no mean, it is the best pass."""
     metric = metric or quoted_metric(row)
     return next(iter(found.where(metric, BEST[metric], condition=row.condition(direction))), None)
+
+
+def speed_at_first(found: Findings, row: Row, direction: str) -> Finding | None:
+    """As a rating means it: before any fall."""
+    first = found.get(FIRST_LEVEL[quoted_metric(row)], condition=row.condition(direction))
+    return replace(first, metric=quoted_metric(row)) if first else speed(found, row, direction)

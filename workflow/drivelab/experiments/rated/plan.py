@@ -1,4 +1,4 @@
-"""Fill a span, then read it and write it in interleaved rounds of CrystalDiskMark's rows."""
+"""Fill a span, then run CrystalDiskMark's rows in rounds: the large requests, then the small."""
 
 from typing import Literal
 
@@ -6,44 +6,48 @@ from pydantic import Field
 
 from drivelab.experiments.rated import rows
 from drivelab.experiments.rated.rows import Row
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.plan import (
+    Condition,
+    Experiment,
+    Plan,
+    Target,
+    fill,
+    lead_in,
+    shorter,
+    smaller,
+)
 from drivelab.plans.steps import Erase, Fio, Rounds
 from drivelab.values.schema import Duration, Size, Strict
-from drivelab.values.units import GB, GIB, MIB, align_down, format_size
+from drivelab.values.units import GB, GIB, MB, MIB, align_down, format_size
 
 CORES_FOR_16_WORKERS = 8
-# The write limit pays for the first number on any drive; an interval may end them from the second.
-_ROUNDS_IN_LIMIT, _LEAST_ROUNDS = 3, 10
 _PLACES = 14
 """Where sequential passes start. Fewer would bring one back to what a disk has just read."""
-_STICK_LINKS = ("USB", "MMC")
-_STICK_CAPACITY_BYTES, _STICK_SPAN_BYTES = 200 * GB, 256 * MIB
+_SLOWEST_BYTES_PER_S = 15 * MB
+"""A stick that is slower may take many seconds to empty one queue of small writes."""
 # Of the bytes that a round may write. Each pass then lasts 40 ms or more, even at 14 GB/s.
-_WRITE_SHARES = {
-    rows.SEQ1M_Q8: 0.28,
-    rows.SEQ1M_Q1: 0.2,
-    rows.SEQ128K_Q32: 0.22,
-    rows.RND4K_Q32_T16: 0.22,
-    rows.RND4K_Q32: 0.065,
-    rows.RND4K_Q1: 0.015,
+_WRITE_WEIGHTS = {
+    rows.SEQ1M_Q8: 2.6,
+    rows.SEQ1M_Q1: 1.8,
+    rows.SEQ128K_Q32: 2.6,
+    rows.RND4K_Q32_T16: 1.6,
+    rows.RND4K_Q32: 1,
+    rows.RND4K_Q1: 1,
 }
 
 
 class Parameters(Strict):
     span: Size = GIB
+    fill_time: Duration = 0
+    """Unless it is 0, the span is no more than the drive fills in about this time."""
+    lead_in: Duration = 5
     pass_time: Duration = Field(default=5, gt=0)
     rounds: int = Field(default=5, ge=1, le=100)
-    """At most, for reads and again for writes."""
     time: Duration = Field(default=180, gt=0)
-    """No further round of reads, or of writes, starts after this."""
-    precision: float = Field(default=0.02, gt=0, lt=1)
+    """For the large requests, and again for the small. Rounds that would not fit are left out."""
     write_limit: Size = 20 * GB
     """For all write passes together. Ratings hold for writes that fit the drive's cache."""
     nvme_rows: bool | Literal["auto"] = "auto"
-    interleave: bool = True
-    """Otherwise each row has all its rounds before the next begins, which drift can bias."""
-    rounds_at_once: int = Field(default=_ROUNDS_IN_LIMIT, ge=1, le=_ROUNDS_IN_LIMIT)
-    """Without `interleave`: a row has this many, however long they take."""
 
 
 def _rows(p: Parameters, target: Target) -> list[Row]:
@@ -55,18 +59,9 @@ def _rows(p: Parameters, target: Target) -> list[Row]:
     return [row for row in rows.ROWS if row not in left_out]
 
 
-def _span(p: Parameters, target: Target) -> int:
-    """A stick or a card may need minutes to take a whole GiB."""
-    facts = target.facts
-    is_small = facts.capacity_bytes < _STICK_CAPACITY_BYTES
-    if is_small and (facts.link or "").startswith(_STICK_LINKS) and p.span == GIB:
-        return target.span(_STICK_SPAN_BYTES)
-    return target.span(p.span)
-
-
-def _pass(p: Parameters, span: int, row: Row, direction: str) -> Fio:
+def _pass(p: Parameters, span: int, row: Row, direction: str, chosen: list[Row]) -> Fio:
     writes = direction == "write"
-    share_bytes = p.write_limit / min(_ROUNDS_IN_LIMIT, p.rounds) * _WRITE_SHARES[row]
+    share = _WRITE_WEIGHTS[row] / sum(_WRITE_WEIGHTS[each] for each in chosen)
     return Fio(
         name=row.condition(direction).lower().replace(" ", "-"),
         tags={"test": row.name},
@@ -77,55 +72,54 @@ def _pass(p: Parameters, span: int, row: Row, direction: str) -> Fio:
         workers=row.workers,
         span_bytes=span,
         seconds=p.pass_time,
-        limit_bytes=int(share_bytes) if writes else None,
+        limit_bytes=int(p.write_limit / p.rounds * share) if writes else None,
         flush=writes,
     )
 
 
-def _rounds(p: Parameters, span: int, chosen: list[Row], direction: str) -> list[Rounds]:
-    groups = [chosen] if p.interleave else [[row] for row in chosen]
-    least = min(_LEAST_ROUNDS, p.rounds)
-    return [
-        Rounds(
-            steps=[_pass(p, span, row, direction) for row in group],
-            least_rounds=least,
-            most_rounds=p.rounds,
-            rounds_a_launch=1 if p.interleave else min(p.rounds_at_once, least),
-            precision=p.precision,
-            budget_s=p.time / len(groups),
-            budget_bytes=_write_budget(p, group, chosen) if direction == "write" else None,
-            stride_bytes=align_down(span / _PLACES, MIB),
-        )
-        for group in groups
+def _rounds(p: Parameters, target: Target, span: int, pattern: str) -> Rounds:
+    chosen = _rows(p, target)
+    # So a shallow queue, which is slow to spend what was saved up, always follows a deep one.
+    passes = [
+        _pass(p, span, row, direction, chosen)
+        for direction in rows.DIRECTIONS
+        for row in chosen
+        if row.pattern == pattern
     ]
-
-
-def _write_budget(p: Parameters, group: list[Row], chosen: list[Row]) -> int:
-    share = sum(map(_WRITE_SHARES.__getitem__, group)) / sum(map(_WRITE_SHARES.__getitem__, chosen))
-    return round(p.write_limit * share)
+    fitting = max(int(p.time / p.pass_time / len(passes)), 1)
+    return Rounds(
+        steps=passes,
+        rounds=p.rounds,
+        lead_in=lead_in(passes[0], p.lead_in),
+        rounds_a_launch=fitting if target.bytes_per_s > _SLOWEST_BYTES_PER_S else 1,
+        budget_s=p.time,
+        alternate=False,
+        stride_bytes=align_down(span / _PLACES, MIB),
+    )
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    span, chosen, full = _span(p, target), _rows(p, target), Parameters()
+    span, chosen = target.span(target.within(p.fill_time, p.span)), _rows(p, target)
+    full = Parameters()
     departures = [
         *smaller("The span", span, full.span),
         *shorter("A pass", p.pass_time, full.pass_time),
         f"Write passes end early so as to total {format_size(p.write_limit)} at most, and each "
-        "includes a flush.",
+        "ends with a flush.",
     ]
     if rows.SEQ128K_Q32 in chosen and rows.RND4K_Q32_T16 not in chosen:
         departures.append(
             f"{rows.RND4K_Q32_T16.name} is left out: it needs {CORES_FOR_16_WORKERS} cores."
         )
-    tests = [each for way in rows.DIRECTIONS for each in _rounds(p, span, chosen, way)]
+    tests = [_rounds(p, target, span, pattern) for pattern in ("sequential", "random")]
     return Plan(
         conditions=[Condition(name="rows", steps=[Erase(), fill(span), *tests])],
         departures=departures,
     )
 
 
-_QUICK = {"pass_time": "200ms", "rounds": 14, "time": "26s", "precision": 0.03}
-_QUICK |= {"write_limit": "8.4GB"}
+_QUICK = {"fill_time": "4s", "pass_time": "1200ms", "rounds": 3, "time": "24s"}
+_QUICK |= {"write_limit": "6.4GB"}
 EXPERIMENT = Experiment(
     name="rated",
     order=1,
@@ -133,8 +127,10 @@ EXPERIMENT = Experiment(
     scales={
         "thorough": _QUICK,
         "quick": _QUICK,
-        "smoke": {"span": "8MiB", "pass_time": "50ms", "rounds": 1, "write_limit": "32MiB"},
+        "smoke": {"span": "8MiB", "pass_time": "50ms", "rounds": 1, "write_limit": "128MiB"}
+        | {"lead_in": 0},
     },
     plan=plan,
     tags=["test", "round", "reported_pass"],
+    retired=["precision", "interleave", "rounds_at_once"],
 )

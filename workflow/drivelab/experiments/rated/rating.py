@@ -8,7 +8,7 @@ from drivelab.analysis.standing import is_best_pass
 from drivelab.drives.base import Facts
 from drivelab.drives.link import Link
 from drivelab.experiments.rated import rows
-from drivelab.experiments.rated.findings import speed
+from drivelab.experiments.rated.findings import speed_at_first
 from drivelab.experiments.rated.rows import Row
 from drivelab.results.findings import Finding, Findings
 from drivelab.results.flagging import has_one_real_link, may_be_cached
@@ -118,7 +118,7 @@ def rated_figures(drive_run: DriveRun, found: Findings) -> list[RatedFigure]:
     spec, compared = dict(drive_run.listed.spec), []
     for unit, deep_rows in _DEEP_ROWS.items():
         for direction in rows.DIRECTIONS:
-            measured = {row: f for row in deep_rows if (f := speed(found, row, direction))}
+            measured = {row: f for row in deep_rows if (f := speed_at_first(found, row, direction))}
             if measured:
                 row = max(measured, key=lambda row: measured[row].value)
                 rating = spec[f"rated_{direction}_{unit}"]

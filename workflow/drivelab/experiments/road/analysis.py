@@ -24,6 +24,7 @@ from drivelab.experiments.road.findings import (
     CLAIMS,
     DIRECTIONS,
     FALL_OFF_AT,
+    FIRST_RATE,
     LATE_OVER_EARLY,
     NO_WRITE_TIMES,
     OUTLIERS,
@@ -53,10 +54,12 @@ def _method(result: ExperimentResult) -> str:
         emptied = "the machine is restarted"
     elif result.measurements(restarted=False).size:
         emptied = "the cache is emptied (the pause was not used for a restart)"
+    batches = len(result.measurements(direction="write"))
     return (
         f"{counted(len(rows), 'file')} of {counted(sizes.nunique(), 'size')}, from "
         f"{format_size(sizes.min())} to {format_size(sizes.max())}, are written in random order, "
         f"each with its flush to the drive. Then {emptied}, and they are read back."
+        + (f" To save space, this is done in {batches} batches." if batches > 1 else "")
     )
 
 
@@ -111,8 +114,11 @@ def _fit(direction: str, article: str) -> Exhibit:
             findings(result).of(each, condition=direction) for each in (RATE, OUTLIERS, CACHED)
         )
         count = counted(outliers.estimate.n, "file")
+        speed = amount_of(rate)
+        if first := findings(result).get(FIRST_RATE, condition=direction):
+            speed = f"{amount_of(first)} at first and at {speed} after a fall"
         return (
-            f"{result.title} {direction}s at {amount_of(rate)}, with "
+            f"{result.title} {direction}s at {speed}, with "
             f"{counted(round(outliers.value), 'outlier')} among {count}."
             + (
                 f" {cached.value:.0f} came too fast to have reached the drive."
@@ -148,7 +154,7 @@ def _by_size(result: ExperimentResult) -> str:
 
 def _by_time(result: ExperimentResult) -> str:
     lasted = format_duration(files(result, "write").eval("started_s + seconds").max())
-    if fell := findings(result).get(FALL_OFF_AT):
+    if fell := findings(result).get(FALL_OFF_AT, condition="write"):
         fall = percent(1 - findings(result).of(LATE_OVER_EARLY).value)
         return f"{result.title} slows by {fall} after {figure_of(fell)} of {lasted}."
     return f"{result.title} shows no lasting drop in {lasted} of writing."
@@ -222,11 +228,12 @@ _EXHIBITS = [
         "road-rates",
         "Read and write rates",
         "A rate is the reciprocal of the Theil-Sen slope of time on size; on a capped volume, "
-        "all the data over all the time. Its 95% interval, in brackets, comes from within one run.",
+        "data over time. Where speed fell, it is that of the files after the fall. Its 95% "
+        "interval, in brackets, comes from within one run.",
         Table(
-            findings.where(RATE),
+            findings.where(RATE, FIRST_RATE),
             rows={"Test": "condition"},
-            with_intervals=[RATE],
+            with_intervals=[RATE, FIRST_RATE],
             more={
                 "Files": _total("files", "{:,.0f}".format, "{road-files}"),
                 "Data": _total("moved_bytes", format_size, "over {road-size} GB"),

@@ -12,11 +12,13 @@ from drivelab.charts.axes import legend_below, logarithmic, new_axes, plain_numb
 from drivelab.charts.style import INK, MUTED, tint
 from drivelab.experiments.road.findings import (
     FALL_OFF_AT,
+    FIRST_RATE,
     RATE,
     RATES,
     directions,
     files,
     findings,
+    stages,
     why_no_slope,
 )
 from drivelab.results.study import ExperimentResult
@@ -41,13 +43,18 @@ def time_against_size(result: ExperimentResult, direction: str) -> Figure:
     _mark(axes, rows, size, time)
     ends = np.array([0, size.max()])
     found = findings(result).where(condition=direction)
-    if why_no_slope(result):
-        name, line = "All files together", ends * time.sum() / size.sum()
-    else:
-        name, line = "Theil-Sen", theil_sen(size, time).at(ends)
+    *first, lasting = (
+        (own["size_bytes"] / MB, own["seconds"] * per_second) for own in stages(result, direction)
+    )
+    if before := found.get(FIRST_RATE):
+        label = f"Before the fall, {figure_of(before)}"
+        axes.plot(ends, theil_sen(*first[0]).at(ends), ":", color=colour, label=label)
     if rate := found.get(RATE):
+        name, line = "Overall", ends * per_second / rate.value
+        if not why_no_slope(result):
+            name, line = "After the fall" if first else "Theil-Sen", theil_sen(*lasting).at(ends)
         axes.plot(ends, line, color=colour, label=f"{name}, {figure_of(rate)}")
-    if direction == "write" and (rival := found.get(RATES["Least squares"])):
+    if direction == "write" and not first and (rival := found.get(RATES["Least squares"])):
         slope, intercept = np.polyfit(size, time, 1)
         label = f"Least squares, {figure_of(rival)}"
         axes.plot(ends, intercept + slope * ends, "--", color=MUTED, linewidth=1, label=label)
@@ -91,7 +98,7 @@ def speed_against_time(result: ExperimentResult) -> Figure:
     scale = figure.colorbar(points, label="File size (MB)", aspect=30, pad=0.02)
     plain_numbers(scale.ax.yaxis)
     scale.minorticks_off()
-    if fell := findings(result).get(FALL_OFF_AT):
+    if fell := findings(result).get(FALL_OFF_AT, condition="write"):
         label = f"Speed falls at {figure_of(fell)}"
         axes.axvline(fell.value, color=INK, linestyle="--", linewidth=1, label=label)
     axes.set_ylim(0, 1.08 * axes.get_ylim()[1])

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from drivelab.analysis.claims import Effect, speed_holds_over_time
+from drivelab.analysis.claims import Effect, larger_run, speed_holds_over_time
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import PEAK_TEMPERATURE, TEMPERATURE, THROUGHPUT
 from drivelab.analysis.phrases import decimal_size
@@ -43,7 +43,6 @@ _CAUSES = {
 _MB_A_GB = GB / MB
 _UNEVEN, _MEAN_OFF_MEDIAN = 1.5, 0.04
 _LONGEST_STALL = 8
-_TOO_SMALL = "The write was too small to show a lasting drop. Use `scale: thorough`."
 
 
 @dataclass(frozen=True)
@@ -226,16 +225,20 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         yield result.finding(condition, metric, fast_mb * MB / GB, own, rest_s=rest_s, **tags)
 
 
+def _too_small(result: ExperimentResult) -> str:
+    return f"The write was too small to show a lasting drop. {larger_run(result)}"
+
+
 def _speed_holds(result: ExperimentResult) -> Effect | str:
     if not stages(result):
-        return _TOO_SMALL
+        return _too_small(result)
     write = curve_of(result)
     size = decimal_size(write.size_mb * MB)
     levels = findings(result).where(THROUGHPUT).having("stage")
     if found := falls(result):
         fall, end_s = found[0], write.seconds
         if result.setup.scaled_down and fall.cause not in ("cache", "heat"):
-            return _TOO_SMALL
+            return _too_small(result)
         early, late = write.level(0, fall.drop.time_s), write.level(fall.drop.time_s, end_s)
         if early.has_interval:
             change = ratio(late, early)
@@ -248,8 +251,10 @@ def _speed_holds(result: ExperimentResult) -> Effect | str:
     )
     if not Target(result.setup.facts).is_past_any_cache(write.size_mb * MB):
         if result.setup.scaled_down:
-            return _TOO_SMALL
-        too_small = f"Speed did not fall in {size}, but a cache may be larger still."
+            return _too_small(result)
+        too_small = (
+            f"Speed did not fall in {size}, but a cache may be larger still. {larger_run(result)}"
+        )
         return Effect(change, levels, too_small=too_small)
     return Effect(change, levels, f"Judged on the long write of `sustained`, of {size}.")
 

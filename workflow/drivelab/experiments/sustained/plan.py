@@ -4,7 +4,7 @@ from pydantic import Field
 
 from drivelab.plans.plan import Condition, Experiment, Plan, Target, rest, trial_write
 from drivelab.plans.steps import Erase, Fio, Idle, Step
-from drivelab.values.schema import Duration, Size, Strict
+from drivelab.values.schema import Duration, Scale, Size, Strict
 from drivelab.values.units import GB, KIB, TB, format_size
 
 FIRST = "write"
@@ -13,7 +13,9 @@ BLOCK_BYTES, DEPTH = 128 * KIB, 8
 
 class Parameters(Strict):
     size: Size | None = None
-    """By default 60% of a whole drive; in a folder, of the free space, and at most 1 TB."""
+    """By default 60% of a whole drive; in a folder, of the free space."""
+    folder_limit: Size = TB
+    """In a folder, unless the user has set `size`."""
     time: Duration = Field(default=4 * 3600, gt=0)
     rest_before: Duration = 900
     rests: list[Duration] = [30, 120, 600, 1800]
@@ -41,12 +43,12 @@ def _write(p: Parameters, span: int, name: str, seconds: float) -> Fio:
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    usual = round(0.6 * target.room_bytes) if target.whole else TB
-    span = target.span(p.size or usual)
+    size = p.size or (round(0.6 * target.room_bytes) if target.whole else p.folder_limit)
+    span = target.span(size if target.whole or target.keeps_sizes else min(size, p.folder_limit))
     probed = target.span(min(span, p.probe_limit or (span if target.whole else 100 * GB)))
-    steps: list[Step] = [Erase()]
-    if p.rest_before:
-        steps += [trial_write(span), *rest("before", p.rest_before)]
+    steps: list[Step] = [Erase(), *rest("before", p.rest_before)]
+    # On a small drive, the trial would itself take much of the cache.
+    steps += [trial_write(span)] if p.rest_before or span > 10 * GB else []
     steps.append(_write(p, span, FIRST, p.time))
     for number, rest_s in enumerate(sorted(set(p.rests)), 1):
         probe = _write(p, probed, f"probe-{number}", p.probe_time)
@@ -64,6 +66,11 @@ def plan(p: Parameters, target: Target) -> Plan:
     )
 
 
+def _why_skipped(target: Target, scale: Scale) -> str | None:
+    reason = "Getting past a drive's cache takes hundreds of GB. Use `scale: thorough`."
+    return reason if scale == "quick" else None
+
+
 EXPERIMENT = Experiment(
     name="sustained",
     order=100,
@@ -71,11 +78,14 @@ EXPERIMENT = Experiment(
     scales={
         "quick": {"size": "1.5GiB", "time": "5s", "rests": ["1s"], "probe_time": "1s"}
         | {"log_interval": "25ms", "rest_before": 0, "probe_limit": "512MiB"},
-        "thorough": {"size": "600GB", "time": "14min", "rest_before": "2min"}
-        | {"rests": ["30s", "4min"], "probe_time": "1min", "probe_limit": "40GB"},
+        "thorough": {"size": "600GB", "folder_limit": "480GB", "time": "12min"}
+        | {"rest_before": "5min"}
+        | {"rests": ["30s", "3min"], "probe_time": "30s", "probe_limit": "10GB"},
         "smoke": {"size": "32MiB", "time": "300ms", "rests": ["100ms"], "probe_time": "100ms"}
         | {"log_interval": "10ms", "rest_before": 0},
     },
     plan=plan,
+    why_skipped=_why_skipped,
+    turn=35,
     tags=["rest_s"],
 )

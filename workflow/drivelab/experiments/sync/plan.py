@@ -18,6 +18,8 @@ class Parameters(Strict):
     etcd_time: Duration = Field(default=300, gt=0)
     """Ends etcd's test early on a slow drive."""
     span: Size = GIB
+    fill_time: Duration = 0
+    """Unless it is 0, the span is no more than the drive fills in about this time."""
     workers: list[Annotated[int, Field(ge=1, le=256)]] = Field([1, 2, 4, 8, 16], min_length=1)
     pass_time: Duration = Field(default=20, gt=0)
     pass_limit: Size = 2 * GIB
@@ -56,15 +58,13 @@ def _ceph(p: Parameters, span: int) -> Condition:
         )
         for workers in sorted(set(p.workers))
     ]
-    rounds = Rounds(
-        steps=passes, least_rounds=p.rounds, most_rounds=p.rounds, rounds_a_launch=p.rounds
-    )
+    rounds = Rounds(steps=passes, rounds=p.rounds)
     return Condition(name=CEPH, steps=[fill(span), rounds])
 
 
 def plan(p: Parameters, target: Target) -> Plan:
     full, size = Parameters(), min(p.etcd_size, target.file_room())
-    conditions = [_ceph(p, target.span(p.span))]
+    conditions = [_ceph(p, target.span(target.within(p.fill_time, p.span)))]
     departures = [
         *shorter("A pass of Ceph's test", p.pass_time, full.pass_time),
         f"A pass ends early once it has written {format_size(p.pass_limit)}.",
@@ -78,8 +78,8 @@ def plan(p: Parameters, target: Target) -> Plan:
     return Plan(conditions=conditions, departures=departures)
 
 
-_QUICK = {"etcd_time": "12s", "span": "32MiB", "workers": [1, 2, 4, 8]}
-_QUICK |= {"pass_time": "250ms", "pass_limit": "32MiB"}
+_QUICK = {"etcd_time": "12s", "span": "192MiB", "fill_time": "1s", "workers": [1, 8]}
+_QUICK |= {"pass_time": "1s", "pass_limit": "192MiB"}
 EXPERIMENT = Experiment(
     name="sync",
     order=2,

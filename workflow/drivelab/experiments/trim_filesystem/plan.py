@@ -15,6 +15,7 @@ from drivelab.plans.plan import (
     trial_write,
 )
 from drivelab.plans.steps import Delete, Erase, Filesystem, Fio, Idle, Step
+from drivelab.plans.wear import why_no_trim_test
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import GB, KIB, MIB, align_down, format_size
 
@@ -167,11 +168,13 @@ EXPERIMENT = Experiment(
     order=60,
     parameters=Parameters,
     scales={
-        "quick": {"file_size": "64MiB", "write_limit": "96MiB", "fill_limit": "512MiB"}
-        | {"time": "300ms", "random_write_time": "1500ms", "rest": "1s", "blocks": ["4KiB"]},
+        "quick": {"file_size": "192MiB", "write_limit": "192MiB", "fill_limit": "512MiB"}
+        | {"time": "1s", "random_write_time": "1500ms", "rest": "1s", "blocks": ["4KiB"]},
+        "thorough": {"blocks": ["4KiB"], "time": "20s", "fills": 2, "rest": "5min"},
         "smoke": {"file_size": "4MiB", "write_limit": "4MiB", "fill_limit": "4MiB", "fills": 1}
         | {"time": "50ms", "random_write_time": "50ms", "rest": 0, "blocks": ["4KiB"]},
     },
     plan=plan,
+    why_skipped=why_no_trim_test,
     tags=["round", "trim", "workload", "state"],
 )

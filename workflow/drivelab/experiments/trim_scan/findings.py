@@ -95,7 +95,7 @@ def _trim_restores(result: ExperimentResult) -> Effect | str:
     if TRIMMED not in states(result):
         return result.setup.facts.cannot.get("trim", "No scan followed a TRIM. Run `trim-scan`.")
     if not covers_drive(Target(result.setup.facts), result.measurements()["span_bytes"].max()):
-        return "Only part of the drive was worn. Use `scale: review`, or `span: null`."
+        return "Only part of the drive was worn. Use `scale: thorough`, or `span: null`."
     worn = share_of_fresh(result, WORN).estimate
     # Only the fresh scan has a cache, and that difference in shape widens the interval.
     is_long = _rows(result, WORN, "write")["seconds"].min() > _LONG_SCAN_S

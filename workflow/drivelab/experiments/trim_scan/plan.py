@@ -20,6 +20,7 @@ from drivelab.plans.wear import (
     light_wear,
     random_writes,
     wear_departures,
+    why_no_trim_test,
     worn_span,
 )
 from drivelab.values.schema import Duration, Size, Strict
@@ -103,9 +104,11 @@ EXPERIMENT = Experiment(
     order=50,
     parameters=Parameters,
     scales={
-        "quick": {"span": "64MiB", "wear_time": "1s", "write_limit": "256MiB", "rest": 0},
-        "smoke": {"span": "8MiB", "wear_time": "50ms", "write_limit": "8MiB", "rest": 0},
+        "quick": {"span": "256MiB", "wear_time": "1s", "write_limit": "512MiB", "rest": 0},
+        "thorough": {"rest": "2min"},
+        "smoke": {"span": "32MiB", "wear_time": "50ms", "write_limit": "8MiB", "rest": 0},
     },
     plan=plan,
+    why_skipped=why_no_trim_test,
     tags=["round", "workload", "state"],
 )

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, rest
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, lead_in, rest
 from drivelab.plans.steps import Erase, Fio, Rounds
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import GIB, KIB, MIB
@@ -16,6 +16,7 @@ class Parameters(Strict):
     smallest: Size = Field(default=64 * MIB, ge=MIB)
     rounds: int = Field(default=5, ge=1, le=100)
     time: Duration = Field(default=5, gt=0)
+    lead_in: Duration = 5
     rest: Duration = 300
     """After the fill, so that the drive can empty its write cache, which is quicker to read."""
 
@@ -39,7 +40,7 @@ def plan(p: Parameters, target: Target) -> Plan:
         )
         for span in spans
     ]
-    rounds = Rounds(steps=reads, least_rounds=p.rounds, most_rounds=p.rounds)
+    rounds = Rounds(steps=reads, rounds=p.rounds, lead_in=lead_in(reads[0], p.lead_in))
     steps = [Erase(), fill(spans[-1]), *rest("fill", p.rest), rounds]
     return Plan(
         conditions=[Condition(name="spans", steps=steps)],
@@ -53,8 +54,9 @@ EXPERIMENT = Experiment(
     parameters=Parameters,
     scales={
         "thorough": {"span": "128GiB", "time": "1s", "rest": "2min"},
-        "quick": {"span": "1GiB", "rounds": 4, "time": "300ms", "rest": 0},
-        "smoke": {"span": "8MiB", "smallest": "4MiB", "rounds": 2, "time": "50ms", "rest": 0},
+        "quick": {"span": "1GiB", "rounds": 4, "time": "1s", "rest": 0},
+        "smoke": {"span": "8MiB", "smallest": "4MiB", "rounds": 2, "time": "50ms", "rest": 0}
+        | {"lead_in": 0},
     },
     plan=plan,
     tags=["round"],

@@ -22,7 +22,7 @@ _ELSEWHERE = (
 def _early_card(settings: Settings, agenda: Agenda) -> Remark:
     """The card of `drivelab speed`, once its figures are stored."""
     names = [task.attempt.name for task in agenda.tasks if task.attempt.name in EXPERIMENTS]
-    is_real = agenda.listed.kind in ("folder", "device") and not agenda.is_smoke
+    is_real = agenda.listed.kind in ("folder", "device") and settings.scale != "smoke"
 
     def card_after(name: str) -> str:
         if not (is_real and [name] == names[-1:]):

@@ -19,7 +19,7 @@ _MODELLED = """
     buffer_pattern buffer_compress_percentage allow_file_create rate rate_iops rate_process
     read_iolog replay_no_stall replay_time_scale replay_redirect percentile_list
     write_bw_log write_iops_log write_lat_log log_avg_msec bwavgtime iopsavgtime log_offset
-    log_issue_time
+    log_issue_time write_hist_log log_hist_msec log_hist_coarseness
 """
 _WITHOUT_EFFECT = """
     thread disk_util norandommap random_generator randseed randrepeat buffer_compress_chunk

@@ -17,6 +17,7 @@ _OPTIONS = {"bw": "write_bw_log", "iops": "write_iops_log", "clat": "write_lat_l
 _FIRST_ROW_S = 0.15
 _MOST_LOGGED_REQUESTS = 5_000_000
 _BURST_WINDOWS = 10
+_COARSEST, _COARSE_BINS = 6, 29
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,34 @@ class Logs:
         is_write = self.chance.random(count) >= load.read_share
         offsets = load.offset + blocks * load.block % load.span
         self.each_request(issued, ends, is_write, load.block, offsets)
+
+    def histograms(self, load: Load, trace: Trace, latency_s: float) -> None:
+        """A row comes with the first request to end in each interval. All share one bin."""
+        if "write_hist_log" not in self.job.options:
+            return
+        if self.job.number("log_hist_coarseness") != _COARSEST:
+            raise NotModelledError(f"a log of histograms without log_hist_coarseness={_COARSEST}")
+        done, interval_s = (
+            np.array(trace.done) / load.workers,
+            self.job.number("log_hist_msec") / 1e3,
+        )
+        due_s = np.arange(np.interp(1, done, trace.times), trace.times[-1], interval_s)[1:]
+        counts = np.unique(np.ceil(np.interp(due_s, trace.times, done)).clip(max=int(done[-1])))
+        times_ms = (1000 * np.interp(counts, done, trace.times)).astype(int)
+        reads = np.rint(counts * load.read_share)
+        place = min(max(int(math.log2(latency_s * 1e9)) - 5, 0), _COARSE_BINS - 1)
+        row = "%d, %d, %d" + ", 0" * place + ", %d" + ", 0" * (_COARSE_BINS - place - 1) + "\n"
+        text = "".join(
+            row % (ms, direction, load.block, count)
+            for ms, *both in zip(
+                times_ms, *np.diff([reads, counts - reads], prepend=0), strict=True
+            )
+            for direction, count in enumerate(both)
+            if count
+        )
+        for worker in range(self.first_worker, self.first_worker + load.workers):
+            stem = self.job.options["write_hist_log"]
+            (self.folder / f"{stem}_clat_hist.{worker}.log").write_text(text)
 
     def each_request(
         self,

@@ -75,6 +75,7 @@ def run_workload(job: Job, volume: Volume, path: Path, logs: Logs) -> Work:
             Latencies.about(latency_s, count - reads, trace.longest_pause_s),
         )
     logs.of_workload(load, trace, latency_s, flush_s)
+    logs.histograms(load, trace, latency_s)
     return Work(
         seconds=busy_s + flush_s,
         read_bytes=reads * load.block,
