@@ -55,3 +55,11 @@ def test_passes_too_brief_to_time_cost_no_exhibit(tmp_path):
     user = User(tmp_path, scale="smoke", drives=drives, experiments=["trim-filesystem"])
     user.type("drivelab run --until collect")
     assert "shown" in set(user.table("exhibits").query("exhibit == 'trim-large-file'")["status"])
+
+
+def test_a_drive_that_reaches_every_limit_on_bytes_finishes(tmp_path):
+    """With this seed, `depth`'s mixed passes write a little more than their share."""
+    drives = [simulated("gen5-folder", "g", parameters={"seed": 10})]
+    user = User(tmp_path, scale="thorough", drives=drives, experiments=["depth", "road"])
+    user.type("drivelab run --until measure")
+    assert list(user.results.glob("simulated/g/thorough/road/*/manifest.json"))

@@ -158,7 +158,8 @@ class Transfers:
                 step=step, launch=each, direct=bypassed, other_io_share=others, launched_with=shared
             )
             if written := done.directions.get("write"):
-                self.written_bytes += written.io_bytes
+                # In a mixed pass, chance may give the writes a little more than their share.
+                self.written_bytes += min(written.io_bytes, step_cost(step, FAIR_SPEED).most_bytes)
             logs = sorted(self._folder.glob(f"{step.name}{PASS_LOG}*"))
             figures = pass_figures(step, *next(iter(done.directions.items())), logs)
             passes.append(Pass(record, figures.moved))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
-from math import inf
+from math import ceil, inf
 
 from drivelab.drives.opening import rated_speed
 from drivelab.drives.settings import DriveSettings
@@ -70,7 +70,8 @@ def _fio_cost(step: Fio, pace: Pace) -> Cost:
     speed = pace.in_blocks(step.block_bytes)
     moved = min(step.most_bytes or inf, speed * (step.seconds or inf))
     write_share = 1 - step.read_percent / 100
-    most = (step.most_bytes or inf) * write_share if write_share else 0
+    # Whole bytes, so that sums of these are exact.
+    most = ceil(step.most_bytes * write_share) if step.most_bytes else inf if write_share else 0
     return Cost(moved / speed + pace.launch_s, moved * write_share, most)
 
 
