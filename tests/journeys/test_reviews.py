@@ -4,15 +4,74 @@ import re
 
 import pytest
 import yaml
+from nbclient.exceptions import CellExecutionError
 
+import drivelab
 from journeys.user import User, simulated
+from notebooks import NAMES, REVIEWS, run_notebook
 
 pytestmark = pytest.mark.slow
 
 
-def test_the_five_reviews_show_every_classic_exhibit(tmp_path):
-    user = User(tmp_path)
+@pytest.fixture(scope="module")
+def reviews(tmp_path_factory):
+    user = User(tmp_path_factory.mktemp("reviews"))
     user.type(f"{user.command('docs/report.md', 'config/reviews.yaml')} --until assemble")
+    return user
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_notebook_agrees_with_the_reviews(name, reviews):
+    printed = run_notebook(name, reviews.folder)
+    assert ("the example's" in printed) == (name == "rated")
+
+
+DOUBLED = """
+import drivelab.api.results as api
+right = api.findings_table
+api.findings_table = lambda found: right(found).assign(value=lambda rows: 2 * rows["value"])
+"""
+
+
+@pytest.mark.parametrize("name", [*REVIEWS, "explore"])
+def test_a_notebook_fails_if_the_report_has_another_number(name, reviews):
+    with pytest.raises(CellExecutionError, match="Not equal to tolerance"):
+        run_notebook(name, reviews.folder, DOUBLED)
+
+
+def test_speeds_join_to_the_rows_that_they_came_from(reviews):
+    keys = ["drive", "run", "experiment", "finding_condition"]
+    speeds = reviews.table("findings").query("unit in ['MB/s', 'IOPS']")
+    speeds = speeds.rename(columns={"condition": "finding_condition"})
+    joined = speeds.merge(reviews.table("measurements"), on=keys, how="left")
+    assert joined["measurement"].notna().all()
+    ends = joined.query("metric == 'throughput'").groupby([*keys, "value"])["throughput_mb_s"]
+    for (*_, value), passes in ends:
+        assert 0.999 * passes.min() <= value <= 1.001 * passes.max()
+
+
+def test_a_condition_has_one_clock(reviews):
+    results = drivelab.load("consistency", reviews.folder)
+    log = results.series.query("finding_condition == 'default'")
+    assert not log["time_s"].is_monotonic_increasing
+    assert log["elapsed_s"].is_monotonic_increasing
+    (started_s,) = results.measurements.query("condition == 'default' and measurement == 'random'")[
+        "started_s"
+    ]
+    assert log["elapsed_s"].iloc[0] == pytest.approx(started_s + 1)
+
+
+def test_the_road_notebook_follows_a_fall_and_the_settings(tmp_path):
+    settings = {"experiments": ["road"], "analysis": {"outlier_threshold": 2}}
+    user = User(tmp_path, scale="thorough", drives=[simulated("dram-less-folder")], **settings)
+    user.type("drivelab run --until collect")
+    assert user.finding("metric == 'fall-off-at' and condition == 'write'") > 0
+    outliers = user.finding("metric == 'outliers' and condition == 'write'")
+    assert f"\n{outliers:.0f} outliers among 400 files" in run_notebook("road", user.folder)
+
+
+def test_the_five_reviews_show_every_classic_exhibit(reviews):
+    user = reviews
     exhibits = user.table("exhibits")
     classic = exhibits[exhibits["exhibit"].str.match("air|neutron|trim|road|fusion")]
     assert classic.query("status == 'shown'")["exhibit"].nunique() >= 39

@@ -89,7 +89,8 @@ def too_fast(user, drive):
         (row.drive, row.experiment, row.condition, row.value)
         for table in (findings, passes)
         for row in table[table["drive"] == drive["name"]].itertuples()
-        if row.value > link
+        # A copy's source is read from memory, and not over the link.
+        if row.value > link and "source" not in (row.condition, getattr(row, "measurement", ""))
     ]
 
 

@@ -1,5 +1,7 @@
 """docs/report.md and docs/notebooks.md: making the report one's own."""
 
+from importlib.metadata import version
+
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -40,7 +42,8 @@ def user(tmp_path_factory):
     del drive["folder"]
     drive |= {"simulated": "tlc", "label": LABEL}
     settings["drives"].append(simulated("qlc", "rival", experiments=["depth"]))
-    settings["report"]["chapters"].append("tails")
+    settings["report"]["chapters"] += ["tails", "slope"]
+    user.write("report/chapters/96-slope.ipynb", (user.folder / "notebooks/road.ipynb").read_text())
     user.write("report/chapters/95-tails.qmd", CHAPTER)
     user.configure(experiments=["depth", "road"], **settings)
     user.write("report/charts.mplstyle", "grid.color: abcdef\n")
@@ -110,3 +113,26 @@ def test_the_manuals_own_rule_reads_a_tidy_table(user):
     user.type("drivelab run results/slowest.csv")
     slowest = user.table("slowest")["throughput_mb_s"]
     assert (len(slowest), slowest.is_monotonic_increasing) == (10, True)
+
+
+@pytest.mark.poppler
+def test_a_notebook_becomes_a_chapter(user):
+    outliers = user.finding(
+        "drive == 'this-disk' and metric == 'outliers' and condition == 'write'"
+    )
+    for text in (user.html_text(), user.pdf_text()):
+        assert "How fast does it move real files?" in text
+        assert f"{outliers:.0f} outliers among 224 files" in text
+
+
+def test_the_appendix_names_what_made_the_report(user):
+    text = user.html_text()
+    for name in ("pandas", "scipy", "statsmodels", "Snakemake"):
+        assert f"{name} {version(name)}" in text
+    assert f"Quarto {user.type('quarto --version').strip()}" in text
+
+
+def test_a_broken_notebook_is_named(tmp_path):
+    user = User(tmp_path, drives=[simulated("tlc")], experiments=["sync"])
+    user.write("report/chapters/mine.ipynb", '{"cells": [')
+    assert "mine.ipynb in report/chapters is not a whole" in user.type("drivelab run", status=1)

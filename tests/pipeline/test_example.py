@@ -2,20 +2,18 @@
 
 import filecmp
 import json
-import os
 import re
 import shutil
 import subprocess
 
-import nbformat
 import pandas as pd
 import pytest
-from nbclient import NotebookClient
 
 import drivelab
 from drivelab.commands import main as cli
-from drivelab.experiments import experiment_behind
+from drivelab.experiments import catalogue, experiment_behind
 from drivelab.results.columns import COLUMNS, KEYS
+from notebooks import NAMES, run_notebook
 from printed_intervals import impossible_intervals
 from project import ROOT, Project
 
@@ -32,7 +30,6 @@ CLASSIC = """
     fusion-export fusion-launch fusion-choice
 """
 EXAMPLE = ("--configfile", ROOT / "config" / "example.yaml")
-NOTEBOOKS = sorted(set(ROOT.glob("notebooks/*.ipynb")) - {ROOT / "notebooks/own-figure.ipynb"})
 
 
 @pytest.fixture(scope="module")
@@ -130,16 +127,23 @@ def test_the_api_gives_the_reports_own_numbers(project):
     assert ours["value"].tolist() == pytest.approx(reported["value"].tolist())
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_is_clean_and_runs(path, project, tmp_path):
-    notebook = nbformat.read(path, 4)
-    assert not any(cell.get("outputs") for cell in notebook.cells)
-    assert ".exhibit(" in "".join(cell.source for cell in notebook.cells[:4])
-    # One runs where there are no results, and so falls back on the example.
-    folder = tmp_path if path.stem == "road" else project.folder
-    NotebookClient(notebook, resources={"metadata": {"path": os.fspath(folder)}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert any("image/png" in output.get("data", {}) for output in outputs)
+@pytest.mark.parametrize("name", NAMES)
+def test_a_notebook_agrees_with_the_report(name, project):
+    assert "the example's" not in run_notebook(name, project.folder)
+
+
+def test_a_notebook_says_when_it_falls_back_on_the_example(tmp_path):
+    printed = run_notebook("hybrid", tmp_path)
+    assert "You have no results of `hybrid` yet" in printed
+    assert "hybrid (emulated, from the example)" in printed
+
+
+def test_the_manual_lists_every_tag():
+    page = (ROOT / "docs/data-format.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \| (.*?) \|", page[page.index("### Tags") :], re.MULTILINE)
+    listed = {(name, tag) for tag, names in rows for name in re.findall("`(.+?)`", names)}
+    declared = {(name, tag) for name, each in catalogue().items() for tag in each.tags}
+    assert listed == {(name, tag) for name, tag in declared if tag != "round"}
 
 
 def test_every_column_of_its_tables_is_declared(project):

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from drivelab.settings.model import default_experiments
+from notebooks import NAMES, run_notebook
 from printed_intervals import impossible_in_text, impossible_intervals
 from project import RECEIPT, Project
 
@@ -87,3 +88,12 @@ def test_no_use_of_snakemake_harms_raw_data_or_measures_again(project, tmp_path)
     clone.run("results/findings.csv")
     assert (clone.raw(), clone.fio_launches()) == (raw, 0)
     assert (clone.folder / "results" / "findings.csv").read_bytes() == findings
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_notebook_runs_on_what_was_measured(name, project):
+    printed = run_notebook(name, project.folder)
+    if name in ("road", "consistency"):
+        assert "this-disk (measured)" in printed
+    if name in ("trim", "consistency"):
+        assert "so these are the example's" in printed

@@ -107,3 +107,23 @@ rule collect:
         "exec {params.drivelab:q} collect --settings {params.settings:q} --tidy {input.tidy:q}"
         " --conclusions {input.conclusions:q} --input {input.exhibits:q} --output {params.outputs:q}"
         " --log {log:q}"
+
+
+# One table of all drives, made when a rule of yours asks for it.
+rule table:
+    input:
+        tidy=TIDY,
+        conclusions=rules.collect.input.conclusions,
+    output:
+        table="results/tables/{table}.parquet",
+    log:
+        "results/logs/table/{table}.log",
+    params:
+        drivelab=DRIVELAB,
+        outputs=by_name,
+        settings=lambda wildcards: dependencies.study_settings(settings),
+        code=dependencies.code("table"),
+    shell:
+        "exec {params.drivelab:q} table {wildcards.table:q} --settings {params.settings:q}"
+        " --tidy {input.tidy:q} --conclusions {input.conclusions:q} --output {params.outputs:q}"
+        " --log {log:q}"

@@ -30,21 +30,3 @@ rule tidy:
 
 
 TIDY = expand(rules.tidy.output.tables, drive=DRIVES)
-
-
-# One table of all drives, made when a rule of yours asks for it.
-rule table:
-    input:
-        TIDY,
-    output:
-        table="results/tables/{table}.parquet",
-    log:
-        "results/logs/table/{table}.log",
-    params:
-        drivelab=DRIVELAB,
-        outputs=by_name,
-        settings=lambda wildcards: dependencies.study_settings(settings),
-        code=dependencies.code("table"),
-    shell:
-        "exec {params.drivelab:q} table {wildcards.table:q} --settings {params.settings:q}"
-        " --tidy {input:q} --output {params.outputs:q} --log {log:q}"

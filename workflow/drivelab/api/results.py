@@ -18,9 +18,10 @@ from drivelab.experiments import catalogue
 from drivelab.experiments.analyses import analysis_of, conclude
 from drivelab.results.columns import Table
 from drivelab.results.conclusions import Conclusions, findings_in, verdicts_in
-from drivelab.results.public_tables import findings_table, verdicts_table
+from drivelab.results.findings import Findings
+from drivelab.results.public_tables import findings_table, tidy_table, verdicts_table
 from drivelab.results.settings import STYLE_FILE
-from drivelab.results.study import Study, last_study
+from drivelab.results.study import DriveRun, ExperimentResult, Study, last_study
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.messages import suggestion
@@ -49,22 +50,75 @@ class Exhibit:
 class Results:
     """The tables from which the report is made. docs/data-format.md lists their columns."""
 
-    def __init__(self, study: Study, experiment: str | None, home: Path) -> None:
-        self._study, self._experiment, self._home = study, experiment, home
+    def __init__(
+        self, study: Study, experiment: str | None, home: Path | None, only: DriveRun | None = None
+    ) -> None:
+        """`home` is the project's folder. The shipped example has none."""
+        self._study, self._experiment, self._home, self._only = study, experiment, home, only
+
+    @property
+    def title(self) -> str:
+        """Whose results these are, and on what basis. It is meant for a figure."""
+        runs = [self._only] if self._only else self._study.drive_runs
+        source = "" if self._home else ", from the example"
+        return "; ".join(f"{each.title} ({each.basis}{source})" for each in runs)
+
+    @property
+    def outlier_threshold(self) -> float:
+        return self._study.settings.analysis.outlier_threshold
 
     def _own(self, table: pd.DataFrame) -> pd.DataFrame:
-        if self._experiment is None or table.empty:
-            return table
-        own = table[table["experiment"] == self._experiment]
-        return own.reset_index(drop=True)
+        if self._experiment:
+            table = table[table["experiment"] == self._experiment]
+        if self._only:
+            drive, run = self._only.key
+            table = table[(table["drive"] == drive) & (table["run"] == run)]
+        return table.reset_index(drop=True)
+
+    @cached_property
+    def _results(self) -> list[ExperimentResult]:
+        named = [each for each in self._study.results() if self._experiment in (None, each.name)]
+        return [each for each in named if self._only in (None, each.drive_run)]
+
+    @cached_property
+    def _findings(self) -> Findings:
+        behind = {each.setup.experiment for each in self._results}
+        own = [conclude(self._study, name) for name in catalogue() if name in behind]
+        return findings_in(self._study, own)
 
     def _tidy(self, name: Table) -> pd.DataFrame:
-        return self._own(self._study.table(name)).dropna(axis="columns", how="all")
+        return tidy_table(self._results, name, self._findings).dropna(axis="columns", how="all")
 
     @cached_property
     def _conclusions(self) -> list[Conclusions]:
         # All of them, since one experiment can have a say in another's verdict.
         return [conclude(self._study, name) for name in catalogue()]
+
+    def one_run(self, having: str, drive: str | None = None, example: str = "") -> "Results":
+        """Only one drive's last run that has a finding for which the query `having` is true.
+
+        By default it is the report's subject. Where no run has one, it is that of the drive
+        `example` among the shipped example's.
+        """
+        found = self.findings.query(having)
+        fitting = set(zip(found["drive"], found["run"], strict=True))
+        runs = {each.record.drive: each for each in self._study.drive_runs if each.key in fitting}
+        if drive and drive not in runs:
+            raise DrivelabError(
+                f"`{drive}` has no finding with {having}; {suggestion(drive, runs)}"
+            )
+        for name in (drive, self._study.settings.report.subject, example, *runs):
+            if name in runs:
+                return Results(self._study, self._experiment, self._home, runs[name])
+        if not example:
+            raise DrivelabError(f"No drive has a finding with {having}.")
+        print(
+            f"Your results of `{self._experiment}` lack what this needs, so these are the "
+            "example's.",
+            file=sys.stderr,
+        )
+        recorded = Results(_example(self._experiment), self._experiment, None)
+        return recorded.one_run(having, example)
 
     def exhibit(self, id: str) -> Exhibit:
         """`id` is as in results/exhibits.csv and the report's index."""
@@ -77,12 +131,13 @@ class Results:
         if id not in known:
             raise DrivelabError(f"`{id}` is no exhibit; {suggestion(id, known)}")
         experiment, exhibit = known[id]
-        with style_for_notebook(self._home / STYLE_FILE):
+        with style_for_notebook((self._home or shipped.ROOT) / STYLE_FILE):
             prepared = prepare(self._study, experiment, exhibit)
             if not prepared.content:
                 reasons = " ".join(dict.fromkeys(prepared.missing.values()))
                 raise DrivelabError(f"These results cannot give `{id}`. {reasons}")
-            bodies = [view.body for view in prepared.content.views]
+            views = prepared.content.views
+            bodies = [v.body for v in views if not self._only or v.drive_run in (None, self._only)]
             figures = [body for body in bodies if isinstance(body, Figure)]
             for figure in figures:
                 keep_dollar_signs(figure)
@@ -96,7 +151,7 @@ class Results:
 
     @cached_property
     def findings(self) -> pd.DataFrame:
-        return self._own(findings_table(findings_in(self._study, self._conclusions)))
+        return self._own(findings_table(self._findings))
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
@@ -158,7 +213,7 @@ def load(experiment: str | None = None, folder: str | Path | None = None) -> Res
     if not _holds(study, experiment):
         raise DrivelabError(f"Neither your runs nor the example hold {wanted}. Check the name.")
     print(f"You have no {wanted} yet, so these are the example's.", file=sys.stderr)
-    return Results(study, experiment, shipped.ROOT)
+    return Results(study, experiment, None)
 
 
 def _holds(study: Study, experiment: str | None) -> bool:

@@ -25,6 +25,7 @@ COMMANDS = {
     "validate": "check the emulated drives' verdicts against their known behaviour",
     "init": "start a project folder",
     "run": "run the pipeline here; takes Snakemake's options",
+    "export": "pack the last report and all that made it, for a colleague to reproduce",
 }
 # The exit status of a command that could not do its work, where 1 is one of its answers.
 _FAILURE_STATUS = {"capacity": 2, "check": 2}

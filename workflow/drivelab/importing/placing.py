@@ -159,6 +159,8 @@ def _place_file_times(files: ImportedFiles, parts: _Parts) -> None:
 
 
 def _public(table: pd.DataFrame, files: ImportedFiles) -> pd.DataFrame:
+    if "time_s" in table:
+        table["elapsed_s"] = table["time_s"]
     for column in table.columns.intersection(_NAME_COLUMNS):
         names = table[column].dropna().unique()
         table[column] = table[column].map({name: files.public(name) for name in names})
@@ -166,7 +168,10 @@ def _public(table: pd.DataFrame, files: ImportedFiles) -> pd.DataFrame:
 
 
 def tidy_imported(drive: str, source: Path, *, show_identifiers: bool = False) -> TidyRun:
-    files = read_folder(drive, source, show_identifiers=show_identifiers)
+    return tidy_files(read_folder(drive, source, show_identifiers=show_identifiers), source)
+
+
+def tidy_files(files: ImportedFiles, source: Path) -> TidyRun:
     parts: _Parts = defaultdict(lambda: defaultdict(list))
     _place_jobs(files, parts)
     _place_logs(files, parts)
@@ -187,7 +192,7 @@ def tidy_imported(drive: str, source: Path, *, show_identifiers: bool = False) -
         reason = "None of its files could be imported. The appendix says why."
         missing = dict.fromkeys(catalogue(), reason)
     record = RunRecord(
-        drive=drive,
+        drive=files.drive,
         run=RUN,
         facts=_FACTS,
         setups=setups,

@@ -22,6 +22,7 @@ from drivelab.report.markdown import (
 from drivelab.report.sections import method_text, whose_runs
 from drivelab.results.conclusions import Conclusions, SavedExhibit
 from drivelab.results.study import DriveRun, Study
+from drivelab.runtime.environment import main_versions
 from drivelab.values.identifiers import without_identifiers
 from drivelab.values.units import format_size
 from drivelab.values.words import counted, listed
@@ -42,7 +43,8 @@ def machines_section(study: Study) -> str:
             )
             described.append((text, drive_run.title))
     lines = [f"{text} Used for {whose_runs(t, study)}." for text, t in grouped(described).items()]
-    return block("note", bullets(lines)) if lines else ""
+    tools = listed(f"{name} {number}" for name, number in main_versions().items())
+    return block("note", bullets([*lines, f"This report was made with {tools}."]))
 
 
 def _health_row(drive_run: DriveRun) -> dict[str, str] | None:

@@ -13,6 +13,7 @@ from drivelab.report import appendices, sections, summary
 from drivelab.report.first_page import FirstPage, first_page
 from drivelab.report.markdown import blocks, escape_title
 from drivelab.report.missing import missing_section
+from drivelab.report.notebook import chapter_text
 from drivelab.report.outline import INCLUDE, in_pairs, without_empty_sections
 from drivelab.report.specification import specifications_table
 from drivelab.report.terminal import closing_summary
@@ -21,6 +22,7 @@ from drivelab.report.views import is_small
 from drivelab.results.conclusions import Conclusions, SavedExhibit, exhibits_in
 from drivelab.results.study import Study
 from drivelab.runtime import shipped
+from drivelab.runtime.environment import environment_file
 from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.chapters import chosen_chapters
 from drivelab.settings.messages import suggestion
@@ -40,7 +42,9 @@ def _copy_sources(folder: Path) -> None:
 
 
 def _read(path: Path, known: Collection[str]) -> str:
-    text = read_text(path, []) if path.exists() else ""
+    if not path.exists():
+        return ""
+    text = chapter_text(path) if path.suffix == ".ipynb" else read_text(path, [])
     if unknown := [name for name in INCLUDE.findall(text) if name not in known]:
         raise DrivelabError(
             f"{path.name} in report/ includes generated/{unknown[0]}.qmd, which drivelab does "
@@ -194,6 +198,9 @@ def assemble(
     texts["generated/title.json"] = _metadata(study.settings.report.title)
     for name in ("layout.css", "layout.typ"):
         texts[f"generated/{name}"] = Path(__file__).with_name(name).read_text("utf-8")
+    # For `drivelab export`.
+    texts["generated/report.json"] = study.settings.report.model_dump_json()
+    texts["generated/environment.yml"] = environment_file()
     texts["headlines.txt"] = closing_summary(first_page(study, conclusions))
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -16,6 +16,8 @@ KEYS = ["condition", "measurement"]
 LEFT_OUT = "left_out"
 """Why a row of `measurements` counts in no figure: one of these, or `lead-in`. Else empty."""
 FIRST_LEVEL, TWO_SPEEDS, EARLIER_METHOD = "first level", "two speeds", "earlier method"
+ELAPSED = "elapsed_s"
+"""Seconds from the start of the condition. `time_s` starts again with each step."""
 COLUMNS: dict[Table, list[str]] = {
     "measurements": [
         *("kind", "direction", "started_s", "seconds", "moved_bytes", "flags", "restarted"),
@@ -26,11 +28,19 @@ COLUMNS: dict[Table, list[str]] = {
         *("origin", "same_drive", "compressed_share", "job", "status", "options"),
         *(f"drive_{name}" for name in [*_COUNTERS, "flash_written_bytes", "throttle_events"]),
     ],
-    "series": ["direction", "time_s", "iops", "throughput_mb_s"],
-    "progress": ["time_s", "done_bytes", "throughput_mb_s"],
-    "files": ["direction", "file", "size_bytes", "started_s", "seconds", "throughput_mb_s"],
+    "series": ["direction", "time_s", ELAPSED, "iops", "throughput_mb_s"],
+    "progress": ["time_s", ELAPSED, "done_bytes", "throughput_mb_s"],
+    "files": [
+        "direction",
+        "file",
+        "size_bytes",
+        "started_s",
+        ELAPSED,
+        "seconds",
+        "throughput_mb_s",
+    ],
     "latencies": ["job", "direction", "clat_us", "count"],
-    "logs": ["log", "direction", "metric", "unit", "interval_s", "time_s", "value", "ios"],
-    "samples": ["time_s", "temperature_c", *_COUNTERS],
+    "logs": ["log", "direction", "metric", "unit", "interval_s", "time_s", ELAPSED, "value", "ios"],
+    "samples": ["time_s", ELAPSED, "temperature_c", *_COUNTERS],
 }
 """Every table also has the `KEYS`, and the tags that its experiment declares."""

@@ -69,6 +69,8 @@ class Finding:
     flags: frozenset[Flag] = frozenset()
     tags: dict[str, Tag] = field(default_factory=dict, hash=False)
     """What the condition is made of, such as a depth. Charts and tables are laid out by these."""
+    rows: tuple[int, ...] = field(default=(), compare=False, repr=False)
+    """For a speed: the rows of its experiment's `measurements` that it comes from, by position."""
 
     @property
     def value(self) -> float:
@@ -81,6 +83,9 @@ class Finding:
     @property
     def key(self) -> Key:
         return self.experiment, self.condition, self.metric.name
+
+    def from_rows(self, positions: Iterable[int]) -> "Finding":
+        return replace(self, rows=tuple(map(int, positions)))
 
     def tagged(self, **tags: Tag) -> "Finding":
         return replace(self, tags=self.tags | tags)

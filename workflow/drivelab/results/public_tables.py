@@ -1,11 +1,14 @@
-"""Conclusions as the tables that users read. docs/data-format.md lists their columns."""
+"""The tables that users read. docs/data-format.md lists their columns."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import pandas as pd
 
+from drivelab.results.columns import COLUMNS, KEYS, Table
 from drivelab.results.conclusions import EXHIBITS_FOLDER, ClaimVerdict, Difference, SavedExhibit
 from drivelab.results.findings import Finding
+from drivelab.results.study import ExperimentResult, labelled, stacked
 from drivelab.values.flags import Flag, joined
 
 _FINDINGS = ["drive", "run", "experiment", "condition", "metric", "value", "low", "high", "unit"]
@@ -14,6 +17,42 @@ _VERDICTS = ["drive", "run", "claim", "verdict", "effect", "low", "high", "reaso
 _CHANGES = ["drive", "baseline", "run", "experiment", "condition", "metric", "before", "after"]
 _CHANGES += ["unit", "ratio", "low", "high", "watched", "outcome", "reason"]
 _EXHIBITS = ["exhibit", "drive", "run", "status", "basis", "file", "data", "reason"]
+
+
+def _with_finding_condition(
+    result: ExperimentResult, name: Table, conditions: dict[int, str]
+) -> pd.DataFrame:
+    table, steps = result.tables[name], result.tables.get("measurements")
+    if steps is None:
+        # Imported times of files have no steps, and their findings are named by direction.
+        return table.assign(finding_condition=table["direction"] if name == "files" else None)
+    steps = steps.assign(finding_condition=steps.index.map(conditions).astype("str"))
+    if name == "measurements":
+        return steps
+    keys = [key for key in (*KEYS, "job", "direction") if key in table and key in steps]
+    named = steps[[*keys, "finding_condition"]].dropna(subset="finding_condition")
+    return table.merge(named.drop_duplicates(keys), on=keys, how="left")
+
+
+def tidy_table(
+    results: Iterable[ExperimentResult], name: Table, findings: Iterable[Finding]
+) -> pd.DataFrame:
+    """One table of all these results, in which a row names the findings that it feeds."""
+    if name not in COLUMNS:
+        raise KeyError(name)
+    conditions: dict[tuple[str, ...], dict[int, str]] = defaultdict(dict)
+    for each in findings:
+        own = conditions[each.drive, each.run, each.experiment]
+        own |= dict.fromkeys(each.rows, each.condition)
+    return stacked(
+        labelled(
+            _with_finding_condition(result, name, conditions[*result.drive_run.key, result.name]),
+            result.drive_run,
+            experiment=result.name,
+        )
+        for result in results
+        if name in result.tables
+    )
 
 
 def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from drivelab.runtime.errors import DrivelabError
 from drivelab.store.records import FORMAT_VERSION, Manifest, StoredPlan
 from drivelab.store.upgrade import upgraded_manifest, upgraded_plan
 
-_PLAN, MANIFEST, _CHECKPOINT = "plan.json", "manifest.json", "checkpoint.json"
+PLAN, MANIFEST, _CHECKPOINT = "plan.json", "manifest.json", "checkpoint.json"
 
 
 class DamageError(DrivelabError):
@@ -80,7 +80,7 @@ class Attempt:
         return self.run_folder / (self.name if self.number == 1 else f"{self.name}@{self.number}")
 
     def stored_plan(self) -> StoredPlan | None:
-        path = self.folder / _PLAN
+        path = self.folder / PLAN
         return _read(path, StoredPlan) if path.exists() or self.finished() else None
 
     def finished(self) -> list[str]:
@@ -96,7 +96,7 @@ class Attempt:
         for partial in self.folder.glob(".*.partial/"):
             shutil.rmtree(partial)
         self.folder.mkdir(parents=True, exist_ok=True)
-        _write(self.folder / _PLAN, stored)
+        _write(self.folder / PLAN, stored)
 
     def is_damaged(self) -> bool:
         """Whether its plan is lost, so that it can be neither reported nor finished."""
@@ -162,7 +162,7 @@ def attempts_in(run_folder: Path) -> list[Attempt]:
     found = []
     for folder in run_folder.glob("[!.]*/"):
         name, _, number = folder.name.partition("@")
-        is_ours = (folder / _PLAN).exists() or any(folder.glob(f"*/{MANIFEST}"))
+        is_ours = (folder / PLAN).exists() or any(folder.glob(f"*/{MANIFEST}"))
         if is_ours and (not number or number.isdecimal()):
             found.append(Attempt(run_folder, name, int(number or 1)))
     return sorted(found, key=lambda attempt: (attempt.number, attempt.name))

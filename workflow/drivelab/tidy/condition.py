@@ -17,7 +17,7 @@ from drivelab.fio.results.model import Job
 from drivelab.fio.results.reading import read_results
 from drivelab.plans.steps import LEAD_IN, Copy, Files, Fio, Named, OwnJob, Replay
 from drivelab.results import flagging, job_figures
-from drivelab.results.columns import LEFT_OUT, WORKLOAD, Table
+from drivelab.results.columns import ELAPSED, LEFT_OUT, WORKLOAD, Table
 from drivelab.results.passes import pass_figures
 from drivelab.results.records import Tables
 from drivelab.results.study import stacked
@@ -66,7 +66,7 @@ def condition_tables(files: StoredFiles, manifest: Manifest, stored: StoredPlan)
             )
         for name, table in tables.items():
             if len(table):
-                parts[name].append((keys, table))
+                parts[name].append((keys, _with_elapsed(table, record.started_s)))
     for place in (place for place, row in enumerate(rows) if row[LEFT_OUT]):
         passes = takewhile(lambda row: "ahead_s" in row and not row[LEFT_OUT], rows[place + 1 :])
         mark_fall(rows[place], list(passes))
@@ -75,6 +75,12 @@ def condition_tables(files: StoredFiles, manifest: Manifest, stored: StoredPlan)
         "samples": stacked(_samples(files, manifest)),
         **{name: _keyed(own) for name, own in parts.items()},
     }
+
+
+def _with_elapsed(table: pd.DataFrame, started_s: float) -> pd.DataFrame:
+    """A step with a lead-in has its own `elapsed_s`, since its other times leave that out."""
+    in_step_s = table.get(ELAPSED, table.get("time_s"))
+    return table if in_step_s is None else table.assign(elapsed_s=started_s + in_step_s)
 
 
 def _keyed(parts: list[tuple[MeasurementRow, pd.DataFrame]]) -> pd.DataFrame:
@@ -116,6 +122,7 @@ def _step(files: StoredFiles, record: StepRecord, manifest: Manifest) -> Tidied:
         case Files() as step:
             timed = logs.file_times(files, step)
             timed = timed[timed["file"] != LEAD_IN].reset_index(drop=True)
+            timed[ELAPSED] = timed["started_s"]
             timed["started_s"] -= timed["started_s"].min()
             row = _transfer(step.direction, timed["size_bytes"].sum(), timed["seconds"].sum())
             making_mb_s = _MAKING_SHARE * manifest.host.generating_bytes_per_s / MB
@@ -128,6 +135,7 @@ def _step(files: StoredFiles, record: StepRecord, manifest: Manifest) -> Tidied:
             return [row], {"files": timed}
         case Copy() as step:
             copied = pd.read_csv(files[f"{step.name}.csv.gz"])
+            whole_s = copied["time_s"].iloc[-1]
             if step.lead_in_bytes:
                 last = int((copied["done_bytes"] >= step.lead_in_bytes).argmax())
                 copied = (copied - copied.iloc[last]).iloc[last + 1 :]
@@ -137,7 +145,9 @@ def _step(files: StoredFiles, record: StepRecord, manifest: Manifest) -> Tidied:
             )
             row |= {"origin": step.origin, "same_drive": record.same_drive}
             row |= {"compressed_share": record.compressed_share}
-            return [row], {"progress": logs.copy_progress(copied, step)}
+            progress = logs.copy_progress(copied, step)
+            progress[ELAPSED] = progress["time_s"] + whole_s - row["seconds"]
+            return [row], {"progress": progress}
         case _:
             return [{"seconds": record.seconds}], {}
 
@@ -224,4 +234,4 @@ def _samples(files: StoredFiles, manifest: Manifest) -> Iterator[pd.DataFrame]:
     under_way = np.maximum(np.searchsorted(starts, samples["time_s"], side="right") - 1, 0)
     names = np.array(list(named))[under_way]
     keys = {"condition": manifest.condition, "measurement": names, **manifest.tags}
-    yield samples.assign(**keys)[[*keys, *samples]]
+    yield samples.assign(**keys, elapsed_s=samples["time_s"])[[*keys, *samples, ELAPSED]]

@@ -10,38 +10,44 @@ from drivelab.values.identifiers import Identifiers
 _FREE_TEXT = re.compile(r"[;#].*|\b(?:description|filename|directory) *=.*")
 
 
+def public_job(text: str, identifiers: Identifiers) -> str:
+    identifiers.learn(text)
+    return _FREE_TEXT.sub(lambda match: identifiers.hide(identifiers.hide_paths(match[0])), text)
+
+
+def public_facts(facts: Facts, identifiers: Identifiers) -> Facts:
+    serial = facts.serial and identifiers.stand_in("serial", facts.serial)
+    # A device's identity spells out its serial number.
+    return facts.model_copy(update={"serial": serial, "identity": ""})
+
+
+def without_report(health: Health | None) -> Health | None:
+    """smartctl's whole report names the drive in many ways."""
+    return health and health.model_copy(update={"report": {}})
+
+
 def hidden(record: RunRecord, identifiers: Identifiers) -> RunRecord:
     """Give all of a drive's runs one `identifiers`, so that another drive or host still shows."""
     host = record.host
     identifiers.add("host", host.name if host else None)
     identifiers.add("serial", record.facts.serial if record.facts else None)
 
-    def facts(known: Facts) -> Facts:
-        serial = known.serial and identifiers.stand_in("serial", known.serial)
-        # A device's identity spells out its serial number.
-        return known.model_copy(update={"serial": serial, "identity": ""})
-
-    def health(reading: Health | None) -> Health | None:
-        return reading and reading.model_copy(update={"report": {}})
-
     def setup(own: Setup) -> Setup:
         jobs, parameters = own.jobs, own.parameters
         if text := parameters.get("job_text"):
-            identifiers.learn(text)
-            public = _FREE_TEXT.sub(lambda match: identifiers.hide(match[0]), text)
+            public = public_job(text, identifiers)
             jobs = {name: public if each == text else each for name, each in jobs.items()}
             parameters = parameters | {"job_text": public}
-        return own.model_copy(
-            update={"facts": facts(own.facts), "jobs": jobs, "parameters": parameters}
-        )
+        facts = public_facts(own.facts, identifiers)
+        return own.model_copy(update={"facts": facts, "jobs": jobs, "parameters": parameters})
 
     return record.model_copy(
         update={
-            "facts": record.facts and facts(record.facts),
+            "facts": record.facts and public_facts(record.facts, identifiers),
             "host": host
             and host.model_copy(update={"name": identifiers.stand_in("host", host.name)}),
-            "health_before": health(record.health_before),
-            "health_after": health(record.health_after),
+            "health_before": without_report(record.health_before),
+            "health_after": without_report(record.health_after),
             "setups": {name: setup(own) for name, own in record.setups.items()},
         }
     )

@@ -41,6 +41,7 @@ def tidy_drive(settings: Settings, drive: ListedDrive) -> list[TidyRun]:
     ]
     runs = runs or [_tidy_run(settings, drive, settings.reported_runs[-1])]
     identifiers = Identifiers()
+    identifiers.add("host", drive.host)
     return runs if shown else [TidyRun(hidden(run.record, identifiers), run.tables) for run in runs]
 
 

@@ -1,6 +1,7 @@
-"""Hides host names and serial numbers in text that will be published."""
+"""Hides host names, serial numbers and local paths in text that will be published."""
 
 import re
+from itertools import count
 from typing import Literal
 
 type Kind = Literal["host", "serial"]
@@ -44,6 +45,15 @@ _BY_ID_NAME = re.compile(
     rf"{_START}(?:(?:ata|nvme|usb|mmc)-[A-Z][\w-]{{0,200}}_|(?:scsi|virtio)-|eui\.)"
     r"((?=[a-z]*\d)[A-Za-z0-9]{8,})"
 )
+# An absolute path. Plain device names, such as /dev/sda, are the same on every machine.
+_PATH = re.compile(r"(?<![\w./<)*~-])(?<!:(?=//))(?!/dev/\w+(?![\w/]))~?(?:/[\w.@+-]+){2,}")
+# Its value is how the names of fio's logs begin.
+_LOG_OPTION = re.compile(r'_log"? ?[:=] ?"?$')
+_STAND_IN = re.compile(r"(?:host|serial|path)-\d+")
+
+
+def _is_local(path: str) -> bool:
+    return path.startswith(("/", "~/")) and not re.fullmatch(r"/(?:dev/\w+|tmp)?/?", path)
 
 
 class Identifiers:
@@ -51,7 +61,8 @@ class Identifiers:
 
     def __init__(self) -> None:
         self._declared: dict[str, set[str]] = {kind: set() for kind in _DECLARED}
-        self._numbers: dict[str, dict[str, int]] = {kind: {} for kind in _DECLARED}
+        self._stand_ins: dict[tuple[str, str], str] = {}
+        self._paths: set[str] = set()
 
     def learn(self, text: str) -> None:
         """Note the identifiers in a file's name or content. Call it on every file before `hide`."""
@@ -68,14 +79,44 @@ class Identifiers:
         self._declared[kind] |= {word.lower() for word in words if word}
 
     def stand_in(self, kind: str, word: str) -> str:
-        numbers = self._numbers[kind]
-        return f"{kind}-{numbers.setdefault(word.lower(), len(numbers) + 1)}"
+        """A stand-in stays as it is, so that an exported study reads as the original did."""
+        key = kind, word.lower()
+        if key not in self._stand_ins:
+            taken = {*self._stand_ins.values(), *self._declared.get(kind, ())}
+            is_own = _STAND_IN.fullmatch(word) and word not in self._stand_ins.values()
+            free = (name for number in count(1) if (name := f"{kind}-{number}") not in taken)
+            self._stand_ins[key] = word if is_own else next(free)
+        return self._stand_ins[key]
 
-    def hide(self, text: str) -> str:
-        for kind, words in self._declared.items():
-            present = sorted((word for word in words if word in text.lower()), key=len)
+    def add_paths(self, *paths: str) -> None:
+        """Note paths that are known for certain. These may hold spaces."""
+        self._paths |= {path.rstrip("/") for path in paths if _is_local(path)}
+
+    def hide_known(self, text: str, *kinds: str) -> str:
+        """Only what was noted, of these kinds: `host`, `serial` and `path`."""
+        for kind in kinds:
+            words = self._paths if kind == "path" else self._declared[kind]
+            lowered = text.lower()
+            present = sorted((word for word in words if word.lower() in lowered), key=len)
             if either := "|".join(map(re.escape, reversed(present))):
                 text = self._replaced(kind, re.compile(f"(?i){_START}(?:{either}){_END}"), text)
+        return text
+
+    def hide_paths(self, text: str) -> str:
+        """A file keeps its own name, which may be all that tells it from another."""
+
+        def hidden(match: re.Match[str]) -> str:
+            folder, _, name = match[0].rpartition("/")
+            before = match.string[max(match.start() - 12, 0) : match.start()]
+            is_file = "." in name.strip(".") or _LOG_OPTION.search(before)
+            place = self.stand_in("path", folder if is_file else match[0])
+            return f"{place}/{name}" if is_file else place
+
+        return _PATH.sub(hidden, self.hide_known(text, "path"))
+
+    def hide(self, text: str) -> str:
+        """Host names and serial numbers, whether they were noted or are told by their form."""
+        text = self.hide_known(text, *self._declared)
         for kind, pattern in _FORMS.items():
             text = self._replaced(kind, pattern, text)
         return text

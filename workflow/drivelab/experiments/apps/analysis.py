@@ -31,7 +31,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
     for trace, rows in result.measurements(kind="replay").groupby("trace", sort=False):
         rounds, flags = both_directions(rows), usual_flags(rows)
         tags = {"program": SHIPPED.get(trace, trace)}
-        yield result.finding(trace, THROUGHPUT, mean_speed(rounds), flags, **tags)
+        speed = result.finding(trace, THROUGHPUT, mean_speed(rounds), flags, **tags)
+        yield speed.from_rows(rows.index)
         yield result.finding(trace, LATENCY, mean_latency(rounds), flags, **tags)
         p99 = percentile_of_rounds(histograms(result, rows), 99, in_flight=1)
         within = flags | {Flag.WITHIN_RUN} if len(rounds) == 1 else flags

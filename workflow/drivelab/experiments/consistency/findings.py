@@ -59,16 +59,16 @@ class Run:
     iops: Floats
 
     @cached_property
-    def _rows(self) -> pd.DataFrame:
+    def rows(self) -> pd.DataFrame:
         own = {"measurement": self.measurement} if self.result.setup.is_imported else {}
         return self.result.measurements(condition=self.condition, workload=STEADY, **own)
 
     def _figure(self, column: str) -> float:
-        return float(self._rows[column].astype(float).max())
+        return float(self.rows[column].astype(float).max())
 
     @property
     def written_bytes(self) -> float:
-        return float(self._rows["moved_bytes"].sum())
+        return float(self.rows["moved_bytes"].sum())
 
     @cached_property
     def spare_factor(self) -> float:
@@ -149,7 +149,7 @@ class Run:
 
     @property
     def flags(self) -> set[Flag]:
-        own = flags_of_rows(self._rows)
+        own = flags_of_rows(self.rows)
         return own | {Flag.WITHIN_RUN} | (set() if self.steady else {Flag.NOT_STEADY})
 
 
@@ -228,7 +228,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
             (UNUSED_CAPACITY, Estimate.exact(run.unused_share)),
             (AMPLIFICATION, Estimate.exact(run.amplification)),
         ]:
-            yield result.finding(run.name, metric, figure, run.flags, **tags)
+            found = result.finding(run.name, metric, figure, run.flags, **tags)
+            yield found.from_rows(run.rows.index)
     for run in sweep(result)[1:]:
         default = sweep(result)[0]
         yield result.finding(

@@ -58,15 +58,16 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
     size_mb = copies["moved_bytes"].iloc[0] / MB
     time = mean_of_runs(copies["seconds"]).on_log_scale()
     yield result.finding("copy", COPY_TIME, time, flags, size_mb=size_mb)
-    yield result.finding("copy", COPY_RATE, mean_speed(copies), flags)
+    yield result.finding("copy", COPY_RATE, mean_speed(copies), flags).from_rows(copies.index)
     both = flags | flags_of_rows(writes)
     yield result.finding("copy", OVER_SYNTHETIC, speed_ratio(copies, writes), both)
     # Below the article's scale, `patterns` gives the one figure for this workload.
     if not (result.parameters(Parameters).time and "patterns" in result.drive_run.results):
-        yield result.finding("synthetic", SYNTHETIC_RATE, mean_speed(writes), flags_of_rows(writes))
+        speed, own = mean_speed(writes), flags_of_rows(writes)
+        yield result.finding("synthetic", SYNTHETIC_RATE, speed, own).from_rows(writes.index)
     # The other flags describe the drive under test, which the source need not be on.
     busy = flags_of_rows(reads) & {Flag.BUSY_MACHINE}
-    yield result.finding("source", SOURCE_RATE, mean_speed(reads), busy)
+    yield result.finding("source", SOURCE_RATE, mean_speed(reads), busy).from_rows(reads.index)
     yield result.finding("source", COMPRESSED_SHARE, copies["compressed_share"].mean())
 
 

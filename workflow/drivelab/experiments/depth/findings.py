@@ -79,7 +79,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         rounds = both_directions(shared if len(shared) else rows)
         flags = usual_flags(shared) if len(shared) else flags_of_rows(rows)
         name, tags, latency = workload.described(), workload._asdict(), mean_latency(rounds)
-        yield result.finding(name, IOPS, mean_speed(rounds, "iops"), flags, **tags)
+        speed = result.finding(name, IOPS, mean_speed(rounds, "iops"), flags, **tags)
+        yield speed.from_rows(rows.index)
         yield result.finding(name, THROUGHPUT, mean_speed(rounds), flags, **tags)
         yield result.finding(name, LATENCY, latency, flags, **tags)
         within = flags_of_rows(rows) | (

@@ -59,7 +59,8 @@ def _of_comparison(result: ExperimentResult, pattern: str) -> Iterator[Finding]:
         flags = flags_of_rows(rows) | ({Flag.STAND_IN} if stands_in else set())
         kind = f"{describe_data(percent)}, {STAND_IN if stands_in else layer}"
         tags = {"pattern": pattern, "kind": kind}
-        yield result.finding(f"{workload}, {kind}", THROUGHPUT, mean_speed(rows), flags, **tags)
+        speed = result.finding(f"{workload}, {kind}", THROUGHPUT, mean_speed(rows), flags, **tags)
+        yield speed.from_rows(rows.index)
     if not is_encrypted(result):
         return
     for layer in layers:
@@ -86,7 +87,7 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
             condition, tags = f"{pattern}-write, {when}, {layer}", {"pass_number": int(number)}
             yield result.finding(
                 condition, THROUGHPUT, mean_speed(rows), flags, wear=pattern, **tags
-            )
+            ).from_rows(rows.index)
     random, sequential = (
         wear[pattern].pivot(index="round", columns="pass_number", values="throughput_mb_s")
         for pattern in ("random", "sequential")

@@ -42,8 +42,8 @@ def _flags(result: ExperimentResult, **equal: object) -> set[Flag]:
 
 def _sequential(result: ExperimentResult) -> Iterator[Finding]:
     for name in ("fill", *(f"copy-{video}" for video in VIDEOS)):
-        speed = mean_speed(result.measurements(measurement=name))
-        yield result.finding(name, THROUGHPUT, speed, result.flags(measurement=name))
+        rows, flags = result.measurements(measurement=name), result.flags(measurement=name)
+        yield result.finding(name, THROUGHPUT, mean_speed(rows), flags).from_rows(rows.index)
     if found := speeds.hand_over_in(result, "fill"):
         flags = _flags(result, measurement="fill")
         yield result.finding("fill", FAST_TIER_SIZE, found.at_mb, flags)
@@ -62,7 +62,7 @@ def _random(result: ExperimentResult) -> Iterator[Finding]:
             speed = speeds.random_speed(result, state, name)
             yield result.finding(
                 f"{name}, {state}", THROUGHPUT, speed, flags, test=name, state=state
-            )
+            ).from_rows(result.measurements(state=state, measurement=name).index)
         flags, gain = _flags(result, state=state), speeds.hot_gain(result, state)
         yield result.finding(f"hot-span, {state}", HOT_GAIN, gain, flags, state=state)
         accesses = members.access_ratio(result, state)
@@ -73,7 +73,8 @@ def _random(result: ExperimentResult) -> Iterator[Finding]:
 def _tasks(result: ExperimentResult) -> Iterator[Finding]:
     for task in speeds.TASKS:
         flags = result.flags(task=task)
-        yield result.finding(task, TIME, speeds.task_time(result, task), flags)
+        time = result.finding(task, TIME, speeds.task_time(result, task), flags)
+        yield time.from_rows(result.measurements(task=task).index)
         if isinstance(place := speeds.position(result, task), Estimate):
             shared = flags.union(*(each.flags(task=task) for each in speeds.members_alone(result)))
             yield result.finding(task, BETWEEN_MEMBERS, place, shared)

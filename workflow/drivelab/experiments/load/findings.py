@@ -90,9 +90,10 @@ def _of_mix(result: ExperimentResult, mix: str) -> Iterator[Finding]:
         load, thousands = f"{percent:g}%", float(f"{served.value / 1000:.3g}")
         tags: Tags = {"mix": mix, "load": load, "kiops": thousands, "outcome": outcome}
         for metric, estimate in figures.items():
-            yield result.finding(f"{mix}, {load} of peak", metric, estimate, flags, **tags)
+            found = result.finding(f"{mix}, {load} of peak", metric, estimate, flags, **tags)
+            yield found.from_rows(rows.index)
     yield result.finding(mix, SUSTAINABLE, *_sustainable(points, peak.n), mix=mix)
-    yield result.finding(mix, PEAK, peak, usual_flags(at_peak), mix=mix)
+    yield result.finding(mix, PEAK, peak, usual_flags(at_peak), mix=mix).from_rows(at_peak.index)
 
 
 @computed_once

@@ -107,7 +107,7 @@ def points(result: ExperimentResult) -> list[Point]:
     keys = ["sweep", "job"] if not result.setup.is_imported else ["condition", "job", "measurement"]
     rows = rows.assign(direction=rows["direction"].astype(object).fillna(""))
     groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
-    for row in rows.to_dict("records"):
+    for row in rows.reset_index(names="position").to_dict("records"):
         groups.setdefault(tuple(row[key] for key in [*keys, "direction"]), []).append(row)
     names = Counter((key[0], key[1], key[-1]) for key in groups)
     found = []
@@ -131,9 +131,8 @@ def points(result: ExperimentResult) -> list[Point]:
             if figure.n:
                 within = {Flag.WITHIN_RUN} if len(own) == 1 and figure.has_interval else set()
                 doubts = flags | within | if_brief(row["seconds"] for row in own)
-                figures.append(
-                    result.finding(condition, metric, figure, doubts, direction=direction)
-                )
+                one = result.finding(condition, metric, figure, doubts, direction=direction)
+                figures.append(one.from_rows(row["position"] for row in own))
         found.append(Point(source, job, direction, own[0]["status"], options, figures, flags))
     return found
 

@@ -48,7 +48,7 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
                 flags = flags_of_rows(rows)
                 yield result.finding(
                     f"{workload}, {data}", metric, estimate, flags, **tags, **known
-                )
+                ).from_rows(rows.index)
             yield from first_level(result, f"{workload}, {data}", rows, **tags)
         flags = result.flags(workload=workload)
         yield result.finding(workload, ADVANTAGE, _advantage(result, by_data), flags)

@@ -108,9 +108,13 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         for row in results.to_dict("records"):
             block, mix = format_size(row["block_bytes"]), f"{row['read_percent']}% reads"
             condition, flags = f"{loop.test}, {block}, {mix}", flags_in([row["flags"]])
+            workload = {key: row[key] for key in ("read_percent", "block_bytes")}
+            steps = result.measurements(test=loop.test, **workload)
+            counted = steps[steps["round"] > steps["round"].max() - WINDOW_ROUNDS].index
             for each, name in ({metric: column} | longest).items():
                 mean = Estimate.exact(row[name], WINDOW_ROUNDS)
-                yield result.finding(condition, each, mean, flags, block=block, mix=mix)
+                found = result.finding(condition, each, mean, flags, block=block, mix=mix)
+                yield found.from_rows(counted)
     if len(iops := saturation(result)["iops"]) > 1:
         flags, last = result.flags(test="saturation"), max(1, round(_LAST_SHARE * len(iops)))
         yield result.finding("saturation", FIRST_IOPS, iops.iloc[0], flags)

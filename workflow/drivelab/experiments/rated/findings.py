@@ -42,7 +42,9 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
             condition, flags = row.condition(direction), usual_flags(passes)
             tags = {"test": row.name, "direction": direction}
             for metric, figure in _of_row(passes):
-                yield result.finding(condition, metric, figure, flags, **tags)
+                yield result.finding(condition, metric, figure, flags, **tags).from_rows(
+                    passes.index
+                )
             yield from first_level(result, condition, passes, **tags)
     yield from cap_findings(result)
     hottest_c = result.table("samples")["temperature_c"].max()

@@ -144,7 +144,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
             flags.add(Flag.CACHE_SUSPECTED)
         if direction == "write" and _had_less_cache(result):
             flags.add(Flag.CACHE_USED_UP)
-        yield from _rates(result, direction, flags)
+        steps = result.measurements(direction=direction).index
+        yield from (rate.from_rows(steps) for rate in _rates(result, direction, flags))
         for mark, metric in (("outlier", OUTLIERS), ("cached", CACHED)):
             yield result.finding(
                 direction, metric, Estimate.exact(rows[mark].sum(), len(rows)), flags

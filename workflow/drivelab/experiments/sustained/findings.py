@@ -163,7 +163,8 @@ def _of_whole_write(result: ExperimentResult, flags: set[Flag]) -> Iterator[Find
     write, heat = curve_of(result), temperatures(result)
     whole = result.measurements(measurement=FIRST).iloc[0]
     peak_c = heat[(heat.index >= 0) & (heat.index <= whole["seconds"])].max()
-    yield result.finding(WHOLE_WRITE, THROUGHPUT, whole["throughput_mb_s"], flags)
+    speed = result.finding(WHOLE_WRITE, THROUGHPUT, whole["throughput_mb_s"], flags)
+    yield speed.from_rows(result.measurements(measurement=FIRST).index)
     yield result.finding(WHOLE_WRITE, WRITTEN, whole["moved_bytes"] / GB, flags)
     yield result.finding(WHOLE_WRITE, PEAK_TEMPERATURE, peak_c, flags)
     if write.size_mb >= 100 * _MB_A_GB:

@@ -35,18 +35,21 @@ def why_no_p99(result: ExperimentResult) -> str:
 
 @computed_once
 def findings(result: ExperimentResult) -> Iterator[Finding]:
-    for run in result.measurements(measurement=ETCD).to_dict("records"):
+    etcd = result.measurements(measurement=ETCD)
+    for place, run in zip(etcd.index, etcd.to_dict("records"), strict=True):
         syncs, flags = int(run["moved_bytes"] // ETCD_BLOCK_BYTES), result.flags(measurement=ETCD)
         if (p99 := p99_of(run, "sync", syncs).scaled(1e-3)).value > 0:
             yield result.finding(ETCD, SYNC_P99, p99, flags | {Flag.WITHIN_RUN})
         yield result.finding(
             ETCD, SYNC_MEAN, Estimate.exact(run["sync_mean_us"] / 1e3, syncs), flags
         )
-        yield result.finding(ETCD, IOPS, Estimate.exact(run["iops"], syncs), flags)
+        speed = result.finding(ETCD, IOPS, Estimate.exact(run["iops"], syncs), flags)
+        yield speed.from_rows([place])
     rounds = result.measurements(condition=CEPH).dropna(subset="round").astype({"workers": int})
     for workers, passes in rounds.groupby("workers"):
         condition, flags = f"{CEPH}, {counted(workers, 'worker')}", usual_flags(passes)
-        yield result.finding(condition, IOPS, mean_speed(passes, "iops"), flags, workers=workers)
+        speed = result.finding(condition, IOPS, mean_speed(passes, "iops"), flags, workers=workers)
+        yield speed.from_rows(passes.index)
         mean_ms = mean_latency(passes, "sync_mean_us").scaled(1e-3)
         yield result.finding(condition, SYNC_MEAN, mean_ms, flags, workers=workers)
 

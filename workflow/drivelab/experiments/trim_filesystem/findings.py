@@ -180,7 +180,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         tags = {"test": test.name, "shape": test.shape, "direction": test.direction}
         for state in states(result).values():
             name, own = f"{test.name}, {state.name}", state.flags(test)
-            yield result.finding(name, THROUGHPUT, state.speed(test), own, state=state.name, **tags)
+            speed = result.finding(name, THROUGHPUT, state.speed(test), own, **tags)
+            yield speed.tagged(state=state.name).from_rows(state.rows(test).index)
         if math.isnan(gain(pooled, "used", test).value):
             continue
         flags = {flag for state in pooled.values() for flag in state.flags(test)}

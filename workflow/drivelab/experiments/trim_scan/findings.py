@@ -81,7 +81,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         for state in states(result):
             name = f"{direction}, {state}"
             flags = result.flags(state=state, direction=direction) | within
-            yield result.finding(name, THROUGHPUT, _speed(result, state, direction), flags)
+            speed = result.finding(name, THROUGHPUT, _speed(result, state, direction), flags)
+            yield speed.from_rows(_rows(result, state, direction).index)
             if state != FRESH:
                 share = _share(result, state, direction)
                 yield result.finding(name, SHARE_OF_FRESH, share, flags | fresh_flags)

@@ -40,7 +40,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
     relatives = []
     for span, passes in by_span:
         name, flags, tags = format_size(span), usual_flags(passes), {"span_bytes": int(span)}
-        yield result.finding(name, IOPS, mean_speed(passes, "iops"), flags, **tags)
+        speed = result.finding(name, IOPS, mean_speed(passes, "iops"), flags, **tags)
+        yield speed.from_rows(passes.index)
         yield result.finding(name, LATENCY, mean_latency(passes), flags, **tags)
         ratio = speed_ratio(passes, by_span[0][1])
         relatives.append(result.finding(name, RELATIVE, ratio, flags, **tags))

@@ -16,7 +16,12 @@ from drivelab.results.conclusions import (
     verdicts_in,
 )
 from drivelab.results.csv_file import write_csv
-from drivelab.results.public_tables import exhibits_table, findings_table, verdicts_table
+from drivelab.results.public_tables import (
+    exhibits_table,
+    findings_table,
+    tidy_table,
+    verdicts_table,
+)
 from drivelab.results.settings import STYLE_FILE, StudySettings
 from drivelab.results.study import Study
 from drivelab.runtime.errors import say
@@ -36,8 +41,9 @@ def main(job: Namespace) -> None:
     settings = StudySettings.model_validate_json(job.settings, extra="ignore")
     study = Study.from_folders(settings, job.tidy)
     conclusions = read_conclusions(job.conclusions)
-    write_csv(study.table("measurements"), job.output.measurements)
-    write_csv(findings_table(findings_in(study, conclusions)), job.output.findings)
+    findings = findings_in(study, conclusions)
+    write_csv(tidy_table(study.results(), "measurements", findings), job.output.measurements)
+    write_csv(findings_table(findings), job.output.findings)
     write_csv(verdicts_table(verdicts_in(study, conclusions)), job.output.verdicts)
     if not settings.is_comparison:
         # An earlier comparison's file would pass for this report's.

@@ -1,0 +1,1 @@
+"""A project as one archive, from which anyone can make its report again."""
