@@ -3,7 +3,7 @@ scale: thorough # past the write cache, and far enough to tell whether there is 
 experiments:
   - rated
   - sustained
-  - depth: {rounds: 3, time: 1s}
+  - depth: {rounds: 3} # after a plain thorough run, which has one round, add `redo: [depth]`
   - sync
   - load
   - working-set

@@ -8,7 +8,7 @@ import rig
 from drivelab.pipeline.dependencies import drive_settings
 from drivelab.settings.model import Settings
 from drivelab.tidy.runs import tidy_drive
-from drivelab.values.identifiers import without_identifiers
+from drivelab.values.identifiers import Identifiers, without_identifiers
 
 SECRETS = ["S3Z9NB0K123456X", "184812345678", "vault7", "alice", "10.1.2.3", "hunter2"]
 REPORT = """{}: (groupid=0, jobs=1): err= 0: pid=1
@@ -91,3 +91,29 @@ def test_forms_that_are_hidden(name, public):
 )
 def test_ordinary_names_are_kept(name):
     assert without_identifiers(name) == name
+
+
+@pytest.mark.parametrize(
+    ("text", "public"),
+    [
+        ("from /home/ann/films/a.mkv", "from path-2/a.mkv"),
+        ("in /Volumes/Ann's disk/old/b", "in path-2"),
+        ("nas:/export/ann", "nas:path-1"),
+        ("write_bw_log=/tmp/ann/random", "write_bw_log=path-1/random"),
+        *(
+            (text, text)
+            for text in ("/dev/sda", "3 MB/s/core", "https://a.org/b/c", "rw=read/write/trim")
+        ),
+    ],
+)
+def test_local_paths_are_hidden_and_nothing_else(text, public):
+    identifiers = Identifiers()
+    identifiers.add_paths("/home/ann", "/Volumes/Ann's disk")
+    assert identifiers.hide_paths(text) == public
+    assert Identifiers().hide_paths(public) == public
+
+
+def test_a_host_that_is_called_like_a_stand_in_stays_apart_from_others():
+    for names in (["host-1", "bench"], ["bench", "host-1"]):
+        identifiers = Identifiers()
+        assert len({identifiers.stand_in("host", name) for name in names}) == 2

@@ -17,4 +17,4 @@ def test_it_holds_no_output_and_starts_from_the_reports_figure(name):
 def test_the_manual_shows_todays_notebook():
     page = (ROOT / "docs/finished-notebook/road.md").read_text()
     cells = nbformat.read(ROOT / "notebooks/road.ipynb", 4).cells
-    assert [cell.source for cell in cells if cell.source not in page] == []
+    assert [cell.source for cell in cells if cell.source.rstrip(";") not in page] == []

@@ -95,14 +95,17 @@ def test_a_thorough_run_grows_into_a_modern_review(tmp_path):
     drives = [simulated("dram-less-folder", "under-review")]
     user = User(tmp_path, drives=drives)
     user.type(f"{user.command('docs/experiments/sustained.md', 'scale=thorough')} --until measure")
-    stored = {path.parent.name for path in user.results.glob("simulated/*/thorough/*/plan.json")}
-    assert stored == {"rated", "sync", "sustained"}
+    stored = {path.parents[1].name for path in user.results.glob("simulated/*/*/*/*/manifest.json")}
+    assert stored == {
+        *["rated", "sync", "patterns", "copy", "road", "depth", "sustained", "consistency"]
+    }
 
     settings = yaml.safe_load((user.folder / "config/modern.yaml").read_text())
     user.configure(**settings | {"drives": drives})
-    user.type("drivelab run --until assemble")
-    added = {"depth", "load", "working-set", "apps"}
-    assert set(user.table("findings")["experiment"]) == stored | added
+    assert "redo: {depth: 2}" in user.type("drivelab run --until assemble", status=1)
+    user.type("drivelab run --until assemble --config 'redo=[depth]'")
+    modern = {"rated", "sync", "sustained", "depth", "load", "working-set", "apps"}
+    assert set(user.table("findings")["experiment"]) == modern
     text = user.report_source()
     assert re.search(r"slow down over 100 GB\?\W+Yes", text)
     assert "That suggests a drive with no DRAM" in text

@@ -67,6 +67,15 @@ def test_no_interval_is_negative_or_spans_tenfold(project):
     assert impossible_in_text(project.output) == []
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_a_notebook_runs_on_what_was_measured(name, project):
+    printed = run_notebook(name, project.folder)
+    if name in ("road", "consistency"):
+        assert "this-disk (measured)" in printed
+    if name in ("trim", "consistency"):
+        assert "so these are the example's" in printed
+
+
 def test_a_second_run_does_nothing(project):
     assert "Nothing to be done" in project.run()
 
@@ -88,12 +97,3 @@ def test_no_use_of_snakemake_harms_raw_data_or_measures_again(project, tmp_path)
     clone.run("results/findings.csv")
     assert (clone.raw(), clone.fio_launches()) == (raw, 0)
     assert (clone.folder / "results" / "findings.csv").read_bytes() == findings
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_notebook_runs_on_what_was_measured(name, project):
-    printed = run_notebook(name, project.folder)
-    if name in ("road", "consistency"):
-        assert "this-disk (measured)" in printed
-    if name in ("trim", "consistency"):
-        assert "so these are the example's" in printed

@@ -385,7 +385,11 @@ def figures(name):
         usual, last = (_between([each]) for each in (np.median(_road(spec)), _road(spec)[-1]))
         found["road", "write", "rate"], found["road", "write", "first-rate"] = usual + last, usual
         read = Probe(spec, _SPAN).speed(sequential(_SPAN, 2**20, reads=1), _SPAN)
-        found["road", "read", "rate"] = _between([read])
+        found["road", "read", "rate"] = found["road", "read", "first-rate"] = _between([read])
+        if spec.members:
+            # The last files lie on the slow member.
+            slow = Probe(spec.members[1], _SPAN).speed(sequential(_SPAN, 2**20, reads=1), _SPAN)
+            found["road", "read", "rate"] = _between([read]) + _between([slow])
     sizes = cache_sizes(spec)
     found["sustained", None, "cache-size"] = [(size / GB, size / GB) for size in sizes]
     found["hybrid", "fill", "fast-tier-size"] = [(size / MB, size / MB) for size in sizes]

@@ -23,15 +23,16 @@ def _with_finding_condition(
     result: ExperimentResult, name: Table, conditions: dict[int, str]
 ) -> pd.DataFrame:
     table, steps = result.tables[name], result.tables.get("measurements")
-    if steps is None:
+    if steps is None or name == "logs":
         # Imported times of files have no steps, and their findings are named by direction.
         return table.assign(finding_condition=table["direction"] if name == "files" else None)
     steps = steps.assign(finding_condition=steps.index.map(conditions).astype("str"))
     if name == "measurements":
         return steps
     keys = [key for key in (*KEYS, "job", "direction") if key in table and key in steps]
-    named = steps[[*keys, "finding_condition"]].dropna(subset="finding_condition")
-    return table.merge(named.drop_duplicates(keys), on=keys, how="left")
+    named = steps[[*keys, "finding_condition"]].dropna(subset="finding_condition").drop_duplicates()
+    # A step of the user's own may feed several findings, and its samples belong to none.
+    return table.merge(named.drop_duplicates(keys, keep=False), on=keys, how="left")
 
 
 def tidy_table(

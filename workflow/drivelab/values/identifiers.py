@@ -46,7 +46,7 @@ _BY_ID_NAME = re.compile(
     r"((?=[a-z]*\d)[A-Za-z0-9]{8,})"
 )
 # An absolute path. Plain device names, such as /dev/sda, are the same on every machine.
-_PATH = re.compile(r"(?<![\w./<)*~-])(?<!:(?=//))(?!/dev/\w+(?![\w/]))~?(?:/[\w.@+-]+){2,}")
+_PATH = re.compile(r"(?<![\w./<)*~-])(?!/dev/\w+(?![\w/]))(?:~|path-\d+)?(?:/[\w.@+-]+){2,}")
 # Its value is how the names of fio's logs begin.
 _LOG_OPTION = re.compile(r'_log"? ?[:=] ?"?$')
 _STAND_IN = re.compile(r"(?:host|serial|path)-\d+")
