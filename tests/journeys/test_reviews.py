@@ -28,8 +28,8 @@ def test_a_notebook_agrees_with_the_reviews(name, reviews):
 
 DOUBLED = """
 import drivelab.api.results as api
-right = api.findings_table
-api.findings_table = lambda found: right(found).assign(value=lambda rows: 2 * rows["value"])
+_true_table = api.findings_table
+api.findings_table = lambda found: _true_table(found).eval("value = 2 * value")
 """
 
 

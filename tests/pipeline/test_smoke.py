@@ -70,7 +70,8 @@ def test_no_interval_is_negative_or_spans_tenfold(project):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_notebook_runs_on_what_was_measured(name, project):
     printed = run_notebook(name, project.folder)
-    if name in ("road", "consistency"):
+    needed = {"road": "curvature", "consistency": "steady-iops", "explore": "throughput"}
+    if needed.get(name) in set(project.table("findings")["metric"]):
         assert "this-disk (measured)" in printed
     if name in ("trim", "consistency"):
         assert "so these are the example's" in printed

@@ -20,7 +20,7 @@ def throughputs(study):
 @pytest.mark.slow
 def test_only_the_documented_values_are_over_a_tenth_off(study):
     missed = [pair.key for pair in side_by_side(study) if not abs(pair.off_by) <= TOLERANCE]
-    assert missed == ["air-keep-free", "neutron-high", "road-outlier", "fusion-launch-gain"]
+    assert missed == ["air-keep-free", "road-outlier", "fusion-launch-gain"]
 
 
 @pytest.mark.slow
