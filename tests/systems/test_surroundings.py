@@ -58,7 +58,8 @@ def test_a_repeat_after_sleep_never_exceeds_the_promised_bytes(tmp_path, monkeyp
     state = sleep_during(monkeypatch, {2})
     with pytest.raises(DrivelabError, match=r"After a repeat.*more than was promised.*Run again"):
         study_of(tmp_path, scale="smoke", experiments=ROAD)
-    assert (state.calls, manifests(tmp_path)) == (2, [])
+    # The third call is the repeated write, which is refused.
+    assert (state.calls, manifests(tmp_path)) == (3, [])
     study_of(tmp_path, scale="smoke", experiments=ROAD)
     assert len(manifests(tmp_path)) == 1
 
