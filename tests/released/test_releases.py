@@ -59,7 +59,7 @@ def test_a_run_that_probed_for_caps_keeps_them_and_is_not_compared_with_todays(t
     stored = study_of(tmp_path, experiments=["rated", "copy", "road"], **given)
     found = findings_table(stored).set_index(["condition", "metric"])
     assert found.loc[("cap", "throughput"), "value"] == pytest.approx(60, rel=0.02)
-    fast = found[(found["unit"] == "MB/s") & (found["value"] > 63)].drop("source")
+    fast = found[(found["unit"] == "MB/s") & (found["value"] > 63)].drop("source", level=0)
     assert len(fast)
     assert fast["flags"].str.contains("burst").all()
     study = study_of(tmp_path, experiments=["rated"], run="new", compare=["quick", "new"], **given)
