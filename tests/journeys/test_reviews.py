@@ -125,3 +125,11 @@ def test_a_drive_that_reaches_every_limit_on_bytes_finishes(tmp_path):
     user = User(tmp_path, scale="thorough", drives=drives, experiments=["depth", "road"])
     user.type("drivelab run --until measure")
     assert list(user.results.glob("simulated/g/thorough/road/*/manifest.json"))
+
+
+def test_a_write_too_brief_to_time_has_no_stages(tmp_path):
+    """All of it goes into the drive's buffer, in under 5 ms."""
+    drives = [simulated("m1-macbook-pro", parameters={"seed": 54})]
+    user = User(tmp_path, scale="smoke", drives=drives, experiments=["sustained"])
+    user.type("drivelab run --until collect")
+    assert set(user.table("findings")["condition"]) == {"whole write"}

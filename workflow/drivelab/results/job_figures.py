@@ -11,7 +11,7 @@ from drivelab.stats.histogram import percentile_bounds
 from drivelab.values.units import MB
 
 _PERCENTILES = {"p50": 50.0, "p999": 99.9}
-_SHORTEST_TIMED_S = 0.005
+SHORTEST_TIMED_S = 0.005
 """fio rounds a job's time up to whole milliseconds, so a briefer job has no speed."""
 
 
@@ -36,7 +36,7 @@ def figures(moved: Direction) -> dict[str, Any]:
     percentiles = moved.clat_percentiles_ns or {}
     sync = moved.sync or Sync(None, float("nan"))
     in_flight = round((moved.iops or 0) * (moved.lat_mean_ns or 0) / 1e9)
-    is_timed = not (moved.io_bytes and moved.runtime_s < _SHORTEST_TIMED_S)
+    is_timed = not (moved.io_bytes and moved.runtime_s < SHORTEST_TIMED_S)
     return {
         "moved_bytes": moved.io_bytes or float("nan"),
         "seconds": moved.runtime_s if moved.io_bytes else float("nan"),

@@ -16,6 +16,7 @@ from drivelab.experiments.sustained.causes import Cause, Temperatures, cause_of,
 from drivelab.experiments.sustained.plan import FIRST
 from drivelab.plans.plan import Target
 from drivelab.results.findings import Better, Finding, Metric, Tag
+from drivelab.results.job_figures import SHORTEST_TIMED_S
 from drivelab.results.study import ExperimentResult
 from drivelab.stats import series
 from drivelab.stats.intervals import Estimate, ratio
@@ -61,7 +62,8 @@ def curve_of(result: ExperimentResult, name: str = FIRST) -> SpeedCurve:
 def stages(result: ExperimentResult) -> list[series.Stage]:
     """The stretches between steps in speed, up to where speed begins to swing."""
     write = curve_of(result)
-    if write.size_mb <= 0 or len(write.intervals[0]) < FEWEST_INTERVALS:
+    is_timed = write.size_mb > 0 and write.seconds >= SHORTEST_TIMED_S
+    if not is_timed or len(write.intervals[0]) < FEWEST_INTERVALS:
         return []
     end_s, interval_s = (
         write.cycles.from_s if write.cycles else write.seconds,
