@@ -95,11 +95,15 @@ def test_the_cache_fills_when_the_recorded_one_did():
     assert simulated == pytest.approx(real, rel=0.05)
 
 
+# With no further runs, whose number would depend on when each log happens to settle.
+ONE_RUN = {"time": 6, "steady_limit": 0, "spare_percents": [], "amplification_time": 2}
+
+
 @pytest.mark.fuse
 @pytest.mark.parametrize(
     ("name", "experiments"),
     [
-        ("plain", {"consistency": {"time": 6, "spare_percents": [], "amplification_time": 2}}),
+        ("plain", {"consistency": ONE_RUN}),
         ("slc-cache", {"sustained": {"size": "40MiB", "time": 10, "rests": [3], "probe_time": 2}}),
     ],
 )
