@@ -15,7 +15,7 @@ from drivelab.importing.listing import files_in
 from drivelab.importing.placing import tidy_files, tidy_imported
 from drivelab.results.records import TidyRun
 from drivelab.runtime.errors import DrivelabError
-from drivelab.store.attempt import MANIFEST, PLAN, Attempt
+from drivelab.store.attempt import MANIFEST, PLAN, Attempt, file_checksum
 from drivelab.store.records import FORMAT_VERSION, Manifest, StoredPlan
 from drivelab.tidy.hiding import public_facts, public_job, without_report
 from drivelab.values.identifiers import Identifiers
@@ -91,8 +91,7 @@ def _public_condition(attempt: Attempt, name: str, identifiers: Identifiers) -> 
                 yield Path(name, file), source
                 continue
             _rewrite(source, copy := Path(folder, file), identifiers)
-            with copy.open("rb") as content:
-                checksums[file] = hashlib.file_digest(content, "sha256").hexdigest()
+            checksums[file] = file_checksum(copy)
             yield Path(name, file), copy
             copy.unlink()
     host = identifiers.stand_in("host", manifest.host.name)

@@ -1,6 +1,5 @@
 """The appendices: machine and versions, health, settings, job files and the index of exhibits."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -11,6 +10,7 @@ from drivelab.report.markdown import (
     block,
     blocks,
     bullets,
+    code_block,
     escape,
     folded,
     link,
@@ -122,8 +122,7 @@ def jobs_section(study: Study, experiments: Collection[str]) -> str:
             lead += f", as run in {listed(names)} on {whose_runs(list(used), study)}"
         if not study.settings.report.show_identifiers:
             text = without_identifiers(text)  # a comment may still name the old target
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-        listing = f'{fence}{{.ini shortcodes="false"}}\n{text.rstrip()}\n{fence}'
+        listing = code_block(text.rstrip(), '.ini shortcodes="false"')
         screen += [block("lead", escape(lead)), folded("The file", listing)]
         options = [line for line in text.splitlines() if line.strip()[:1] not in ("", ";", "#")]
         paper.append(f"{strong(lead + '.')} {escape(' · '.join(options))}")

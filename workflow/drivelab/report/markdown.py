@@ -148,3 +148,9 @@ def _visible(cell: object) -> str:
         if isinstance(cell, Marked)
         else text
     )
+
+
+def code_block(text: str, attributes: str) -> str:
+    """Its fence is longer than any run of backticks in the text."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{{{attributes}}}\n{text}\n{fence}"

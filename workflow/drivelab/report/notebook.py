@@ -1,19 +1,17 @@
 """A Jupyter notebook as the text of a chapter. Quarto runs its code again."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
-from drivelab.report.markdown import blocks
+from drivelab.report.markdown import blocks, code_block
 from drivelab.runtime.errors import DrivelabError
 
 
 def _cell(cell: dict[str, Any]) -> str:
     source = "".join(cell["source"])
     if cell["cell_type"] == "code":
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
-        return f"{fence}{{python}}\n{source}\n{fence}" if source.strip() else ""
+        return code_block(source, "python") if source.strip() else ""
     for name, pictures in cell.get("attachments", {}).items():
         for kind, data in pictures.items():
             source = source.replace(f"attachment:{name}", f"data:{kind};base64,{''.join(data)}")

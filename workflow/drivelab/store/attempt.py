@@ -55,16 +55,16 @@ def _read[R: (StoredPlan, Manifest)](path: Path, model: type[R]) -> R:
         raise DamageError(path, "is damaged") from None
 
 
-def _checksum(path: Path) -> str:
+def file_checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _is_intact(path: Path, checksum: str) -> bool:
-    if path.suffix == ".fio" and path.is_file() and _checksum(path) != checksum:
+    if path.suffix == ".fio" and path.is_file() and file_checksum(path) != checksum:
         # The only text with a checksum. git's autocrlf may have changed its line ends.
         return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() == checksum
-    return path.is_file() and _checksum(path) == checksum
+    return path.is_file() and file_checksum(path) == checksum
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ class Attempt:
         files = sorted(partial.iterdir())
         for path in files:
             _sync(path)
-        checksums = {path.name: _checksum(path) for path in files}
+        checksums = {path.name: file_checksum(path) for path in files}
         _write(partial / MANIFEST, manifest.model_copy(update={"checksums": checksums}))
         partial.rename(self.folder / manifest.condition)
         _sync(self.folder)
