@@ -35,13 +35,17 @@ STOPPED = ["stopped, leaving []"]
 def outcome(body, folder):
     script = SCRIPT.format(textwrap.indent(textwrap.dedent(body), "    "))
     ran = subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, text=True)
-    assert ran.stderr == ""
+    assert (ran.stderr, ran.returncode) == ("", 0)
     return ran.stdout.splitlines()
 
 
 @pytest.mark.parametrize("hook", ["before", "after_in_parent"])
 def test_in_a_fork_hook_as_fio_starts(tmp_path, hook):
     assert outcome(f"os.register_at_fork({hook}=stop); long_fio()", tmp_path) == STOPPED
+
+
+def test_in_code_that_a_library_generates(tmp_path):
+    assert outcome("exec('stop()')", tmp_path) == STOPPED
 
 
 def test_in_a_finaliser(tmp_path):

@@ -12,6 +12,12 @@ from dataclasses import dataclass
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
+class _Stop(KeyboardInterrupt):
+    """If a plain KeyboardInterrupt passes through `exec`, as it can while a library is imported,
+    Python ends by SIGINT even though the program caught it and chose another exit status.
+    """
+
+
 @dataclass
 class _State:
     asked: bool = False
@@ -78,7 +84,7 @@ def _interrupt() -> None:
     for number in _SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     _state.due = False
-    raise KeyboardInterrupt
+    raise _Stop
 
 
 def _on_dropped(dropped: "sys.UnraisableHookArgs") -> None:
