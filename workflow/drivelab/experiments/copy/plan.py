@@ -21,7 +21,7 @@ from drivelab.runtime.errors import DrivelabError
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import MB, MIB, align_down
 
-_MOST_LEAD_IN_BYTES = 256 * MIB
+_MOST_LEAD_IN_BYTES = 192 * MIB
 _REMEDY = "Name a large file on another, faster drive, or remove `source` to copy from memory"
 
 
@@ -120,7 +120,7 @@ EXPERIMENT = Experiment(
     order=20,
     parameters=Parameters,
     scales={
-        "quick": {"size": "1GB", "time": "3s", "rounds": 3, "rest": 0},
+        "quick": {"size": "1GB", "time": "3s", "rounds": 4, "rest": 0},
         "thorough": {"time": "45s", "rounds": 3, "rest": "45s"},
         "smoke": {"size": "32MiB", "rounds": 1, "rest": 0, "lead_in": 0},
     },

@@ -182,6 +182,8 @@ def _speed_holds(result: ExperimentResult) -> Effect | str:
     ):
         too_small = f"{format_size(total)} is too little to show what a long write does. "
         too_small += larger_run(result)
+    elif change.estimate.high < SPEED_HELD and Flag.BUSY_MACHINE in change.flags:
+        too_small = "Other programs may have caused the fall. Measure again on an idle machine."
     return Effect.of(change, too_small=too_small)
 
 
