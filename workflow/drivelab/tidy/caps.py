@@ -14,7 +14,7 @@ from drivelab.values.units import MB, MIB
 
 _WAYS: tuple[Literal["read", "write"], ...] = ("read", "write")
 _BLOCKS: dict[Literal["bytes", "requests"], int] = {"bytes": MIB, "requests": SMALL_BLOCK_BYTES}
-_NEAR_SHARE = 0.8
+_NEAR_SHARE, _LEAST_HELD_SHARE = 0.8, 0.6
 _AHEAD_S = 0.04
 _AGREEMENT, _FEWEST_AGREEING = 0.025, 4
 
@@ -22,7 +22,9 @@ _AGREEMENT, _FEWEST_AGREEING = 0.025, 4
 def _level(passes: pd.DataFrame, direction: str) -> float:
     """The speed at which most of the fastest passes were held back; NaN if there is none."""
     own = passes[passes["direction"] == direction]
-    # A shallow queue may not reach the cap.
+    # A shallow queue may not reach the cap, or may still be spending what it saved up.
+    deep_mb_s = own.loc[own["depth"] > 1, "throughput_mb_s"].max()
+    own = own[~(own["throughput_mb_s"] > (1 + _AGREEMENT) * deep_mb_s)]
     fastest = own[own["throughput_mb_s"] > _NEAR_SHARE * own["throughput_mb_s"].quantile(0.75)]
     speeds = fastest.loc[fastest["ahead_s"] >= _AHEAD_S, "throughput_mb_s"]
     level = speeds.median() if len(speeds) else np.nan
@@ -56,10 +58,29 @@ def caps_shown(rows: pd.DataFrame) -> Iterator[Cap]:
                     yield Cap(direction=way, unit=unit, per_s=per_s)
 
 
+def _held_to(caps: Caps, rows: pd.DataFrame) -> pd.DataFrame:
+    """Passes at depth 1 that beat a cap get its speed, which is the one that would last.
+
+    If little faster than the cap, they take longer than a pass to spend what a rest saved up.
+    """
+    if caps.burst or not {"ahead_s", "round"} <= set(rows):
+        return rows
+    allowed = list(map(caps.lasting_mb_s, rows["direction"], rows["block_bytes"]))
+    is_shallow = rows["ahead_s"].notna() & rows["round"].notna() & (rows["depth"] == 1)
+    share = allowed / rows["throughput_mb_s"]
+    share = share.where(is_shallow & share.between(_LEAST_HELD_SHARE, 1 - _AGREEMENT), 1)
+    return rows.assign(
+        throughput_mb_s=rows["throughput_mb_s"] * share,
+        iops=rows["iops"] * share,
+        latency_mean_us=rows["latency_mean_us"] / share,
+    )
+
+
 def flagged(rows: pd.DataFrame, caps: Caps) -> pd.DataFrame:
     """The measurements, with the flags of those that beat a cap."""
     if not caps or "throughput_mb_s" not in rows:
         return rows
+    rows = _held_to(caps, rows)
     every = rows.reindex(columns=[*KEYS, "direction", "origin", "pattern", "depth", "block_bytes"])
     # Reads and writes may draw on the same credits.
     speeds = rows.groupby(KEYS)["throughput_mb_s"].transform("sum")
