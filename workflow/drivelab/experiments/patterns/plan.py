@@ -57,7 +57,7 @@ def _round(p: Parameters, span: int, number: int) -> Condition:
 def _brief(p: Parameters, span: int) -> list[Condition]:
     """Most of the time goes to the claim's two writes. Each kind of data has half of the span."""
     half, ends = align_down(span / 2, MIB // 2), (INCOMPRESSIBLE, REPEATING)
-    pair = [_workload(p, span, "sequential", "write", percent) for percent in ends]
+    pair = [_workload(p, half, "sequential", "write", percent) for percent in ends]
     pairs = Rounds(
         steps=pair,
         rounds=p.pairs,
@@ -77,7 +77,7 @@ def _brief(p: Parameters, span: int) -> list[Condition]:
         large.append(second)
         small += others
     between = [
-        _workload(p, span, "sequential", "write", each) for each in sorted({*p.sweep} - {*ends})
+        _workload(p, half, "sequential", "write", each) for each in sorted({*p.sweep} - {*ends})
     ]
     sweep = [Rounds(steps=between, rounds=p.rounds)] if between else []
     rounds = [
@@ -85,7 +85,7 @@ def _brief(p: Parameters, span: int) -> list[Condition]:
         Rounds(steps=small, rounds=p.rounds, lead_in=lead_in(small[0], p.lead_in)),
     ]
     return [
-        Condition(name="pairs", steps=[Erase(), fill(span), pairs, *sweep]),
+        Condition(name="pairs", steps=[Erase(), fill(half), pairs, *sweep]),
         Condition(name="others", steps=[Erase(), *fills, *rounds]),
     ]
 
@@ -106,7 +106,7 @@ EXPERIMENT = Experiment(
     order=10,
     parameters=Parameters,
     scales={
-        "quick": {"span": "256MiB", "fill_time": "2s", "rounds": 3, "pairs": 8, "rest": 0}
+        "quick": {"span": "384MiB", "fill_time": "2s", "rounds": 3, "pairs": 8, "rest": 0}
         | {"write_limit": "192MiB", "random_time": "1s", "sequential_time": "1s", "sweep": []},
         "thorough": {"fill_time": "20s", "rounds": 3, "pairs": 9, "pairs_time": "60s", "rest": 0}
         | {"write_limit": "512MiB", "random_time": "4s", "sequential_time": "4s", "sweep": [50]},
