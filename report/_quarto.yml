@@ -20,8 +20,8 @@ format:
     code-overflow: wrap
   typst:
     papersize: a4
-    margin: {x: 1.8cm, top: 1.5cm, bottom: 1.7cm}
+    margin: {x: 2cm, top: 1.7cm, bottom: 1.9cm}
     mainfont: Open Sans
-    fontsize: 9pt
+    fontsize: 10pt
     include-before-body: style/print.typ
     filters: [style/print.lua]

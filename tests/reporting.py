@@ -1,7 +1,9 @@
 """From a study to the report's sources in one process, as the rules do it."""
 
 import contextlib
+import os
 import re
+from pathlib import Path
 
 from drivelab.analysis.gallery import with_exhibits
 from drivelab.background import BACKGROUND
@@ -23,7 +25,9 @@ class Report:
     def __init__(self, study, home):
         self.study, self.home = study, home
         self.exhibits, self.sources = home / "results/exhibits", home / "results/work/report"
+        before = Path.cwd()
         try:
+            os.chdir(home)
             use_style(home / STYLE_FILE)
             found = [with_exhibits(Conclusions(), study, BACKGROUND, self.exhibits)]
             found += [analyse(study, name, self.exhibits) for name in catalogue()]
@@ -34,6 +38,7 @@ class Report:
                 found += [with_exhibits(Conclusions(changes=rows), study, own, self.exhibits)]
             draw_overview(study, found, self.exhibits)
         finally:
+            os.chdir(before)
             use_style(home / "none")
         assert faults_in(study, found) == []
         self.conclusions = found

@@ -41,6 +41,11 @@ def exhibits_of(study, experiment, folder):
     return {each.id: each for each in conclusions.exhibits}
 
 
+def said(drawn):
+    """All that stands under an exhibit's views."""
+    return " ".join(text for view in drawn.views for text in [*view.sentences, *view.details])
+
+
 def _conclusions(study):
     found = [conclude(study, name) for name in catalogue()]
     assert conclusions.faults_in(study, found) == []
@@ -67,7 +72,7 @@ def verdicts_table(study):
 
 
 RATED, HEALTHY = "Is it as fast as the box says?", "Is it healthy?"
-COMPARED, LONG_WRITE = "How does it compare?", "Does it slow down over 100 GB?"
+LONG_WRITE = "Does it slow down over 100 GB?"
 DATABASE = "Will it do for a database?"
 CLAIMS = {claim.name: claim for name in catalogue() for claim in analysis_of(name).claims}
 EFFECTS = {name: claim.estimate for name, claim in CLAIMS.items()}

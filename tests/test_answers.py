@@ -4,6 +4,8 @@ from unittest import mock
 
 import pytest
 
+from drivelab.analysis import published
+from drivelab.analysis.gallery import prepare
 from drivelab.analysis.metrics import IOPS, THROUGHPUT
 from drivelab.drives.base import Health
 from drivelab.drives.link import Link, LinkSpeed
@@ -13,12 +15,13 @@ from drivelab.experiments.sustained.findings import WRITTEN
 from drivelab.experiments.sync.findings import SYNC_MEAN, SYNC_P99
 from drivelab.report.markdown import prose
 from drivelab.results.study import Study
+from drivelab.results.texts import Texts
 from drivelab.settings.model import Settings
 from drivelab.stats.intervals import Estimate
 from drivelab.values.flags import flags_in
 from drivelab.values.units import GB, TB
 from made_up import run_of
-from rig import COMPARED, DATABASE, HEALTHY, LONG_WRITE, RATED, answers
+from rig import DATABASE, HEALTHY, LONG_WRITE, RATED, answers
 
 GEN3, GEN4 = (LinkSpeed(bus="PCIe", gigabits_per_s=rate, lanes=4) for rate in (8, 16))
 FULL_LINK = {"link_speed": Link(now=GEN4, drive_most=GEN4)}
@@ -32,18 +35,25 @@ def figure(condition, metric, value, margin=0.02, flags="", n=10):
     return condition, METRICS[metric], estimate, flags_in([flags])
 
 
-def told(experiment, *figures, facts=None, spec=None, scale="quick", health=None):
+def study_telling(experiment, facts, spec, scale="quick", health=None):
     facts = {"capacity_bytes": TB} | (facts or {})
     run = run_of(experiment, {}, facts, health=health, scale=scale, parameters={"rests": []})
-    study = Study(
-        Settings(drives=[{"name": "d", "folder": "unused", "spec": spec or {}}]), {"d": [run]}
-    )
-    with mock.patch.object(
-        analysis_of(experiment).findings,
-        "_compute",
-        lambda result: [result.finding(*each) for each in figures],
-    ):
-        return answers(study)
+    drives = [{"name": "d", "folder": "unused", "spec": spec or {}}]
+    return Study(Settings(drives=drives), {"d": [run]})
+
+
+def finding(experiment, figures):
+    """Makes the experiment find just these."""
+
+    def found(result):
+        return [result.finding(*each, direction=each[0].split()[-1]) for each in figures]
+
+    return mock.patch.object(analysis_of(experiment).findings, "_compute", found)
+
+
+def told(experiment, *figures, facts=None, spec=None, scale="quick", health=None):
+    with finding(experiment, figures):
+        return answers(study_telling(experiment, facts, spec, scale, health))
 
 
 def read(value, **more):
@@ -51,7 +61,7 @@ def read(value, **more):
 
 
 @pytest.mark.parametrize(
-    ("finding", "facts", "verdict", "words"),
+    ("speed", "facts", "verdict", "words"),
     [
         (read(6900), FULL_LINK, "Yes", "(1 MiB, depth 8) reach 6,900 MB/s, 99% of the rated 7,000"),
         (read(6250), {}, "Unclear", "vary too much"),
@@ -69,8 +79,8 @@ def read(value, **more):
         (read(6900, flags="hidden-cache"), {}, "Unclear", "a cache may have"),
     ],
 )
-def test_a_shortfall_gets_the_cause_for_which_there_is_evidence(finding, facts, verdict, words):
-    answer = told("rated", finding, facts=facts, spec={"rated_read_mb_s": 7000})[RATED]
+def test_a_shortfall_gets_the_cause_for_which_there_is_evidence(speed, facts, verdict, words):
+    answer = told("rated", speed, facts=facts, spec={"rated_read_mb_s": 7000})[RATED]
     assert answer.verdict == verdict
     assert words in answer.text
 
@@ -159,44 +169,75 @@ def small(read_iops, write_iops, flags="", metrics=("iops", "best-iops")):
     ]
 
 
+def among_peers(*figures, facts=None, spec=None):
+    """The views of `rated-context` by tab, or why there are none."""
+    study = study_telling("rated", facts, spec)
+    (exhibit,) = (each for each in analysis_of("rated").exhibits if each.id == "rated-context")
+    with finding("rated", figures):
+        prepared = prepare(study, "rated", exhibit, Texts())
+    if not prepared.content:
+        return next(iter(prepared.missing.values()))
+    return {view.tab: view for view in prepared.content.views}
+
+
+def story(view):
+    return " ".join(view.stories.values())
+
+
 @pytest.mark.parametrize(
-    ("figures", "facts", "verdict", "words"),
+    ("figures", "facts", "words"),
     [
-        (small(9300, 20_500), SATA, "Within the field", "3rd of 10 in reads and 5th of 10 in w"),
-        (small(9300, 900), SATA, "Behind on writes", "10th of 10 in writes"),
-        (small(900, 900), SATA, "Behind", "Among published SATA SSDs"),
-        (small(5700, 7200), SATA, "Within the field", "10th of 10 in reads"),
-        (small(12_000, 30_000), SATA, "Ahead", "1st of 10"),
-        (small(12_000, 30_000), FULL_LINK, "Behind on reads", "PCIe 4 SSDs"),
-        (small(12_000, 30_000), OLD_LINK, "Behind on reads", "Its link is only PCIe 3.0 x4"),
-        (small(2000, 500), {"link": "USB", "capacity_bytes": 64 * GB}, "Within the field", "stick"),
-        (small(150, 300), SATA, "No rank", "it has 3 published hard disks"),
-        (small(9300, 20_500, metrics=["best-iops"]), SATA, "No rank", "4 published SATA SSDs"),
-        (small(9300, 20_500, metrics=["iops"]), SATA, "Within the field", "1st of 6 in reads"),
-        (small(10**6, 900, "cache-suspected"), SATA, "No rank", "A cache may have"),
-        (small(9300, 900), SATA | {"flags": ["virtual-disk"]}, "No rank", "A virtual disk"),
-        (small(9300, 900), SATA | {"flags": ["raid"]}, "No rank", "several drives"),
-        (small(9300, 900), SATA | {"basis": "modelled"}, "Not tested", "It is modelled"),
-        (small(9300, 900), SATA | {"basis": "emulated"}, "Not tested", "It is emulated"),
-        (small(9300, 900), {}, "No rank", "`spec.drive_class`"),
+        (small(9000, 20_500), SATA, "reads and writes lie within the range"),
+        (
+            small(9000, 900),
+            SATA,
+            "reads lie within the range of the published drives; writes lie be",
+        ),
+        (small(900, 900), SATA, "reads and writes lie below"),
+        (small(12_000, 30_000), SATA, "reads and writes lie above"),
+        (small(9300, 21_300), SATA, "reads and writes lie at the edge"),
+        (small(12_000, 30_000), OLD_LINK, "one published figure"),
     ],
 )
-def test_its_place_among_published_drives(figures, facts, verdict, words):
-    answer = told("rated", *figures, facts=facts)[COMPARED]
-    assert answer.verdict == verdict
-    assert words in answer.text
+def test_whether_it_lies_in_the_range_of_its_class(figures, facts, words):
+    views = among_peers(*figures, facts=facts)
+    (averages,) = (view for tab, view in views.items() if tab.endswith("averages"))
+    assert words in story(averages)
 
 
-def test_a_lucky_pass_gains_nothing_on_a_published_mean():
+@pytest.mark.parametrize(
+    ("facts", "flags", "words"),
+    [
+        (SATA | {"flags": ["virtual-disk"]}, "", "no known class"),
+        (SATA | {"flags": ["raid"]}, "", "no known class"),
+        (SATA | {"basis": "modelled"}, "", "no known class"),
+        (SATA | {"flags": ["memory-backed"]}, "", "of memory"),
+        ({}, "", "`spec.drive_class`"),
+        (SATA, "buffered-io", "no published figure like these"),
+    ],
+)
+def test_only_a_real_drives_own_speed_is_set_beside_others(facts, flags, words):
+    assert words in among_peers(*small(9300, 900, flags), facts=facts)
+
+
+def test_like_stands_beside_like_and_every_peer_is_drawn():
     figures = [*small(1000, 1000, metrics=["iops"]), *small(10**5, 10**5, metrics=["best-iops"])]
-    answer = told("rated", *figures, spec={"drive_class": "sata-ssd"})[COMPARED]
-    assert "6th of 10 in reads" in answer.text
+    averages, best = among_peers(*figures, spec={"drive_class": "sata-ssd"}).values()
+    assert ("lie below" in story(averages), "lie above" in story(best)) == (True, True)
+    rows = published.table("reference-drives")
+    peers = rows[(rows["class"] == "sata-ssd") & rows["workload"].str.startswith("RND4K")]
+    drawn = [group.title for view in (averages, best) for group in view.body.panels[0].groups]
+    assert set(drawn) == {"d", *peers["drive"]}
 
 
-def test_apples_drives_are_classed_by_speed():
-    for mb_s, name in ((2900, "PCIe 3"), (6000, "PCIe 4")):
-        figures = [read(mb_s), *small(14_000, 9000)]
-        assert name in told("rated", *figures, facts={"link": "Apple Fabric"})[COMPARED].text
+@pytest.mark.parametrize(
+    ("facts", "of_apple"), [({"link": "Apple Fabric"}, True), (FULL_LINK, False)]
+)
+def test_apples_drives_stand_apart(facts, of_apple):
+    best = figure("SEQ1M Q8T1 read", "best-throughput", 6000)
+    views = among_peers(read(6000), best, *small(14_000, 9000), facts=facts).values()
+    peers = {each.title for view in views for each in view.body.panels[0].groups} - {"d"}
+    assert {name.startswith("Apple") for name in peers} == {of_apple}
 
 
 def test_capacity_is_said_to_be_unchecked():

@@ -16,7 +16,7 @@ FILE_AND_TEXT = re.compile(r"^`(\S+/\S+)` [^\n]*\n\n```\w+\n(.*?)^```", re.MULTI
 @pytest.fixture
 def documented_experiment(tmp_path, monkeypatch):
     files = dict(FILE_AND_TEXT.findall((shipped.ROOT / "docs/architecture.md").read_text()))
-    assert len(files) == 3
+    assert len(files) == 4
     for name, text in (
         files | {"workflow/drivelab/experiments/block_size/__init__.py": ""}
     ).items():

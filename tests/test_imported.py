@@ -15,7 +15,7 @@ from drivelab.pipeline.stages import background
 from drivelab.plans.workload import workload_of
 from drivelab.results.conclusions import read_conclusions
 from drivelab.results.files import load_runs, save_runs
-from rig import findings_table, verdicts_table
+from rig import findings_table, said, verdicts_table
 
 JOBS = {
     "workers": "--name=w --rw=randread --numjobs=3 --output-format=json+",
@@ -102,7 +102,7 @@ def test_jobs_and_logs_go_where_their_options_say(made, tmp_path):
     assert steady["iops"].mean() == pytest.approx(both, rel=0.15)
     assert set(results["other-jobs"].table("logs")["log"]) == {"deep/er/phases_iops.1.log"}
     drawn = drawn_ids(study, tmp_path)
-    assert "with unknown data" in drawn["air-sequential-write"].remarks[0]
+    assert "with unknown data" in said(drawn["air-sequential-write"])
     assert "patterns-sweep" not in drawn
     assert not findings_table(study)["condition"].str.contains("incompressible|repeating").any()
 
@@ -175,7 +175,7 @@ def test_failures_and_bad_files_are_reported_and_sink_nothing(made, tmp_path, ca
         assert all(f"Not imported: {n}, line" in told for n in ("cut.json", "empty.log"))
         assert str(tmp_path) not in told
     assert drive_run.record.refused_files == 2
-    assert "1 job failed" in drawn_ids(study, tmp_path)["general-results"].remarks[0]
+    assert "1 job failed" in said(drawn_ids(study, tmp_path)["general-results"])
     assert before == {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in home.iterdir()}
 
 
@@ -212,7 +212,7 @@ def test_a_large_sweep_is_charted_within_bounds(made, tmp_path):
         "iodepth, Part 1",
         "iodepth, Part 2",
     ]
-    assert "20 more rows are left to the CSV" in drawn["general-results"].remarks[0]
+    assert "20 more rows are left to the CSV" in said(drawn["general-results"])
     assert len(pd.read_csv(tmp_path / "exhibits/general-results.csv")) == 60
 
 

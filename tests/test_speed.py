@@ -87,11 +87,11 @@ def test_the_sync_time_has_a_bound_on_one_side():
 def test_the_wordiest_card_fits():
     card, *_ = simulated("gen5-folder")
     long = "\x1b[2J" + "word " * 200
-    texts = dict.fromkeys(["drive", "machine", "database", "health", "standing"], long)
+    texts = dict.fromkeys(["drive", "machine", "database", "health"], long)
     lines = as_text(replace(card, **texts, cautions=["Busy."] * 90)).split("\n")
     assert (len(lines), max(map(len, lines)) <= 80) == (25, True)
     assert all(map(str.isprintable, lines))
-    assert lines[-2].startswith("Caution")
+    assert lines[-5].startswith("Caution")
 
 
 def quoted(text):
@@ -103,7 +103,8 @@ def quoted(text):
 @pytest.mark.parametrize("model", ["gen5-folder", "usb-stick-folder"])
 def test_tidy_reads_a_card_back(tmp_path, capsys, model, layout, pasted):
     card, *_ = simulated(model)
-    card = replace(card, standing="Ahead: " + "RND4K Q1T1 1st of 7 in reads; " * 5)
+    # Cards of earlier releases gave ranks.
+    card = replace(card, health="Ahead: " + "RND4K Q1T1 1st of 7 in reads; " * 5)
     (tmp_path / "card").write_text(pasted(layout(card)), "utf-8")
     capsys.readouterr()
     assert main(["tidy", str(tmp_path / "card")]) == 0

@@ -6,35 +6,29 @@
 #show link: set text(fill: rgb("#0a62a0"))
 #show heading: set block(above: 1.5em, below: 0.8em)
 #show heading.where(level: 1): set text(size: 17pt)
-// A heading needs this much room beneath it, or else it begins the next page.
-#let needing(room, body) = {
-  block(height: room, above: 1.6em, below: 0pt, breakable: false, sticky: false)
-  v(-room)
-  block(width: 100%, above: 0pt, below: 0.9em, sticky: true, body)
-}
-#show heading.where(level: 1): it => needing(
-  4cm, block(width: 100%, stroke: (top: 1.5pt), inset: (top: 0.7em), it),
+#show heading.where(level: 1): it => block(
+  width: 100%, above: 2.2em, stroke: (top: 1.5pt), inset: (top: 0.7em), sticky: true, it,
 )
-#show heading.where(level: 2): it => needing(2.4cm, it)
-#show heading.where(level: 2): set text(size: 12pt)
-#show heading.where(level: 3): set text(size: 9.5pt)
+#show heading.where(level: 2): set text(size: 13pt)
+#show heading.where(level: 3): set block(above: 1.1em)
+#show heading.where(level: 3): set text(size: 10.5pt)
 #show raw.where(block: true): set text(size: 7.5pt)
 #set table(inset: (x: 5pt, y: 3.2pt), stroke: (_, y) => (
   bottom: if y == 0 { 0.7pt + muted } else { 0.4pt + rgb("#e1e5ea") },
 ))
-#show table: set text(size: 8pt)
+#show table: set text(size: 8.5pt)
 #show table.cell.where(y: 0): set text(weight: "bold")
 #set table.cell(breakable: false)
 
 // One function for each of the report's classes.
 #let boxed(body, ..look) = block(width: 100%, inset: 7pt, breakable: false, ..look, body)
-#let note(body) = block(text(size: 7.8pt, fill: muted, body))
-#let lead(body) = block(sticky: true, text(weight: "bold", size: 8.8pt, body))
+#let note(body) = block(text(size: 8.5pt, fill: muted, body))
+#let lead(body) = block(sticky: true, text(weight: "bold", size: 9.5pt, body))
 #let short(body) = block(breakable: false, sticky: true, body)
-#let warning-note(body) = boxed(text(size: 8.8pt, body), fill: rgb("#fdf3dc"))
+#let warning-note(body) = boxed(text(size: 9.5pt, body), fill: rgb("#fdf3dc"))
 #let badge(fill, ink) = body => box(
   fill: rgb(fill), inset: (x: 3pt), outset: (y: 2.3pt), radius: 2pt,
-  text(size: 7.5pt, weight: "bold", fill: rgb(ink), body),
+  text(size: 8pt, weight: "bold", fill: rgb(ink), body),
 )
 #let holds = badge("#d3eee4", "#05523b")
 #let does-not-hold = badge("#fbe0cf", "#7d3300")

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from drivelab.analysis.claims import Effect, judge
+from drivelab.analysis.claims import Effect, Reason, judge
 from drivelab.commands import main as cli
 from drivelab.runtime import shipped
 from drivelab.stats.intervals import Estimate
@@ -12,10 +12,10 @@ from rig import CLAIMS
     ("claim", "low", "high", "too_small", "verdict"),
     [
         ("spare-area-helps", 1.2, 1.5, None, "holds"),
-        ("spare-area-helps", 1.2, 1.5, "Too small.", "inconclusive"),
+        ("spare-area-helps", 1.2, 1.5, Reason("Too small."), "inconclusive"),
         ("spare-area-helps", 1.0, 1.5, None, "inconclusive"),
         ("spare-area-helps", 0.9, 1.05, None, "does not hold"),
-        ("spare-area-helps", 0.9, 1.05, "Too small.", "inconclusive"),
+        ("spare-area-helps", 0.9, 1.05, Reason("Too small."), "inconclusive"),
         ("copy-matches-synthetic", 0.9, 1.1, None, "holds"),
         ("copy-matches-synthetic", 0.7, 1.1, None, "inconclusive"),
         ("copy-matches-synthetic", 1.3, 1.5, None, "does not hold"),

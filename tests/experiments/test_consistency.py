@@ -111,7 +111,7 @@ def test_a_coarse_counter_gives_no_amplification():
     assert all(math.isnan(run.amplification) for run in runs(result))
 
 
-@pytest.mark.parametrize(("iops", "stalled"), [([0, 900, 900, 900] * 50, 0.25), ([0] * 20, 1)])
+@pytest.mark.parametrize(("iops", "stalled"), [([0, 900, 900, 900] * 50, 0.25), ([0] * 40, 1)])
 def test_imported_logs_with_stalls_are_drawn(iops, stalled, tmp_path):
     keys = {"condition": "a", "measurement": "a", "workload": "steady-random", "direction": "write"}
     series = [keys | {"time_s": n, "iops": value} for n, value in enumerate(iops, 1)]

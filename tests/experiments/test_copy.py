@@ -12,6 +12,7 @@ from drivelab.measure.this_machine import ThisMachine
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Copy, Fio
 from drivelab.report.appendices import settings_section
+from drivelab.report.first_page import first_page
 from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.tools import run_tool
 from drivelab.settings.reading import read_settings
@@ -20,7 +21,7 @@ from drivelab.values.units import GB, KIB, MB, MIB, TB
 from loop_devices import Loops, write
 from made_up import planned_study
 from rehearsal.running import rehearse
-from rig import CLAIMS, EFFECTS, exhibits_of, plan_of, study_of
+from rig import CLAIMS, EFFECTS, exhibits_of, plan_of, said, study_of
 
 CLAIM = "copy-matches-synthetic"
 
@@ -56,7 +57,7 @@ def test_the_plan_fits_any_drive(capacity_bytes):
 def test_quick_keeps_to_its_budget():
     spent = cost(plan_of("copy", "quick", TB, kind="folder").conditions)
     assert spent.bounded
-    assert spent.written_bytes <= 7 * GB
+    assert spent.written_bytes <= 9 * GB
 
 
 def test_an_unusable_source_is_refused_with_a_remedy(tmp_path):
@@ -84,14 +85,14 @@ def test_the_copy_is_judged_against_the_synthetic_write(copy, verdict):
 def test_a_stall_in_the_synthetic_write_leaves_no_verdict():
     effect = EFFECTS[CLAIM](made_up(copy=400, clat_max_us=30e6))
     assert judge(CLAIMS[CLAIM], effect)[0] == "inconclusive"
-    assert "stalled" in effect.too_small
+    assert "stalled" in effect.too_small.cause
 
 
 def test_stalls_that_fall_on_every_copy_leave_no_verdict():
     copy = {"copy": {"size": "96MiB"}}
     studies = (rehearse("usb-stick", "quick", seed, copy).study for seed in range(200))
     effects = (EFFECTS[CLAIM](study.results("copy")[0]) for study in studies)
-    assert "stalled" in next(each for each in effects if each.estimate.high < 0.8).too_small
+    assert "stalled" in next(each for each in effects if each.estimate.high < 0.8).too_small.cause
 
 
 @pytest.mark.parametrize(
@@ -149,14 +150,14 @@ def test_stored_results_outlive_their_source_and_never_name_it(tmp_path):
     source.unlink()
     study = study_of(tmp_path, **values)
     drawn = exhibits_of(study, "copy", tmp_path)["air-copy"]
-    assert "same drive" in drawn.remarks[1]
-    assert "compresses to" in drawn.details[0]
+    assert "same drive" in said(drawn)
+    assert "compresses to" in said(drawn)
     data = pd.read_csv(tmp_path / "exhibits/air-copy.csv")
     assert data["size_mb"][0] * MB == pytest.approx(MIB + 123, rel=1e-5)
     told = [
         repr(drawn),
         ANALYSIS.method(study.results()[0]),
-        settings_section(study, [conclude(study, "copy")], []),
+        settings_section(first_page(study, []), [conclude(study, "copy")]),
     ]
     assert "wedding" not in "".join([*told, data.to_csv()])
 

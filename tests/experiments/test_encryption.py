@@ -130,7 +130,7 @@ def test_a_stand_in_is_never_called_encrypted():
         layer = finding.condition.split(", ")[-1]
         assert layer == ("stand-in" if Flag.STAND_IN in finding.flags else "unencrypted")
     for exhibit in ANALYSIS.exhibits:
-        (figure,) = (view.body for view in exhibit.draw([result]).views)
+        (figure,) = (view.body.figure() for view in exhibit.draw([result]).views)
         texts = [text.get_text() for text in figure.findobj(Text)]
         assert any("stand-in" in text for text in texts)
         assert not any(", encrypted" in text for text in texts)
@@ -151,7 +151,7 @@ def test_wear_through_the_cache_can_show_a_slowdown_but_not_rule_one_out():
     assert verdicts(cached(compressing))[1:] == ["holds", "holds"]
     result = cached(steady)
     assert verdicts(result)[1:] == ["inconclusive", "not testable"]
-    assert "cache" in EFFECTS["random-writes-degrade"](result).too_small
+    assert "cache" in EFFECTS["random-writes-degrade"](result).too_small.cause
     assert "cache" in EFFECTS["sequential-writes-restore"](result)
 
 

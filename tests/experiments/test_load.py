@@ -15,7 +15,7 @@ from drivelab.experiments.load.findings import (
 from drivelab.experiments.load.plan import MIXED, READS
 from rehearsal.running import rehearse
 from reporting import Report
-from rig import exhibits_of, study_of
+from rig import exhibits_of, said, study_of
 
 
 def simulated(name, **overrides):
@@ -67,7 +67,7 @@ def test_the_limit_decides_what_is_sustainable():
 
 def test_the_first_page_does_not_pass_the_next_rates_off_as_an_interval(tmp_path):
     page = Report(simulated("tlc").drive_run.study, tmp_path).first_page
-    (row,) = (line for line in page.splitlines() if "sustainable rate" in line)
+    (row,) = (line for line in page.splitlines() if "sustainable rate |" in line)
     assert "the next rates tried" in row
 
 
@@ -75,7 +75,7 @@ def test_a_drive_whose_every_read_is_too_slow_sustains_nothing(tmp_path):
     result = simulated("hard-disk", p99_limit="1ms")
     assert [each.value for each in findings(result).where(SUSTAINABLE)] == [0, 0]
     shown = exhibits_of(result.drive_run.study, "load", tmp_path)["load-sustainable"]
-    assert "at none of the rates tried" in shown.remarks[-1]
+    assert "at none of the rates tried" in said(shown)
 
 
 @pytest.mark.parametrize("name", ["gen5-folder", "usb-stick"])

@@ -17,6 +17,7 @@ from drivelab.measure.this_machine import ThisMachine
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import JobSection, OwnJob
 from drivelab.results.study import Study
+from drivelab.results.texts import Texts
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.reading import read_settings
@@ -360,7 +361,9 @@ def test_far_percentiles_come_from_the_histogram():
 def test_before_and_after_share_their_axes():
     study = two_runs(100, 400)[0].drive_run.study
     (exhibit,) = (each for each in EXHIBITS if each.id == "general-options")
-    before, after = (view.body for view in prepare(study, "own-job", exhibit).content.views)
+    before, after = (
+        view.body.figure() for view in prepare(study, "own-job", exhibit, Texts()).content.views
+    )
     assert before.axes[0].get_ylim() == after.axes[0].get_ylim()
     assert before.axes[0].get_ylim()[1] > 400
 

@@ -7,7 +7,7 @@ from drivelab.stats.snia import first_steady_window
 from drivelab.values.flags import Flag
 from drivelab.values.units import GB, GIB, KIB, MIB, TB
 from made_up import result_with, study_with
-from rig import exhibits_of, plan_of, study_of
+from rig import exhibits_of, plan_of, said, study_of
 
 
 def conditions(*arguments, **named):
@@ -78,7 +78,7 @@ def test_a_drifting_series_is_reported_as_not_reached(tmp_path):
     drawn = exhibits_of(study, "pts", tmp_path)
     _, row = drawn["pts-steady"].views[0].cells
     assert (row[2], row[-1]) == ("25", "Not reached")
-    assert "did not reach steady state" in drawn["pts-iops"].remarks[0]
+    assert "did not reach steady state" in said(drawn["pts-iops"])
     assert "`latency` test" in drawn["pts-latency"].availability[0].reason
 
 

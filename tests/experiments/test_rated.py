@@ -79,7 +79,8 @@ def test_a_speed_is_bytes_over_time_and_a_passing_flag_is_not_kept():
 
 
 def test_real_fio_gives_every_figure_and_exhibit(tmp_path):
-    drives = [{"name": "d", "folder": str(tmp_path), "spec": {"rated_read_mb_s": 1e6}}]
+    spec = {"rated_read_mb_s": 1e6, "drive_class": "sata-ssd"}
+    drives = [{"name": "d", "folder": str(tmp_path), "spec": spec}]
     small = {"span": "8MiB", "pass_time": "20ms", "rounds": 1, "lead_in": "20ms"}
     study = study_of(tmp_path, drives=drives, experiments={"rated": small})
     table = findings_table(study).set_index(["condition", "metric"])["value"]
@@ -105,9 +106,11 @@ def test_an_imported_job_counts_only_with_the_same_workload(tmp_path):
     for depth in (1, 3):
         report = {"fio version": "fio-3.41", "jobs": [job(depth)]}
         (tmp_path / "old" / f"{depth}.json").write_text(json.dumps(report))
-    study = study_of(tmp_path, drives=[{"name": "old", "imported": "old"}])
+    drives = [{"name": "old", "imported": "old", "spec": {"drive_class": "hdd"}}]
+    study = study_of(tmp_path, drives=drives)
     table = findings_table(study).query("experiment == 'rated' and metric == 'iops'")
     assert table[["condition", "value", "n"]].values.tolist() == [["RND4K Q1T1 read", 10**4, 1]]
     assert [view.tab for view in exhibits_of(study, "rated", tmp_path)["rated-context"].views] == [
-        "RND4K Q1T1, drives of each class"
+        "Hard disks: random, 4 KiB, depth 1, averages",
+        "Hard disks: random, 4 KiB, depth 1, best passes",
     ]

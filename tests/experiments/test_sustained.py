@@ -7,7 +7,7 @@ from drivelab.experiments.sustained import findings
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.values.units import GB, GIB, MB, MIB, TB
 from made_up import result_with, study_with
-from rig import exhibits_of, plan_of, study_of, values
+from rig import exhibits_of, plan_of, said, study_of, values
 
 PARAMETERS = {"log_interval": 1}
 CLIFF = [2000] * 20 + [500] * 40
@@ -127,10 +127,7 @@ def test_recovery_is_what_went_fast_after_each_rest(tmp_path):
     rests = findings.findings(study.results()[0]).having("rest_s")
     assert [each.tag("share") for each in rests] == pytest.approx([0, 0.25, 0.55])
     assert [each.metric.name for each in rests] == ["recovered", "recovered", "recovered-at-least"]
-    assert (
-        "at least 22 GB"
-        in exhibits_of(study, "sustained", tmp_path)["sustained-recovery"].remarks[0]
-    )
+    assert "at least 22 GB" in said(exhibits_of(study, "sustained", tmp_path)["sustained-recovery"])
 
 
 def test_the_table_of_stages_gives_a_cache_that_fills_within_an_interval_its_size(tmp_path):

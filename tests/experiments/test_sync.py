@@ -34,4 +34,5 @@ def test_the_percentile_is_that_of_fios_syncs(tmp_path):
     assert p99.estimate.n == pytest.approx(syncs["N"], abs=1)
     assert "buffered-io" not in p99.flags
     assert found.of(IOPS, condition="ceph, 2 workers").value > 0
-    assert all(each.views for each in exhibits_of(study, "sync", tmp_path).values())
+    drawn = exhibits_of(study, "sync", tmp_path)
+    assert all(drawn[name].views for name in ("sync-etcd", "sync-workers"))

@@ -5,7 +5,7 @@ from drivelab.analysis.claims import judge
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.values.units import GB, KIB, MIB, TB
 from made_up import results_of, run_of
-from rig import CLAIMS, EFFECTS, exhibits_of, plan_of
+from rig import CLAIMS, EFFECTS, exhibits_of, plan_of, said
 
 NAME, CLAIM = "trim-filesystem", "trim-helps-when-used"
 TESTS = [("large", "read", MIB), ("large", "write", MIB)]
@@ -135,7 +135,7 @@ def test_two_used_runs_give_the_gain_but_no_verdict(tmp_path):
     result, _ = two_runs({("off", "used"): 50, ("on", "used"): 100})
     assert "2.00 times" in EFFECTS[CLAIM](result)
     drawn = exhibits_of(result.drive_run.study, NAME, tmp_path)
-    assert "2.00 times" in drawn["trim-small-blocks"].details[0]
+    assert "2.0 times faster" in said(drawn["trim-small-blocks"])
 
 
 def test_one_run_on_a_folder_asks_for_another():

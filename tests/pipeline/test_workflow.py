@@ -116,7 +116,7 @@ def test_a_style_redraws_but_tidies_nothing(built, edit):
 
 
 def test_an_edited_analysis_redoes_only_its_experiment(built, edit):
-    edit("workflow/drivelab/experiments/road/findings.py", b"Judged on", b"Seen in")
+    edit("workflow/drivelab/experiments/road/findings.py", b"ruled by", b"set by")
     assert redone(built) == {"analyse/road", "collect", *REPORT}
 
 

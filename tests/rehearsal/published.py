@@ -7,6 +7,7 @@ from drivelab.analysis import published
 from drivelab.analysis.counterparts import counterparts
 from drivelab.analysis.gallery import prepare
 from drivelab.experiments.analyses import analysis_of, conclude
+from drivelab.results.texts import read_texts
 from drivelab.values.units import GB, GIB, MB
 from rig import findings_table
 
@@ -39,7 +40,7 @@ def _in_the_report(study):
     for name in {result.name for result in study.results()}:
         findings = conclude(study, name).findings
         for exhibit in (each for each in analysis_of(name).exhibits if each.id in wanted):
-            drawn = prepare(study, name, exhibit)
+            drawn = prepare(study, name, exhibit, read_texts(study.settings))
             found = counterparts(exhibit.id, drawn.content.data, findings, drawn.shown)
             ours |= {each.key: each.value for each in found}
     return ours

@@ -13,7 +13,7 @@ from drivelab.results.study import Study
 from drivelab.simulator.models import MODELS
 from drivelab.values.units import GB, MB
 from rehearsal.running import rehearse
-from rig import COMPARED, DATABASE, HEALTHY, LONG_WRITE, RATED, answers, findings_table
+from rig import DATABASE, HEALTHY, LONG_WRITE, RATED, answers, findings_table
 
 BOTH = ["rated", "sync"]
 
@@ -71,7 +71,6 @@ def test_a_slow_drive_takes_little_longer_and_its_buffer_does_not_flatter_it(nam
     assert rehearsal.outcomes[name].seconds < 100
     findings = findings_table(rehearsal.study).set_index(["condition", "metric"])["value"]
     assert findings["SEQ1M Q8T1 write", "throughput"] < 1.02 * MODELS[name].write_speed / MB
-    assert "modelled, so it is not ranked" in told(rehearsal)[COMPARED].text
 
 
 @pytest.mark.parametrize(

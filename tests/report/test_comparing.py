@@ -129,7 +129,7 @@ def test_pages_are_numbered_as_the_contents_say(tmp_path):
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     pages = text.split("\f")[:-1]
     assert [int(page.split()[-1]) for page in pages] == list(range(1, len(pages) + 1))
-    listed = int(re.search(r"Contents\..*?Appendices\s(\d+)", text, re.DOTALL)[1])
+    listed = int(re.search(r"Contents.*?Appendices\D+(\d+)", text, re.DOTALL)[1])
     assert listed > 1
     assert "Appendices" in pages[listed - 1]
 

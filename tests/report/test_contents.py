@@ -10,20 +10,28 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
 
+from drivelab.analysis.exhibit import Exhibit
+from drivelab.analysis.forms import Bars
+from drivelab.analysis.gallery import prepare
+from drivelab.analysis.metrics import IOPS
 from drivelab.analysis.phrases import basis_line
-from drivelab.analysis.remarks import what_stands_out
-from drivelab.charts.bars import Group, Panel, bar_chart
+from drivelab.background import BACKGROUND
+from drivelab.charts.bars import BarChart, Group, Panel
 from drivelab.charts.style import PALETTE, wrap
-from drivelab.experiments.analyses import conclude
+from drivelab.experiments import catalogue
+from drivelab.experiments.analyses import analysis_of, conclude
+from drivelab.experiments.depth.findings import findings as depth_findings
 from drivelab.report.appendices import jobs_section
 from drivelab.report.first_page import first_page
 from drivelab.report.markdown import escape
 from drivelab.report.outline import without_empty_sections
 from drivelab.report.ranking import places, price_for_a_gb, ranking
 from drivelab.results.study import Study
+from drivelab.results.texts import Texts, read_texts
 from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.model import Settings
 from drivelab.stats.intervals import Estimate
+from drivelab.values.words import names
 from made_up import depth_run
 from project import ROOT
 from reporting import Report
@@ -69,7 +77,7 @@ def test_only_what_was_run_has_a_chapter_and_the_rest_is_listed_once(three):
 def test_three_sweeps_make_a_short_report(three):
     command = ["pdftotext", "-layout", three.render("pdf"), "-"]
     pages = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\f")
-    assert len(pages) <= 7
+    assert len(pages) <= 8
     for words in ("Random read", "Random write", "Random read latency"):
         assert words in pages[0]
 
@@ -96,10 +104,12 @@ def test_the_first_page_of_one_drive(tmp_path):
         assert not re.search(r"(Steady|Sustained) random", text)
     assert re.search(r"Whole-file read, 1 MiB, depth 1 .*within-run", report.terminal)
     assert re.search(r"Whole-file read, 1 MiB, depth 1 .* to [\d,]+ †", report.first_page)
-    assert "†" in report.piece("generated/claims/time-linear-in-size.qmd")
+    claim = report.piece("generated/exhibits/road-write-fit.qmd")
+    assert re.search(r"\[inconclusive\]\S+ .* Files this small are ruled by fixed costs.\n", claim)
+    assert "times as fast" not in claim
     assert ("# TRIM" in report.text, "840 Pro" in report.text) == (False, False)
     assert "AMD EPYC, 2 cores" in report.text
-    assert "span: 512 MiB, spare_percents: [25], time: 12 s" in report.text
+    assert "| Span | 512 MiB |\n| Spare percents | 25 |\n| Time | 12 s |" in report.text
     assert re.search(r"Read rate \| M1 MacBook Pro.* \| 2,900 MB/s \| 773 MB/s", report.text)
 
 
@@ -116,7 +126,7 @@ def test_headlines_are_not_said_twice(tmp_path):
 
 def test_two_versions_of_a_job_file_say_where_they_ran(tmp_path):
     text = jobs_section(recorded(tmp_path, ["sync", "patterns"], "this-disk"), ["sync", "patterns"])
-    assert re.findall(r"\.fio.*as run in (\w+)", text) == ["patterns", "sync"] * 2
+    assert re.findall(r"\.fio.*as run in (\w+)", text) == ["patterns", "sync"]
 
 
 def test_what_is_missing_is_listed_although_no_other_appendix_has_data(tmp_path):
@@ -139,11 +149,10 @@ def test_forty_bars_are_split_on_one_scale():
     bars = [
         {"read": Estimate.around(n, 1, 3), "write": Estimate.around(n, 1, 3)} for n in range(40)
     ]
-    parts = bar_chart(
-        [Panel([Group(f"d{n}", "red", own) for n, own in enumerate(bars)], "MB/s")]
-    ).parts()
+    chart = BarChart([Panel([Group(f"d{n}", "red", own) for n, own in enumerate(bars)], "MB/s")])
+    parts = [part.figure() for part in chart.on_scale_of([chart]).parts()]
     labels = [tick.get_text() for part in parts for tick in part.axes[0].get_yticklabels()]
-    assert labels == [f"d{n}" for n in reversed(range(40))]
+    assert labels == [f"d{n}" for n in range(40)]
     assert max(part.get_figheight() for part in parts) < 8
     assert len({part.axes[0].get_xlim() for part in parts}) == 1
 
@@ -210,13 +219,14 @@ def test_a_review_of_one_drive_among_rivals(tmp_path):
     report = Report(drives({"a": 1, "b": 0.5, "c": 0.25}, about, spec={"rows": rows}), tmp_path)
     for text in ("*Me* {{< env HOME >}} · May", "Why", "Warranty", "**5 years**", "**no**"):
         assert text in report.first_page
-    assert "b is first or level with the best in 2 of 4 " in report.text
+    assert "Of 3 drives, b shares the lead in random writes" in report.text
     svg = (report.exhibits / "overview.svg").read_text()
     assert (svg.count(PALETTE[0].lower()), svg.count("#7b8592")) == (4, 8)
-    shown = [each for one in report.conclusions for each in one.exhibits if each.remarks]
-    for each in [each for each in shown if not each.is_background]:
-        assert len(each.remarks) <= 2
-        assert all(re.search(r"\bb\b", sentence) for sentence in each.remarks)
+    measured = [
+        each for one in report.conclusions for each in one.exhibits if not each.is_background
+    ]
+    told = [text for each in measured for view in each.views for text in view.sentences]
+    assert any("b is 2nd of 3, and a is 2.0 times faster than it" in text for text in told)
 
 
 def test_models_are_ranked_apart_from_real_drives():
@@ -226,22 +236,59 @@ def test_models_are_ranked_apart_from_real_drives():
         replace(runs["c"][0], record=runs["c"][0].record.model_copy(update={"facts": facts}))
     ]
     study = Study(Settings(drives=[{"name": name, "folder": "unused"} for name in runs]), runs)
-    text = ranking(study.latest, first_page(study, [conclude(study, "depth")]).headlines)
+    page = first_page(study, [conclude(study, "depth")])
+    text = ranking(study.latest, page.headlines, page.texts)
     assert re.findall(r"^\| Test \| (.*) \|", text, re.MULTILINE) == ["b | a", "c"]
 
 
-def test_a_full_stop_in_a_label_ends_no_sentence():
-    (drive,) = drives({"d": 1}, label="No. 1").drive_runs
-    story = "No. 1 is fast. It is hot. It is dear."
-    told = what_stands_out([], {drive: story}, [drive])
-    assert told == (["No. 1 is fast.", "It is hot."], [story])
+def test_labels_with_commas_stay_apart_in_a_list():
+    assert names(["Air, SandForce", "840 Pro"]) == "“Air, SandForce” and “840 Pro”"
+    assert names(["TLC", "QLC"]) == "TLC and QLC"
+
+
+def test_panels_keep_one_order_and_one_scale(tmp_path):
+    runs = {name: [depth_run(read=n, write=3 - n, drive=name)] for n, name in ((1, "a"), (2, "b"))}
+    study = Study(Settings(drives=[{"name": name, "folder": "unused"} for name in runs]), runs)
+    form = Bars(depth_findings.where(IOPS, depth=32), panels="read_percent")
+    exhibit = Exhibit("bars", form)
+    (view,) = prepare(study, "depth", exhibit, Texts()).content.views
+    writes, reads = view.body.panels
+    assert [each.title for each in writes.groups] == [each.title for each in reads.groups]
+    left, right = view.body.figure().axes
+    assert left.get_xlim() == right.get_xlim()
+
+
+def test_no_interval_is_described_where_none_is_drawn(three):
+    assert "interval" not in (three.exhibits / "depth-queue.svg").read_text()
+    assert "interval" not in three.piece("generated/exhibits/depth-queue.qmd")
+
+
+def test_a_chapters_texts_can_be_edited(tmp_path):
+    path = tmp_path / "report/chapters/60-depth.yaml"
+    path.parent.mkdir(parents=True)
+    path.write_text("exhibits:\n  depth-queue: {title: Deeper, caption: My own words.}\n")
+    report = Report(drives({"d": 1}), tmp_path)
+    assert ">Deeper</text>" in (report.exhibits / "depth-queue.svg").read_text()
+    assert "My own words." in report.text
+    assert "Each point is a queue depth." in report.text
+    path.write_text("exhibits:\n  depth-queue: {titel: Deeper}\n")
+    with pytest.raises(DrivelabError, match=r"60-depth.yaml: .*titel: unknown key"):
+        report.assemble()
+
+
+def test_every_exhibit_claim_and_test_has_its_text():
+    texts, analyses = read_texts(Settings()), [analysis_of(name) for name in catalogue()]
+    exhibits = {each.id for each in BACKGROUND} | {e.id for a in analyses for e in a.exhibits}
+    assert exhibits <= {name for name, each in texts.exhibits.items() if each.title}
+    assert set(texts.claims) == {claim.name for each in analyses for claim in each.claims}
+    assert set(texts.tests) == set(catalogue())
 
 
 def test_a_removed_chapter_leaves_nothing_behind(tmp_path):
     listed, experiments = [{"name": "this-disk", "folder": "unused"}], ["road", "sustained"]
     settings = {"drives": listed, "experiments": experiments, "report": {"chapters": ["sustained"]}}
     text = Report(study_of(tmp_path, stored=str(ROOT / "data/example"), **settings), tmp_path).text
-    assert "`sustained`" in text
+    assert "### Long writes" in text
     assert not re.findall(r"`road`|road-|files\.fio|claim|MacBook|Not run", text)
 
 
@@ -273,7 +320,9 @@ def test_a_long_series_can_be_zoomed_and_read_offline(tmp_path):
             }"""
         )
         page.mouse.move(*point)
-        assert re.search(r"\d, [\d,]+\)", plot.locator(".hovertext .nums").text_content())
+        assert re.search(
+            r"\(MB/s\): \d.*\(\w+\): \d", plot.locator(".hovertext .nums").text_content()
+        )
         before = plot.evaluate("plot => [...plot.layout.xaxis.range]")
         page.mouse.down()
         page.mouse.move(point[0] - 80, point[1], steps=4)

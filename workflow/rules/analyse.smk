@@ -17,7 +17,7 @@ rule analyse:
         drivelab=DRIVELAB,
         outputs=by_name,
         settings=lambda wildcards: dependencies.study_settings(settings),
-        style=dependencies.chart_style(),
+        style=dependencies.chart_style(settings),
         code=lambda wildcards: dependencies.code("analyse", [wildcards.experiment]),
     message:
         "Analysing {wildcards.experiment}"
@@ -39,7 +39,7 @@ rule background:
         outputs=by_name,
         experiments=SHARING_A_JOB,
         settings=lambda wildcards: dependencies.study_settings(settings),
-        style=dependencies.chart_style(),
+        style=dependencies.chart_style(settings),
         code=dependencies.code("background", SHARING_A_JOB),
     message:
         "Drawing the diagrams, and analysing any imported results"
@@ -62,7 +62,7 @@ rule compare:
         drivelab=DRIVELAB,
         outputs=by_name,
         settings=lambda wildcards: dependencies.study_settings(settings, with_changes=True),
-        style=dependencies.chart_style(),
+        style=dependencies.chart_style(settings),
         code=dependencies.code("compare"),
     message:
         "Comparing the runs"
@@ -99,7 +99,7 @@ rule collect:
         drivelab=DRIVELAB,
         outputs=by_name,
         settings=lambda wildcards: dependencies.all_but_text(settings),
-        style=dependencies.chart_style(),
+        style=dependencies.chart_style(settings),
         code=dependencies.code("collect"),
     message:
         "Collecting the results"

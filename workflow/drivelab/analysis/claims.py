@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import Self
+from typing import NamedTuple, Self
 
 from drivelab.plans.plan import Target
 from drivelab.results.findings import Finding
@@ -13,16 +13,23 @@ from drivelab.stats.verdicts import Verdict, judge_difference, judge_equivalence
 from drivelab.values.units import format_size
 
 
+class Reason(NamedTuple):
+    cause: str
+    remedy: str = ""
+
+
 @dataclass(frozen=True)
 class Effect:
     estimate: Estimate
     rests_on: Sequence[Finding]
     note: str = ""
-    too_small: str | None = None
+    too_small: Reason | None = None
     """Why this run cannot settle the claim either way, and what would."""
+    exhibit: str = ""
+    """Where it is seen, if not in the claim's own exhibit."""
 
     @classmethod
-    def of(cls, finding: Finding, note: str = "", too_small: str | None = None) -> Self:
+    def of(cls, finding: Finding, note: str = "", too_small: Reason | None = None) -> Self:
         return cls(finding.estimate, [finding], note, too_small)
 
 
@@ -31,8 +38,8 @@ class Claim:
     """A difference must exceed `low`. An equivalence has a `high` too, and must lie between."""
 
     name: str
-    statement: str
-    effect: str
+    """Its words are with its chapter, under this name."""
+    exhibit: str
     estimate: Callable[[ExperimentResult], Effect | str]
     """The effect, or why it cannot be tested."""
     low: float
@@ -44,10 +51,10 @@ class Claim:
             return f"above {self.low:g}"
         if self.high == inf:
             return f"at least {self.low:g}"
-        return f"within {self.low:g} to {self.high:g}"
+        return f"between {self.low:g} and {self.high:g}"
 
 
-def judge(claim: Claim, effect: Effect) -> tuple[Verdict, str]:
+def judge(claim: Claim, effect: Effect) -> tuple[Verdict, Reason]:
     estimate = effect.estimate
     if claim.high is None:
         verdict = judge_difference(estimate, claim.low)
@@ -56,22 +63,22 @@ def judge(claim: Claim, effect: Effect) -> tuple[Verdict, str]:
     if effect.too_small:
         return Verdict.INCONCLUSIVE, effect.too_small
     if not estimate.has_interval:
-        return verdict, "There are too few repeats for an interval. Use a larger `scale`."
-    reasons = {
-        Verdict.HOLDS: f"The whole interval is {claim.margin}.",
-        Verdict.DOES_NOT_HOLD: f"None of the interval is {claim.margin}.",
-        Verdict.INCONCLUSIVE: f"Only part of the interval is {claim.margin}.",
-    }
-    return verdict, reasons[verdict]
+        return verdict, Reason("There are too few repeats to tell.", "Use a larger `scale`.")
+    if verdict == Verdict.INCONCLUSIVE:
+        cause = f"Speeds vary too much to tell: only part of the interval is {claim.margin}."
+        return verdict, Reason(cause, "Measure again, with more rounds or on a quieter machine.")
+    share = "The whole" if verdict == Verdict.HOLDS else "None of the"
+    return verdict, Reason(f"{share} interval is {claim.margin}.")
 
 
 SPEED_HELD = 0.9
 
 
-def speed_holds_over_time(estimate: Callable[[ExperimentResult], Effect | str]) -> Claim:
+def speed_holds_over_time(
+    exhibit: str, estimate: Callable[[ExperimentResult], Effect | str]
+) -> Claim:
     """The road test's claim, on which a longer write has its say too."""
-    statement, effect = "Write speed does not fall off", "late speed over early speed"
-    return Claim("speed-holds-over-time", statement, effect, estimate, SPEED_HELD, inf)
+    return Claim("speed-holds-over-time", exhibit, estimate, SPEED_HELD, inf)
 
 
 def larger_run(result: ExperimentResult) -> str:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
-from drivelab.analysis.claims import Claim, Effect, judge
+from drivelab.analysis.claims import Claim, Effect, Reason, judge
 from drivelab.analysis.model import Analysis
 from drivelab.analysis.questions import (
+    NO_RATING,
     NOT_KNOWN,
     NOT_TESTED,
     DriveQuestion,
@@ -16,7 +17,6 @@ from drivelab.results.conclusions import Answer, ClaimVerdict, Conclusions
 from drivelab.results.findings import Findings
 from drivelab.results.study import DriveRun, ExperimentResult, Study
 from drivelab.runtime.errors import described
-from drivelab.stats.intervals import Estimate
 from drivelab.stats.verdicts import Verdict
 from drivelab.values.flags import Flag
 
@@ -81,21 +81,19 @@ def _effect(claim: Claim, result: ExperimentResult) -> Effect | str:
         return _IN_MEMORY
     effect = claim.estimate(result)
     if isinstance(effect, Effect) and result.setup.scale == "smoke" and not effect.too_small:
-        return replace(
-            effect, too_small="A smoke run is too small to settle this. Use a larger `scale`."
-        )
+        reason = Reason("A smoke run is too small to settle this.", "Use a larger `scale`.")
+        return replace(effect, too_small=reason)
     return effect
 
 
 def _verdict(drive_run: DriveRun, claim: Claim, effect: Effect | str) -> ClaimVerdict:
-    rule = f"The effect is the {claim.effect}. The claim needs it to be {claim.margin}."
-    about = (*drive_run.key, drive_run.basis, claim.name, claim.statement, rule)
+    exhibit = (isinstance(effect, Effect) and effect.exhibit) or claim.exhibit
+    about = (*drive_run.key, drive_run.basis, claim.name, exhibit, claim.margin)
     if isinstance(effect, str):
-        return ClaimVerdict(*about, Verdict.NOT_TESTABLE, effect, Estimate.unknown())
+        return ClaimVerdict(*about, Verdict.NOT_TESTABLE, effect)
     verdict, reason = judge(claim, effect)
     estimate = replace(effect.estimate, n=int(effect.estimate.n))
-    reason = f"{reason} {effect.note}".strip()
-    return ClaimVerdict(*about, verdict, reason, estimate, effect.rests_on)
+    return ClaimVerdict(*about, verdict, *reason, effect.note, estimate, effect.rests_on)
 
 
 def _answer(
@@ -111,9 +109,10 @@ def _answer(
     except Exception as error:
         reply = Reply(NOT_KNOWN, f"It could not be worked out: {described(error)}")
         own.faults.append(f"{drive_run.record.drive}: {question.text} {reply.text}")
-    answered = reply.verdict not in (NOT_TESTED, NOT_KNOWN)
-    asked = (*drive_run.key, question.order, question.text)
-    return Answer(*asked, reply.verdict, reply.text, answered, reply.rests_on)
+    answered = reply.verdict not in (NOT_TESTED, NOT_KNOWN, NO_RATING)
+    asked = (*drive_run.key, question.order, question.text, question.topic)
+    statement = question.statements.get(reply.verdict, "")
+    return Answer(*asked, reply.verdict, reply.text, answered, reply.rests_on, statement)
 
 
 def _why_untested(

@@ -1,16 +1,16 @@
 """Which class of drive this is, and so which published drives are its peers."""
 
-from drivelab.drives.link import LinkSpeed
 from drivelab.drives.settings import DriveClass
-from drivelab.results.findings import Finding, Findings
+from drivelab.results.findings import Findings
 from drivelab.results.flagging import has_one_real_link, is_hosted
 from drivelab.results.study import DriveRun
-from drivelab.values.units import GB, MB
+from drivelab.values.units import GB
 
 CLASS_NAMES: dict[DriveClass, str] = {
     "nvme-gen5": "PCIe 5 SSD",
     "nvme-gen4": "PCIe 4 SSD",
     "nvme-gen3": "PCIe 3 SSD",
+    "apple-ssd": "Apple SSD",
     "sas-ssd": "SAS SSD",
     "sata-ssd": "SATA SSD",
     "usb-ssd": "USB SSD",
@@ -25,38 +25,25 @@ _LARGEST_STICK_BYTES = 200 * GB
 _NVME_GIGABITS: dict[DriveClass, int] = {"nvme-gen3": 8, "nvme-gen4": 16, "nvme-gen5": 32}
 
 
-def _speed(found: Findings, condition: str, unit: str) -> Finding | None:
-    """The mean, or else the best pass."""
-    return next((f for f in found.where(condition=condition) if f.metric.unit == unit), None)
-
-
-def _nvme_class(drive_run: DriveRun, found: Findings) -> DriveClass | None:
-    """Apple's own link has no generation, so its drives are classed by their speed."""
-    link, read = drive_run.facts.link_speed, _speed(found, "SEQ1M Q8T1 read", "MB/s")
-    for name, gigabits in _NVME_GIGABITS.items():
-        four_lanes = LinkSpeed(bus="PCIe", gigabits_per_s=gigabits, lanes=4)
-        if link and (link.drive_most or link.now).gigabits_per_s <= gigabits:
-            return name
-        if not link and read and read.value * MB <= four_lanes.line_bytes_per_s:
-            return name
-    return None
-
-
 def class_of(drive_run: DriveRun, found: Findings) -> DriveClass | None:
     """From `spec`, or else from its link. None where that does not tell."""
     facts, health = drive_run.facts, drive_run.record.health_before
     if drive_run.listed.spec.drive_class:
         return drive_run.listed.spec.drive_class
-    if is_hosted(facts) or not has_one_real_link(facts):
+    if drive_run.kind_of_rival != "real" or is_hosted(facts) or not has_one_real_link(facts):
         return None
     link = facts.link_speed.now.bus if facts.link_speed else facts.link or ""
-    if link.startswith(("NVMe", "PCI", "Apple Fabric")):
-        return _nvme_class(drive_run, found)
+    if link.startswith("Apple Fabric") or (facts.model or "").upper().startswith("APPLE SSD"):
+        return "apple-ssd"
+    if link.startswith("PCI") and facts.link_speed:
+        gigabits = (facts.link_speed.drive_most or facts.link_speed.now).gigabits_per_s
+        return next((name for name, most in _NVME_GIGABITS.items() if gigabits <= most), None)
     if link.startswith("MMC"):
         return "sd-card"
     if link.startswith("USB") and not health and facts.capacity_bytes < _LARGEST_STICK_BYTES:
         return "usb-flash"
-    seeks = _speed(found, "RND4K Q1T1 read", "IOPS")
+    reads = found.where(condition="RND4K Q1T1 read")
+    seeks = next((each for each in reads if each.metric.unit == "IOPS"), None)
     if not (health or seeks):
         return None
     flash: dict[str, DriveClass] = {"SATA": "sata-ssd", "SAS": "sas-ssd", "USB": "usb-ssd"}

@@ -1,12 +1,15 @@
-"""What an exhibit is. All its text is plain: the report escapes it, and sets `code` as code."""
+"""What an exhibit is. Its title and caption are with its chapter, in report/chapters.
+
+All its text is plain: the report escapes it, and sets `code` as code.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from drivelab.results.findings import Better, Finding
+from drivelab.charts.chart import Chart
+from drivelab.results.findings import Finding
 from drivelab.results.study import DriveRun, ExperimentResult, Study
 from drivelab.values.schema import Basis
 
@@ -16,16 +19,21 @@ type Select = Callable[[ExperimentResult], Sequence[Finding]]
 
 @dataclass(frozen=True)
 class View:
-    """A figure, or a table whose cells are text. Several views become tabs."""
+    """A chart, or a table whose cells are text. Several views become tabs."""
 
-    body: Figure | pd.DataFrame
+    body: Chart | pd.DataFrame
     tab: str = ""
     drive_run: DriveRun | None = None
     """Whose it is, where it shows only one."""
-    extra_bases: Sequence[Basis] | None = None
-    """Overrides the exhibit's extra bases for this tab."""
-    is_series: bool = False
-    """A long series, which the HTML report lets its reader zoom."""
+    _: KW_ONLY
+    extra_bases: Sequence[Basis] = ()
+    """Bases shown besides the drives' own."""
+    remarks: Sequence[str] = ()
+    """Sentences on all that it shows."""
+    stories: Mapping[DriveRun, str] = field(default_factory=dict)
+    """What it means for each drive."""
+    key: str = ""
+    """How to read a table's cells."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +41,6 @@ class Content:
     views: Sequence[View]
     data: pd.DataFrame
     """The numbers behind the views, with `labelled` columns for drive, run and basis."""
-    remarks: Sequence[str] = ()
-    """What stands out among the drives."""
-    stories: Mapping[DriveRun, str] = field(default_factory=dict)
-    """What each drive did."""
-    extra_bases: Sequence[Basis] = ()
-    """Bases shown besides the drives' own."""
     credit: str = ""
     """Whose published figures it shows."""
 
@@ -56,22 +58,15 @@ class Form:
 @dataclass(frozen=True)
 class Exhibit:
     id: str
-    title: str
-    caption: str
-    """How to read it; also the figure's alt text, so it holds no text of the user's."""
     draw: Callable[[Results], Content]
     """A form, or drawing code of its own. It gets only the results that can give it."""
     needs: str | Callable[[ExperimentResult], str | None] = ""
     """Why a result cannot give it, and what would. Text is for one that the form cannot show."""
     _: KW_ONLY
     story: Callable[[ExperimentResult], str | None] | None = None
-    """A sentence or two on one drive, in place of the form's."""
+    """What it means for one drive, in place of the form's. It must fit all that drive's tabs."""
     ranked_by: tuple[str, Select] | None = None
     """Words for a figure, and each drive's finding of it, to say which drive leads."""
-    article: str = ""
-    """What the article found. `{key}` stands for that row of data/published/values.csv."""
-    better: Better = Better.NEITHER
-    """For drawing code of its own. A form says so itself."""
 
     def why_unavailable(self, result: ExperimentResult) -> str | None:
         if callable(self.needs) and (reason := self.needs(result)):
@@ -87,16 +82,13 @@ class Background:
     """An exhibit that is drawn even without results: a diagram, a model or a specification."""
 
     id: str
-    title: str
-    caption: str
     draw: Callable[[Study], Content]
     _: KW_ONLY
     of_drives: bool = False
     needs: Callable[[DriveRun], str | None] = lambda _: None
-    article: str = ""
 
 
-def tabs(results: Results, draw: Callable[[ExperimentResult], Figure | pd.DataFrame]) -> list[View]:
+def tabs(results: Results, draw: Callable[[ExperimentResult], Chart]) -> list[View]:
     return [View(draw(result), result.title, result.drive_run) for result in results]
 
 

@@ -8,20 +8,16 @@ from math import ceil
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from drivelab.analysis import published
 from drivelab.analysis.counterparts import counterparts
-from drivelab.analysis.exhibit import Background, Content, Exhibit, View
-from drivelab.analysis.phrases import basis_line, grouped
-from drivelab.analysis.remarks import better_in_words, standing, what_stands_out
+from drivelab.analysis.exhibit import Background, Content, Exhibit, Results, View
+from drivelab.analysis.phrases import basis_line
+from drivelab.analysis.remarks import standing
 from drivelab.analysis.tables import plain_markdown
-from drivelab.charts.axes import share_axes
-from drivelab.charts.bars import BarChart
-from drivelab.charts.header import Header, header_of, set_header
-from drivelab.charts.narrow import can_narrow, narrowed
+from drivelab.charts.chart import NARROW_IN, Chart
+from drivelab.charts.lines import LineChart
 from drivelab.charts.style import PALETTE, save
-from drivelab.charts.zoom import zoomable
 from drivelab.results.conclusions import (
     EXHIBITS_FOLDER,
     Availability,
@@ -30,12 +26,13 @@ from drivelab.results.conclusions import (
     SavedView,
 )
 from drivelab.results.csv_file import write_csv
-from drivelab.results.findings import Better, Finding
+from drivelab.results.findings import Finding
 from drivelab.results.study import DriveRun, ExperimentResult, Study, stacked
+from drivelab.results.texts import Texts, read_texts
 from drivelab.runtime.errors import described
 from drivelab.values.flags import Flag
 
-_LONGEST_FILE_NAME = 60
+_MOST_TOLD, _LONGEST_FILE_NAME = 3, 60
 
 
 @dataclass(frozen=True)
@@ -51,27 +48,28 @@ def with_exhibits(
     conclusions: Conclusions, study: Study, exhibits: Sequence[Exhibit | Background], folder: Path
 ) -> Conclusions:
     """An exhibit that cannot be drawn says so, and costs no other."""
-    saved, faults = [], list(conclusions.faults)
+    saved, faults, texts = [], list(conclusions.faults), read_texts(study.settings)
     folder.mkdir(parents=True, exist_ok=True)
     for exhibit in exhibits:
+        title = texts.title(exhibit.id)
         try:
-            prepared = prepare(study, conclusions.experiment, exhibit)
-            saved.append(_saved(study, exhibit, prepared, folder, conclusions.findings))
+            prepared = prepare(study, conclusions.experiment, exhibit, texts)
+            saved.append(_saved(study, exhibit, title, prepared, folder, conclusions.findings))
         except OSError:
             raise
         except Exception as error:
             faults.append(f"The exhibit `{exhibit.id}` could not be drawn: {described(error)}")
             failed = Prepared(None, missing=dict.fromkeys(study.drive_runs, faults[-1]))
-            saved.append(_saved(study, exhibit, failed, folder, ()))
+            saved.append(_saved(study, exhibit, title, failed, folder, ()))
     return replace(conclusions, exhibits=saved, faults=faults)
 
 
-def prepare(study: Study, experiment: str, exhibit: Exhibit | Background) -> Prepared:
+def prepare(study: Study, experiment: str, exhibit: Exhibit | Background, texts: Texts) -> Prepared:
     if isinstance(exhibit, Background):
         missing = {each: why for each in study.drive_runs if (why := exhibit.needs(each))}
         shown = [each for each in study.drive_runs if exhibit.of_drives and each not in missing]
         content = exhibit.draw(study)
-        views = _finished(study, exhibit, content, content.views, shown)
+        views = [(view, shown) for view in content.views]
     else:
         missing = {drive_run: drive_run.why_missing(experiment) for drive_run in study.drive_runs}
         reasons = {result: exhibit.why_unavailable(result) for result in study.results(experiment)}
@@ -80,11 +78,36 @@ def prepare(study: Study, experiment: str, exhibit: Exhibit | Background) -> Pre
         missing |= {result.drive_run: reason for result, reason in reasons.items() if reason}
         if not results:
             return Prepared(None, missing=missing)
-        content = _with_own_text(exhibit, exhibit.draw(results), results)
-        _share_between_runs(content.views)
-        views = _uncrowded(study, exhibit, content, results)
-    data = stacked([content.data, published.quoted_rows(exhibit.article)])
-    return Prepared(replace(content, views=views, data=data), shown, missing)
+        content = exhibit.draw(results)
+        views = [
+            (_with_own_text(exhibit, view, some), [each.drive_run for each in some])
+            for view, some in _uncrowded(exhibit, content, results)
+        ]
+    title, scaled = texts.title(exhibit.id), _on_one_scale([view for view, _ in views])
+    finished = [
+        part
+        for view, (_, drives) in zip(scaled, views, strict=True)
+        for part in _with_header(view, title, [view.drive_run] if view.drive_run else drives)
+    ]
+    data = stacked([content.data, published.quoted_rows(texts.exhibit(exhibit.id).article or "")])
+    return Prepared(replace(content, views=finished, data=data), shown, missing)
+
+
+def _uncrowded(
+    exhibit: Exhibit, content: Content, results: Results
+) -> Iterator[tuple[View, Results]]:
+    """Each view with its results. With more drives than colours, their lines get several charts."""
+    is_shared = all(isinstance(v.body, LineChart) and not v.drive_run for v in content.views)
+    count = ceil(len(results) / len(PALETTE)) if is_shared else 1
+    for number, some in enumerate(batched(results, ceil(len(results) / count)), 1):
+        for view in exhibit.draw(some).views if count > 1 else content.views:
+            own = [each for each in some if view.drive_run in (None, each.drive_run)]
+            yield _part(view, number, count), own
+
+
+def _part(view: View, number: int, count: int) -> View:
+    name = f"{view.tab}, part" if view.tab else "Part"
+    return replace(view, tab=f"{name} {number} of {count}") if count > 1 else view
 
 
 def _on_credits(result: ExperimentResult) -> str | None:
@@ -94,97 +117,56 @@ def _on_credits(result: ExperimentResult) -> str | None:
     return None
 
 
-def _with_own_text(exhibit: Exhibit, content: Content, results: list[ExperimentResult]) -> Content:
-    if exhibit.story:
-        stories: dict[DriveRun, str] = {}
-        for result in results:
-            told = [stories.get(result.drive_run), _on_credits(result) or exhibit.story(result)]
-            stories[result.drive_run] = " ".join(filter(None, told))
-        told_of = {drive_run: story for drive_run, story in stories.items() if story}
-        content = replace(content, stories={**content.stories, **told_of})
+def _with_own_text(exhibit: Exhibit, view: View, results: Results) -> View:
+    # A form's own stories give way to its remarks on where the subject stands.
+    has_subject = any(each.drive_run.is_subject for each in results)
+    stories = {} if has_subject and any(view.remarks) else dict(view.stories)
+    for each in results if exhibit.story or view.stories else ():
+        if story := _on_credits(each) or (exhibit.story and exhibit.story(each)):
+            stories[each.drive_run] = story
     if exhibit.ranked_by:
         words, select = exhibit.ranked_by
         found = {each.drive_run: own[0] for each in results if (own := select(each))}
-        content = replace(content, remarks=[standing(words, found)])
-    return content
+        view = replace(view, remarks=[standing(words, found)])
+    return replace(view, stories=stories)
 
 
-def _share_between_runs(views: Sequence[View]) -> None:
-    """A drive's figures from before and after get the same axes."""
-    by_run = grouped(
-        (v.drive_run, v.body) for v in views if v.drive_run and isinstance(v.body, Figure)
-    )
-    for runs in grouped((each.record.drive, each) for each in by_run).values():
-        for figures in zip(*(by_run[each] for each in runs), strict=False) if runs[1:] else ():
-            share_axes(figures)
+def _on_one_scale(views: Sequence[View]) -> Iterator[View]:
+    """Tabs share their axes, except that emulated drives would be lost beside real ones."""
 
+    def kind(view: View) -> str | None:
+        return view.drive_run.kind_of_rival if view.drive_run else None
 
-def _is_shared(view: View) -> bool:
-    """Whether it tells drives apart by colour alone."""
-    is_figure = isinstance(view.body, Figure) and not isinstance(view.body, BarChart)
-    return is_figure and view.drive_run is None
-
-
-def _uncrowded(
-    study: Study, exhibit: Exhibit, content: Content, results: list[ExperimentResult]
-) -> list[View]:
-    """With more drives than colours, a chart of them all becomes several."""
-    shown = [result.drive_run for result in results]
-    if len(results) <= len(PALETTE) or not any(map(_is_shared, content.views)):
-        return _finished(study, exhibit, content, content.views, shown)
-    others = [view for view in content.views if not _is_shared(view)]
-    views, count = (
-        _finished(study, exhibit, content, others, shown),
-        ceil(len(shown) / len(PALETTE)),
-    )
-    for number, some in enumerate(batched(results, ceil(len(results) / count)), 1):
-        part = exhibit.draw(some)
-        shared = [_part(view, view.body, number, count) for view in part.views if _is_shared(view)]
-        views += _finished(study, exhibit, part, shared, [result.drive_run for result in some])
-    return views
-
-
-def _part(view: View, body: Figure | pd.DataFrame, number: int, count: int) -> View:
-    name = f"{view.tab}, part" if view.tab else "Part"
-    return replace(view, body=body, tab=f"{name} {number} of {count}") if count > 1 else view
-
-
-def _title(study: Study, exhibit: Exhibit | Background) -> str:
-    own = study.settings.report.exhibits.get(exhibit.id)
-    return (own and own.title) or exhibit.title
-
-
-def _finished(
-    study: Study,
-    exhibit: Exhibit | Background,
-    content: Content,
-    views: Sequence[View],
-    shown: Sequence[DriveRun],
-) -> list[View]:
-    """Each figure gets its header, and a bar chart that is taller than a page is split."""
-    way = better_in_words(exhibit.better if isinstance(exhibit, Exhibit) else Better.NEITHER)
-    finished = []
     for view in views:
-        if isinstance(view.body, Figure):
-            extra_bases = content.extra_bases if view.extra_bases is None else view.extra_bases
-            basis = basis_line([view.drive_run] if view.drive_run else shown, extra_bases)
-            subtitle = f"{header_of(view.body).subtitle} {way}".strip()
-            set_header(view.body, Header(_title(study, exhibit), subtitle, basis))
-        parts = view.body.parts() if isinstance(view.body, BarChart) else [view.body]
-        finished += [_part(view, part, number, len(parts)) for number, part in enumerate(parts, 1)]
-    return finished
+        alike = [v.body for v in views if isinstance(v.body, Chart) and kind(v) == kind(view)]
+        body = view.body.on_scale_of(alike) if isinstance(view.body, Chart) else view.body
+        yield replace(view, body=body)
+
+
+def _with_header(view: View, title: str, drives: Sequence[DriveRun]) -> list[View]:
+    """A chart that is taller than a page is split, and its sentences follow the last part."""
+    basis = basis_line(drives, view.extra_bases)
+    if not isinstance(view.body, Chart):
+        return [replace(view, key=f"{view.key} {basis}.".strip())]
+    *first, last = replace(view.body, title=title, basis=basis).parts()
+    parts = [*(View(each, view.tab, view.drive_run) for each in first), replace(view, body=last)]
+    return [_part(each, number, len(parts)) for number, each in enumerate(parts, 1)]
 
 
 def _saved(
     study: Study,
     exhibit: Exhibit | Background,
+    title: str,
     prepared: Prepared,
     folder: Path,
     findings: Sequence[Finding],
 ) -> SavedExhibit:
     content, shown = prepared.content, prepared.shown
-    views = list(_save(study, exhibit, content, shown, folder)) if content else []
-    availability = []
+    views, availability = [], []
+    if content:
+        write_csv(content.data, folder / f"{exhibit.id}.csv")
+        for view, stem in zip(content.views, _stems(exhibit.id, content.views), strict=True):
+            views.append(_save(study, view, title, folder / stem))
     for drive_run in study.drive_runs:
         whose = drive_run.key
         if drive_run in shown:
@@ -192,21 +174,16 @@ def _saved(
             availability.append(Availability(*whose, drive_run.basis, file=own.file))
         elif reason := prepared.missing.get(drive_run):
             availability.append(Availability(*whose, drive_run.basis, reason=reason))
-    saved = SavedExhibit(exhibit.id, _title(study, exhibit), exhibit.caption, availability, views)
-    saved = replace(saved, is_background=isinstance(exhibit, Background))
-    if not content:
-        return saved
-    if not shown:
-        availability.append(Availability("", "", content.extra_bases[0], file=views[0].file))
-    remarks, details = what_stands_out(content.remarks, content.stories, shown)
-    return replace(
-        saved,
-        basis=basis_line(shown, content.extra_bases) if any(v.cells for v in views) else "",
-        credit=content.credit,
-        remarks=remarks,
-        details=details,
-        counterparts=counterparts(exhibit.id, content.data, findings, shown),
-        article=published.quoted(exhibit.article),
+    if content and not shown:
+        basis = content.views[0].extra_bases[0]
+        availability.append(Availability("", "", basis, file=views[0].file))
+    return SavedExhibit(
+        exhibit.id,
+        availability,
+        views,
+        content.credit if content else "",
+        counterparts(exhibit.id, content.data, findings, shown) if content else [],
+        is_background=isinstance(exhibit, Background),
     )
 
 
@@ -221,28 +198,35 @@ def _stems(name: str, views: Sequence[View]) -> list[str]:
     return [f"{name}-{number}-{tab}".strip("-") for number, tab in enumerate(tabs, 1)]
 
 
-def _save(
-    study: Study,
-    exhibit: Exhibit | Background,
-    content: Content,
-    shown: Sequence[DriveRun],
-    folder: Path,
-) -> Iterator[SavedView]:
-    write_csv(content.data, folder / f"{exhibit.id}.csv")
-    for view, stem in zip(content.views, _stems(exhibit.id, content.views), strict=True):
-        whose = view.drive_run.key if view.drive_run else ("", "")
-        if isinstance(view.body, pd.DataFrame):
-            title = ": ".join(filter(None, [_title(study, exhibit), view.tab]))
-            basis = basis_line([view.drive_run] if view.drive_run else shown, content.extra_bases)
-            (folder / f"{stem}.md").write_text(plain_markdown(title, view.body, basis), "utf-8")
-            rows = [view.body.columns, *view.body.itertuples(index=False, name=None)]
-            cells = [list(map(str, row)) for row in rows]
-            yield SavedView(view.tab, f"{EXHIBITS_FOLDER}/{stem}.md", *whose, cells=cells)
-            continue
-        for suffix in dict.fromkeys(["svg", *study.settings.report.figures]):
-            save(view.body, folder / f"{stem}.{suffix}")
-        if view.is_series:
-            (folder / f"{stem}.zoom.json").write_text(zoomable(view.body), "utf-8")
-        if can_narrow(view.body):
-            save(narrowed(view.body), folder / f"{stem}.narrow.svg")
-        yield SavedView(view.tab, f"{EXHIBITS_FOLDER}/{stem}.svg", *whose)
+def _sentences(view: View) -> tuple[list[str], list[str]]:
+    """Those under a view, and those left over. They are of the subject, or of a few drives."""
+    told = [each for each in view.stories if each.is_subject] or list(view.stories)
+    told = told if len(told) <= _MOST_TOLD else []
+    first = [*view.remarks, *(view.stories[each] for each in told)]
+    rest = [story for each, story in view.stories.items() if each not in told]
+    return list(filter(None, first)), list(filter(None, rest))
+
+
+def save_chart(chart: Chart, stem: Path, formats: Sequence[str]) -> None:
+    """In these formats, and as the report needs it."""
+    figure = chart.figure()
+    for suffix in dict.fromkeys(["svg", *formats]):
+        save(figure, Path(f"{stem}.{suffix}"))
+    if chart.can_narrow:
+        save(chart.figure(NARROW_IN), Path(f"{stem}.narrow.svg"))
+    if isinstance(chart, LineChart) and chart.can_zoom:
+        Path(f"{stem}.zoom.json").write_text(chart.for_zoom(), "utf-8")
+
+
+def _save(study: Study, view: View, title: str, stem: Path) -> SavedView:
+    drive, run = view.drive_run.key if view.drive_run else ("", "")
+    cells = []
+    if isinstance(view.body, pd.DataFrame):
+        title = ": ".join(filter(None, [title, view.tab]))
+        Path(f"{stem}.md").write_text(plain_markdown(title, view.body, view.key), "utf-8")
+        rows = [view.body.columns, *view.body.itertuples(index=False, name=None)]
+        cells = [list(map(str, row)) for row in rows]
+    else:
+        save_chart(view.body, stem, study.settings.report.figures)
+    file = f"{EXHIBITS_FOLDER}/{stem.name}.{'md' if cells else 'svg'}"
+    return SavedView(view.tab, file, drive, run, cells, view.key, *_sentences(view))

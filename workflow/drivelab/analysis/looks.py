@@ -42,7 +42,7 @@ def look_of(drive_run: DriveRun, *, with_markers: bool = False) -> Look:
     place = _rivals(drive_run).index(drive_run)
     marker = MARKERS[(place + 1) % len(MARKERS)] if with_markers else ""
     grey = _RIVAL_GREYS[place % len(_RIVAL_GREYS)]
-    return Look(grey, DASHES[place % len(DASHES)], marker, is_rival=True)
+    return Look(grey, DASHES[place % len(DASHES)], marker, is_thin=True)
 
 
 def own_looks(drive_run: DriveRun, count: int, *, with_markers: bool = False) -> list[Look]:

@@ -1,6 +1,6 @@
 """The metrics that many experiments share."""
 
-from drivelab.results.findings import Better, Metric
+from drivelab.results.findings import Better, Finding, Metric
 
 THROUGHPUT = Metric("throughput", "MB/s", Better.HIGHER, "Speed")
 IOPS = Metric("iops", "IOPS", Better.HIGHER, "IOPS")
@@ -13,6 +13,10 @@ PEAK_TEMPERATURE = Metric("peak-temperature", "°C", Better.LOWER)
 def latency_percentile(percent: float) -> Metric:
     words = "Median latency" if percent == 50 else f"Latency p{percent:g}"
     return Metric(f"latency-p{percent:g}", "µs", Better.LOWER, words)
+
+
+def is_best_pass(finding: Finding) -> bool:
+    return finding.metric.name.startswith("best-")
 
 
 FIRST_LEVEL = {

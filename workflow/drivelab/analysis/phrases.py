@@ -9,7 +9,7 @@ from drivelab.results.study import DriveRun
 from drivelab.stats.intervals import Estimate
 from drivelab.values.schema import Basis
 from drivelab.values.units import GB, KB, MB, format_duration, format_number, format_size
-from drivelab.values.words import listed
+from drivelab.values.words import names
 
 
 def interval(estimate: Estimate) -> str:
@@ -96,13 +96,18 @@ def grouped[K, V](pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
 def attributed(pairs: Iterable[tuple[str, str]], everyone: int) -> list[str]:
     """Each text once, after the drives that it concerns unless it concerns all."""
     return [
-        text if len(titles) == everyone else f"{listed(titles)}: {text}"
+        text if len(titles) == everyone else f"{names(titles)}: {text}"
         for text, titles in grouped(pairs).items()
     ]
 
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def in_sentence(name: str) -> str:
+    """A heading's words within a sentence. A first word such as TRIM keeps its capitals."""
+    return name[0].lower() + name[1:] if name.split()[0][1:].islower() else name
 
 
 def sentence(clause: str) -> str:
@@ -118,7 +123,7 @@ def basis_line(drive_runs: Sequence[DriveRun], extra_bases: Sequence[Basis] = ()
     """Each basis once. Where drives differ, all but the commonest basis name theirs."""
     labels = grouped((str(each.basis), each.label) for each in drive_runs)
     *rarer, commonest = sorted(labels, key=lambda basis: len(labels[basis])) or [""]
-    parts = [f"{basis} ({listed(labels[basis])})" for basis in rarer]
+    parts = [f"{basis} ({names(labels[basis])})" for basis in rarer]
     parts.append(f"otherwise {commonest}" if rarer else commonest)
     extra = ", ".join(basis for basis in dict.fromkeys(extra_bases) if basis not in labels)
     return "Basis: " + ("; also " if rarer else ", ").join(filter(None, [", ".join(parts), extra]))

@@ -1,6 +1,6 @@
 """The questions that a drive's owner asks, each of which an experiment answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from drivelab.results.findings import Finding
@@ -9,6 +9,7 @@ from drivelab.runtime import shipped
 from drivelab.values.schema import Scale
 
 NOT_TESTED, NOT_KNOWN, UNCLEAR = "Not tested", "Not known", "Unclear"
+NO_RATING = "No rating given"
 
 
 @dataclass(frozen=True)
@@ -20,23 +21,25 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Question:
-    """`reply` is asked only of a result that has findings and can be believed."""
-
+class _Asking[Whose]:
     order: int
     text: str
-    reply: Callable[[ExperimentResult], Reply]
+    topic: str
+    reply: Callable[[Whose], Reply]
+    statements: Mapping[str, str]
+    """By verdict: a sentence for the report's own verdict, which calls the drive "it"."""
+
+
+@dataclass(frozen=True)
+class Question(_Asking[ExperimentResult]):
+    """`reply` is asked only of a result that has findings and can be believed."""
+
     scale: Scale = "quick"
     """The smallest that can answer it."""
 
 
-@dataclass(frozen=True)
-class DriveQuestion:
+class DriveQuestion(_Asking[DriveRun]):
     """It needs no result of the experiment."""
-
-    order: int
-    text: str
-    reply: Callable[[DriveRun], Reply]
 
 
 def command_with(setting: str) -> str:

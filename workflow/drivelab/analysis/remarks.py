@@ -1,27 +1,31 @@
 """Sentences on what stands out in a chart."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from drivelab.analysis.phrases import capitalised, figure_of, grouped, ordinal, percent
+from drivelab.analysis.phrases import capitalised, figure_of, grouped, ordinal
 from drivelab.results.findings import Better, Finding, Metric
 from drivelab.results.study import DriveRun
-from drivelab.stats.ranking import are_tied, clearly_differ
+from drivelab.stats.intervals import Estimate
+from drivelab.stats.ranking import clearly_differ
+from drivelab.values.units import format_number
+from drivelab.values.words import listed
 
-_MOST_SENTENCES = 2
+_SEVERALFOLD, _LARGE_CHANGE, _LEAST_CHANGE = 1.95, 0.1, 0.045
 _WAYS = {Better.HIGHER: "higher is better", Better.LOWER: "lower is better"}
 
 
 def which_way(metrics: Sequence[Metric]) -> str:
     """Such as `Higher is better.`, with the metrics named where they differ in that."""
-    ways = grouped((each.better, each.label) for each in metrics)
+    ways = grouped((each.better, each.label) for each in metrics if each.better)
     if len(ways) == 1:
-        return better_in_words(next(iter(ways)))
-    return " ".join(f"{', '.join(ways[way])}: {_WAYS[way]}." for way in ways if way)
+        return f"{capitalised(_WAYS[next(iter(ways))])}."
+    return " ".join(f"{', '.join(ways[way])}: {_WAYS[way]}." for way in ways)
 
 
-def better_in_words(better: Better) -> str:
-    return f"{capitalised(_WAYS[better])}." if better else ""
+def subtitle(drive: str, what: str, *metrics: Metric) -> str:
+    """Whose a chart is if it shows one drive, what was measured, and which way is better."""
+    shown = ": ".join(filter(None, [drive, what if drive else capitalised(what)]))
+    return f"{shown}. {which_way(metrics)}" if shown else which_way(metrics)
 
 
 def peers(found: Mapping[DriveRun, Finding]) -> list[DriveRun]:
@@ -34,73 +38,70 @@ def peers(found: Mapping[DriveRun, Finding]) -> list[DriveRun]:
 def standing(words: str, found: Mapping[DriveRun, Finding]) -> str:
     """Who leads, and where the drive under review stands. Empty for a lone drive."""
     ranked = peers(found)
-    if len(ranked) < 2:
+    if len(ranked) < 2 or not all(each.metric.better for each in found.values()):
         return ""
-    text = _standing(ranked, found)
-    if len(ranked) < len(found):
-        text += f" among the {ranked[0].kind_of_rival} drives"
-    return f"{capitalised(words)}: {text}." if words else f"{text}."
+    among = f"among the {ranked[0].kind_of_rival} drives" * (len(ranked) < len(found))
+    lead = capitalised(", ".join(filter(None, [words, among])))
+    return f"{lead}: " * bool(lead) + f"{_standing(ranked, found)}."
 
 
 def _standing(ranked: Sequence[DriveRun], found: Mapping[DriveRun, Finding]) -> str:
     best, second, last = ranked[0], ranked[1], ranked[-1]
-    at = {each: figure_of(found[each]) for each in ranked}
+    spread, metric = best.study.settings.changes.spread, found[best].metric
 
-    spread = best.study.settings.changes.spread
+    def lead_over(other: DriveRun) -> str:
+        """Empty where it is not clear."""
+        if not clearly_differ(found[best].estimate, found[other].estimate, spread):
+            return ""
+        low, high = sorted((found[best].value, found[other].value))
+        is_speed = low and metric.unit not in ("ratio", "share", "GB")
+        return f"{faster(high / low)} than" if is_speed else "ahead of"
 
-    def differ(one: DriveRun, other: DriveRun) -> bool:
-        return clearly_differ(found[one].estimate, found[other].estimate, spread)
-
-    if not found[best].metric.better:
-        return f"from {at[last]} for {last.title} to {at[best]} for {best.title}"
-    subject = next((each for each in ranked if each.is_subject), None)
-    if subject is best:
-        if not differ(best, second):
-            return f"{best.title}, at {at[best]}, is not clearly ahead of {second.title}"
-        lead = _lead(found[best], found[second])
-        return f"{best.title} leads at {at[best]}, {lead} {second.title}"
-    if subject:
-        place = "last" if subject is last else ordinal(ranked.index(subject) + 1)
-        behind = "behind" if differ(best, subject) else "not clearly behind"
-        return (
-            f"{subject.title} is {place} of {len(ranked)} at {at[subject]}, {behind} "
-            f"{best.title} at {at[best]}"
-        )
-    if not differ(best, last):
-        return f"{best.title}, at {at[best]}, is not clearly ahead of {last.title}, at {at[last]}"
-    leaders = f"{best.title} leads at {at[best]}"
-    if are_tied(found[best].estimate, found[second].estimate, spread):
-        leaders = f"{best.title} ({at[best]}) and {second.title} ({at[second]}) lead"
-    elif not differ(best, second):
-        leaders = f"{best.title} is narrowly first at {at[best]}"
-    return f"{leaders}, and {last.title} is last at {at[last]}"
+    for place, each in enumerate(ranked[1:], 2):
+        if each.is_subject and not lead_over(each):
+            return f"{each.title} is not clearly behind the best"
+        if each.is_subject:
+            rank = f"{'last' if each is last else ordinal(place)} of {len(ranked)}"
+            return f"{each.title} is {rank}, and {best.title} is {lead_over(each)} it"
+    if not lead_over(last):
+        return "No drive is clearly ahead"
+    rival = next(each for each in ranked[1:] if lead_over(each))
+    but = "" if rival is second else f", but not clearly ahead of {second.title}"
+    return f"{best.title} is {lead_over(rival)} {rival.title}{but}"
 
 
-def _lead(best: Finding, second: Finding) -> str:
-    if not second.value > 0:
-        return "ahead of"
-    if best.metric.better == Better.LOWER:
-        return f"{percent(1 - best.value / second.value)} less than"
-    return f"{percent(best.value / second.value - 1)} more than"
+def faster(ratio: float) -> str:
+    """Such as `20% faster`, `2.5 times faster` or `60% slower`."""
+    if ratio >= _SEVERALFOLD:
+        return f"{format_number(ratio, 2)} times faster"
+    return f"{abs(ratio - 1):.0%} {'faster' if ratio > 1 else 'slower'}"
 
 
-def _sentences(text: str, shown: Sequence[DriveRun]) -> list[str]:
-    """A full stop in a drive's label ends none."""
-    letter = "|".join([*(re.escape(each.title) for each in shown), "."])
-    return [each.strip() for each in re.findall(rf"(?:{letter})+?(?:\.(?= )|$)", text)]
+def is_change(ratio: Estimate) -> bool:
+    """Whether a ratio clearly differs from 1. With no interval, it must do so by far."""
+    if not ratio.has_interval:
+        return abs(ratio.value - 1) > _LARGE_CHANGE
+    return not ratio.low <= 1 <= ratio.high and abs(ratio.value - 1) > _LEAST_CHANGE
 
 
-def what_stands_out(
-    remarks: Sequence[str], stories: Mapping[DriveRun, str], shown: Sequence[DriveRun]
-) -> tuple[list[str], list[str]]:
-    """The two sentences that follow a chart, and the texts that they leave unsaid."""
-    told = {each: _sentences(story, shown) for each, story in stories.items() if story}
-    chosen = [one for remark in remarks for one in _sentences(remark, shown)]
-    subject = next((each for each in shown if each.is_subject), None)
-    if not subject and len(told) == len(shown) == _MOST_SENTENCES:
-        chosen = [own[0] for own in told.values()]
-    elif told:
-        chosen += told.get(subject or next(iter(told)), [])
-    chosen = chosen[:_MOST_SENTENCES]
-    texts = filter(None, [*remarks, *stories.values()])
-    return chosen, [text for text in texts if not set(_sentences(text, shown)) <= set(chosen)]
+def effects(ratios: Mapping[str, Estimate]) -> str:
+    """What something does to the speeds with these names, such as `makes writes 20% slower`."""
+    changed = listed(f"{what} {faster(r.value)}" for what, r in ratios.items() if is_change(r))
+    same = listed(what for what, ratio in ratios.items() if not is_change(ratio))
+    clauses = [changed and f"makes {changed}", same and f"makes no clear difference to {same}"]
+    return ", and ".join(filter(None, clauses))
+
+
+def contrast(drive_run: DriveRun, found: Sequence[Finding], at: Callable[[Finding], str]) -> str:
+    """A sentence on how far a drive's best figure is from its worst. `at` says which is which."""
+    lowest, highest = (end(found, key=lambda each: each.value) for end in (min, max))
+    title, spread = drive_run.title, drive_run.study.settings.changes.spread
+    if len(found) == 1:
+        return f"{title} gives {figure_of(lowest)} {at(lowest)}."
+    is_close = highest.value < (1 + _LEAST_CHANGE) * lowest.value
+    if is_close or not clearly_differ(lowest.estimate, highest.estimate, spread):
+        return f"{title} is not clearly faster or slower {at(found[-1])} than {at(found[0])}."
+    if not lowest.value:
+        return f"{title} gives {figure_of(highest)} {at(highest)}, and nothing {at(lowest)}."
+    best, worst = (lowest, highest) if lowest.metric.better == Better.LOWER else (highest, lowest)
+    return f"{title} is {faster(highest.value / lowest.value)} {at(best)} than {at(worst)}."

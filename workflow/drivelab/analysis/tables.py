@@ -34,14 +34,14 @@ def data_table(rows: Iterable[Row]) -> pd.DataFrame:
     return pd.DataFrame(rows).drop(columns="title", errors="ignore")
 
 
-def plain_markdown(title: str, table: pd.DataFrame, basis: str) -> str:
+def plain_markdown(title: str, table: pd.DataFrame, note: str) -> str:
     """A pipe table under its title, as any site that takes Markdown shows it."""
 
     def line(cells: Iterable[object]) -> str:
         return "| " + " | ".join(map(_as_text, cells)) + " |"
 
     rows = [line(table.columns), "|" + " --- |" * len(table.columns), *map(line, table.to_numpy())]
-    return "\n".join([f"**{_as_text(title)}**", "", *rows, "", f"{_as_text(basis)}.", ""])
+    return "\n".join([f"**{_as_text(title)}**", "", *rows, "", _as_text(note), ""])
 
 
 def _as_text(cell: object) -> str:

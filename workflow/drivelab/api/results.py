@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from drivelab.analysis.gallery import prepare
 from drivelab.background import BACKGROUND
+from drivelab.charts.chart import Chart
 from drivelab.charts.style import keep_dollar_signs, style_for_notebook
 from drivelab.comparison.changes import compare_runs
 from drivelab.comparison.exhibits import exhibits_of_changes
@@ -22,11 +23,12 @@ from drivelab.results.findings import Findings
 from drivelab.results.public_tables import findings_table, tidy_table, verdicts_table
 from drivelab.results.settings import STYLE_FILE
 from drivelab.results.study import DriveRun, ExperimentResult, Study, last_study
+from drivelab.results.texts import read_texts
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError
-from drivelab.settings.messages import suggestion
 from drivelab.settings.reading import read_settings
 from drivelab.tidy.runs import tidy_drive
+from drivelab.values.validation import suggestion
 
 
 @dataclass(frozen=True)
@@ -131,19 +133,21 @@ class Results:
         if id not in known:
             raise DrivelabError(f"`{id}` is no exhibit; {suggestion(id, known)}")
         experiment, exhibit = known[id]
-        with style_for_notebook((self._home or shipped.ROOT) / STYLE_FILE):
-            prepared = prepare(self._study, experiment, exhibit)
+        home = self._home or shipped.ROOT
+        texts = read_texts(self._study.settings, home)
+        with style_for_notebook(home / STYLE_FILE):
+            prepared = prepare(self._study, experiment, exhibit, texts)
             if not prepared.content:
                 reasons = " ".join(dict.fromkeys(prepared.missing.values()))
                 raise DrivelabError(f"These results cannot give `{id}`. {reasons}")
             views = prepared.content.views
             bodies = [v.body for v in views if not self._only or v.drive_run in (None, self._only)]
-            figures = [body for body in bodies if isinstance(body, Figure)]
+            figures = [body.figure() for body in bodies if isinstance(body, Chart)]
             for figure in figures:
                 keep_dollar_signs(figure)
         return Exhibit(
-            exhibit.title,
-            exhibit.caption,
+            texts.title(id),
+            texts.exhibit(id).caption or "",
             figures,
             [body for body in bodies if isinstance(body, pd.DataFrame)],
             prepared.content.data,

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
 from drivelab.analysis.exhibit import Background, Content, View
+from drivelab.charts.chart import Drawing
 from drivelab.charts.style import INK, MUTED, PALETTE, RULE, WIDTH_IN, new_figure, tint
 from drivelab.results.study import Study
 from drivelab.stats.amplification import desnoyers_greedy
@@ -69,11 +70,11 @@ class _Canvas:
             self.text(x + 0.19, key_y, name, ha="left")
             x += width
         self._axes.add_collection(PatchCollection(self._boxes, match_original=True), autolim=False)
-        return View(self.figure)
+        return View(Drawing(lambda _: self.figure, can_narrow=False), extra_bases=["modelled"])
 
 
 def _modelled(view: View, rows: Iterable[dict[str, Any]]) -> Content:
-    return Content([view], pd.DataFrame(rows).assign(basis="modelled"), extra_bases=["modelled"])
+    return Content([view], pd.DataFrame(rows).assign(basis="modelled"))
 
 
 @dataclass(frozen=True)
@@ -189,26 +190,7 @@ def _free_space(_: Study) -> Content:
 
 
 DIAGRAMS = [
-    Background(
-        "air-write-path",
-        "How flash is written and recycled",
-        "Flash is written by the page, but erased only by the block, so no page can be changed in "
-        "place. A real block has hundreds of pages.",
-        _write_path,
-    ),
-    Background(
-        "air-amplification",
-        "How a small write becomes a large one",
-        "To make room, the drive recycles its emptiest block, and must first copy whatever in it "
-        "is still live. The less spare area, the more there is to copy for each new page.",
-        _amplification,
-    ),
-    Background(
-        "trim-free-space",
-        "What TRIM gives back",
-        "A drive whose files fill half its flash. Without TRIM it never learns what was deleted, "
-        "and goes on keeping and copying it. Amplification is by formula, for uniform random "
-        "writes over all that the drive keeps.",
-        _free_space,
-    ),
+    Background("air-write-path", _write_path),
+    Background("air-amplification", _amplification),
+    Background("trim-free-space", _free_space),
 ]

@@ -26,11 +26,11 @@ _AIR_DRIVES = ("Toshiba 128 GB (SandForce)", "Samsung 512 GB (PM830)")
 
 def _placement(drive_run: DriveRun) -> str | None:
     if drive_run.listed.kind == "imported":
-        return "fio's output does not name the drive. Describe it in `spec`."
+        return "is imported, and fio's output does not name a drive."
     if drive_run.facts.kind != "folder" or not drive_run.record.facts:
         return None
     beneath = listed(filter(None, [drive_run.facts.filesystem, *drive_run.facts.layers]))
-    return f"a folder{f' on {beneath}' if beneath else ''}; the capacity is that of its volume."
+    return f"is a folder{f' on {beneath}' if beneath else ''}, so its capacity is its volume's."
 
 
 def _drives(study: Study) -> Content:
@@ -39,12 +39,9 @@ def _drives(study: Study) -> Content:
     rows = [identity(each) | {key: dict(each.facts)[key] for key in shown} for each in drives]
     rows += [published_identity(name, "air") for name in _AIR_DRIVES]
     columns: Columns = {**IDENTITY, **{key.capitalize(): (key, str) for key in shown}}
-    return Content(
-        [View(text_table(rows, columns))],
-        data_table(rows),
-        stories={each: f"{each.title}: {text}" for each in drives if (text := _placement(each))},
-        extra_bases=["published"],
-    )
+    stories = {each: f"{each.title} {text}" for each in drives if (text := _placement(each))}
+    view = View(text_table(rows, columns), extra_bases=["published"], stories=stories)
+    return Content([view], data_table(rows))
 
 
 def _spare(flash_bytes: float, exposed_bytes: float) -> Row:
@@ -93,33 +90,10 @@ def _spare_area(study: Study) -> Content:
         "Spare area": ("spare_bytes", _binary),
         "Spare share": ("spare_factor", "{:.1%}".format),
     }
-    return Content(
-        [View(text_table(rows, columns))],
-        data_table(rows),
-        extra_bases=["published"],
-    )
+    return Content([View(text_table(rows, columns), extra_bases=["published"])], data_table(rows))
 
 
 DRIVES = [
-    Background(
-        "air-drives",
-        "The drives",
-        "As each drive reports itself, or as its `spec` describes it. Apple's model names of 2012 "
-        "are decoded to give the controller. A dash is unknown.",
-        _drives,
-        article="The same laptop came with either drive, and the model name told them apart: TS "
-        "for the controller that compresses, SM for the one that does not.",
-        of_drives=True,
-        needs=partial(published.why_not_in, "air"),
-    ),
-    Background(
-        "fusion-spare-area",
-        "Spare area",
-        "The flash that a drive keeps from its host, as a share of all its flash.",
-        _spare_area,
-        of_drives=True,
-        needs=_why_no_spare,
-        article="The SSD reported {fusion-exposed} GB, which leaves more spare area than most "
-        "drives of its day had.",
-    ),
+    Background("air-drives", _drives, of_drives=True, needs=partial(published.why_not_in, "air")),
+    Background("fusion-spare-area", _spare_area, of_drives=True, needs=_why_no_spare),
 ]

@@ -68,21 +68,7 @@ def _machines(study: Study) -> Content:
     table = text_table([*machines, theirs], _COLUMNS)
     if not study.settings.report.show_identifiers:
         table = table.drop(columns="Host name")
-    return Content(
-        [View(table)],
-        data_table([*rows, theirs]),
-        extra_bases=["published"],
-    )
+    return Content([View(table, extra_bases=["published"])], data_table([*rows, theirs]))
 
 
-MACHINES = [
-    Background(
-        "trim-system",
-        "The test machine",
-        "One row for each machine that measured. Our count of cores includes hardware threads, and "
-        "our memory is what the system can use.",
-        _machines,
-        of_drives=True,
-        article="The laptop started from a hard disk on USB, which left the SSD free for testing.",
-    )
-]
+MACHINES = [Background("trim-system", _machines, of_drives=True)]

@@ -41,7 +41,7 @@ def _options(_: Study) -> Content:
         "For each GB of flash": ("usd_per_flash_gb", "${:.2f}".format),
     }
     return Content(
-        [View(text_table(rows.to_dict("records"), columns))], prices, extra_bases=["published"]
+        [View(text_table(rows.to_dict("records"), columns), extra_bases=["published"])], prices
     )
 
 
@@ -62,27 +62,11 @@ def _choice(_: Study) -> Content:
     fusion = list(prices.loc[prices["disk_gb"] > 0, "storage"].unique())
     order = ["Machine", "Base price", *fusion, "Largest SSD", "The article's pick"]
     return Content(
-        [View(pd.DataFrame(rows, columns=order).fillna(UNKNOWN))],
-        prices,
-        extra_bases=["published"],
+        [View(pd.DataFrame(rows, columns=order).fillna(UNKNOWN), extra_bases=["published"])], prices
     )
 
 
 PRICES = [
-    Background(
-        "fusion-options",
-        "What Apple offered",
-        "Storage upgrades for the desktops of 2012, in US dollars. The last two columns are our "
-        "arithmetic: the extra cost over the whole capacity, and over the flash alone.",
-        _options,
-    ),
-    Background(
-        "fusion-choice",
-        "Which to buy",
-        "The machines that offered a choice. The picks follow the article's prose, since the bold "
-        "type that marked them is lost. A dash was not on offer.",
-        _choice,
-        article="It preferred a plain SSD where one cost little more, and the Fusion Drive where "
-        "the SSD was very dear or not on offer.",
-    ),
+    Background("fusion-options", _options),
+    Background("fusion-choice", _choice),
 ]

@@ -1,22 +1,23 @@
-"""The reviews' bar chart: horizontal, sorted, with each value written beside its bar."""
+"""The reviews' bar chart: horizontal, with each value written beside its bar."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import batched
+from typing import Self
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from drivelab.charts.axes import plain_numbers
-from drivelab.charts.header import header_of, set_header
-from drivelab.charts.style import INK, MUTED, WIDTH_IN, Chart, apply_style, tint, wrap
+from drivelab.charts.chart import Chart
+from drivelab.charts.style import INK, MUTED, WIDTH_IN, new_figure, tint, wrap
 from drivelab.stats.intervals import Estimate
 from drivelab.values.units import format_number
 
-_BAR_IN, _GAP, _LINE = 0.17, 0.3, 0.85
-_DWARFED = 3
-_LABEL_COLUMNS, _NARROW_LABEL_COLUMNS = 34, 20
-_TALLEST_IN, _MOST_AXES = 8.6, 4
+_BAR_IN, _GAP, _LINE = 0.19, 0.3, 0.8
+_LABEL_COLUMNS, _NARROW_LABEL_COLUMNS = 34, 30
+_TALLEST_IN = 7
 
 
 @dataclass(frozen=True)
@@ -26,132 +27,107 @@ class Group:
     title: str
     colour: str | None
     bars: Mapping[str, Estimate]
-    emulated: bool = False
-
-    def label(self, columns: int) -> str:
-        return wrap(self.title if self.colour else f"{self.title} (published)", columns)
 
     def height(self, columns: int) -> float:
-        return max(len(self.bars), _LINE * (self.label(columns).count("\n") + 1)) + _GAP
+        return max(len(self.bars), _LINE * len(wrap(self.title, columns).splitlines())) + _GAP
 
 
 @dataclass(frozen=True)
 class Panel:
     groups: Sequence[Group]
     axis_label: str
-    lower_is_better: bool = False
     heading: str = ""
+    scale: object = ""
+    """Panels share their axis if this and its label are the same."""
     on_scale: Sequence[Group] = ()
-    """Its groups and their peers in other parts, where it is split."""
-    has_axis: bool = True
-    """Among many panels none has one, and the unit stands beside the heading."""
-
-    def height_in(self, columns: int) -> float:
-        rows = sum(group.height(columns) for group in self.groups) or 1
-        return _BAR_IN * rows + 0.2 + 0.32 * self.has_axis + 0.23 * bool(self.heading)
 
 
+@dataclass(frozen=True)
 class BarChart(Chart):
-    """It keeps its panels, so that it can be drawn again in parts or for a narrow page."""
+    panels: Sequence[Panel]
+    """With headings, they stand in pairs."""
+    _: KW_ONLY
+    lines_mean: str = "Thin lines are 95% intervals."
 
-    def __init__(self, panels: Sequence[Panel], width_in: float = WIDTH_IN) -> None:
-        self._panels = panels
-        in_pairs = width_in == WIDTH_IN and len(panels) > 1 and all(p.heading for p in panels)
-        is_wide, across = width_in == WIDTH_IN and not in_pairs, 2 if in_pairs else 1
-        columns = _LABEL_COLUMNS if is_wide else _NARROW_LABEL_COLUMNS
-        heights = [max(each.height_in(columns) for each in row) for row in batched(panels, across)]
-        apply_style()
-        super().__init__(figsize=(width_in, sum(heights)), layout="constrained")
-        grid = self.add_gridspec(len(heights), across, height_ratios=heights)
-        for place, panel in enumerate(panels):
-            _draw_panel(self.add_subplot(grid[place]), panel, columns, is_wide)
-        # Bars are as thick in a short panel as in the one beside it.
-        for row in batched(self.axes, across):
-            rows = max(axes.get_ylim()[0] for axes in row)
-            for axes in row:
-                axes.set_ylim(rows, 0)
+    @property
+    def key(self) -> str:
+        bars = (bar for panel in self.panels for each in panel.groups for bar in each.bars.values())
+        return self.lines_mean * any(bar.has_interval and not bar.is_vague for bar in bars)
 
-    def parts(self) -> list["BarChart"]:
-        """Each fits a page. They keep the order and the scale of the whole."""
-        if self.get_figheight() <= _TALLEST_IN:
+    def on_scale_of(self, charts: Sequence[Chart]) -> Self:
+        every = [panel for each in charts if isinstance(each, BarChart) for panel in each.panels]
+
+        def shared(own: Panel) -> Panel:
+            alike = (p for p in every if (p.axis_label, p.scale) == (own.axis_label, own.scale))
+            return replace(own, on_scale=[*own.on_scale, *(g for p in alike for g in p.groups)])
+
+        return replace(self, panels=list(map(shared, self.panels)))
+
+    def _layout(self, width_in: float) -> tuple[int, int, list[float], float]:
+        """Panels in a row, letters in a line of a label, bars in each row, and the whole height."""
+        in_pairs = width_in == WIDTH_IN and self.panels[1:] and all(p.heading for p in self.panels)
+        across = 2 if in_pairs else 1
+        columns = _LABEL_COLUMNS if width_in / across == WIDTH_IN else _NARROW_LABEL_COLUMNS
+        bars = [
+            max(sum(group.height(columns) for group in each.groups) for each in row)
+            for row in batched(self.panels, across)
+        ]
+        margin_in = 0.5 + 0.25 * bool(self.panels[-1].heading)
+        return across, columns, bars, _BAR_IN * sum(bars) + margin_in * len(bars)
+
+    def parts(self) -> list[Self]:
+        height_in = self._layout(WIDTH_IN)[-1]
+        if height_in <= _TALLEST_IN:
             return [self]
-        if len(self._panels) > 1:
-            half = 2 * math.ceil(len(self._panels) / 4) if len(self._panels) > 2 else 1
-            halves = (self._redrawn(some, WIDTH_IN) for some in batched(self._panels, half))
+        if len(self.panels) > 1:
+            half = 2 * math.ceil(len(self.panels) / 4) if len(self.panels) > 2 else 1
+            halves = (replace(self, panels=some) for some in batched(self.panels, half))
             return [part for each in halves for part in each.parts()]
-        (panel,) = self._panels
-        count = math.ceil(panel.height_in(_LABEL_COLUMNS) / (_TALLEST_IN - 1.5))
+        (panel,) = self.panels
+        each_part = math.ceil(len(panel.groups) / math.ceil(height_in / (_TALLEST_IN - 1)))
         return [
-            self._redrawn([replace(panel, groups=groups, on_scale=panel.groups)], WIDTH_IN)
-            for groups in batched(panel.groups, math.ceil(len(panel.groups) / count))
+            replace(self, panels=[replace(panel, groups=groups)])
+            for groups in batched(panel.groups, each_part)
         ]
 
-    def narrowed(self, width_in: float) -> "BarChart":
-        return self._redrawn(self._panels, width_in)
-
-    def _redrawn(self, panels: Sequence[Panel], width_in: float) -> "BarChart":
-        chart = BarChart(panels, width_in)
-        set_header(chart, header_of(self))
-        return chart
-
-
-def bar_chart(panels: Sequence[Panel]) -> BarChart:
-    """Panels with headings stand in pairs. Groups are ranked on their first bar."""
-    has_axis = len(panels) <= _MOST_AXES
-    split = [_by_scale(_ranked(replace(panel, has_axis=has_axis))) for panel in panels]
-    return BarChart([own[0] for own in split] + [own[1] for own in split if own[1:]])
+    def draw(self, width_in: float) -> Figure:
+        across, columns, bars, height_in = self._layout(width_in)
+        figure = new_figure(width_in, height_in)
+        grid = figure.add_gridspec(len(bars), across, height_ratios=bars)
+        for row, panels in enumerate(batched(self.panels, across)):
+            names = [[group.title for group in each.groups] for each in panels]
+            for column, panel in enumerate(panels):
+                axes = figure.add_subplot(grid[row, column])
+                _draw_panel(axes, panel, columns)
+                axes.set_ylim(bars[row], 0)
+                axes.tick_params(labelleft=not column or names[0] != names[1])
+        return figure
 
 
-def _ranked(panel: Panel) -> Panel:
-    def rank(group: Group) -> tuple[bool, float]:
-        first = next(iter(group.bars.values())).value
-        return group.colour is None, first if panel.lower_is_better else -first
-
-    return replace(panel, groups=sorted((each for each in panel.groups if each.bars), key=rank))
-
-
-def _longest(groups: Sequence[Group]) -> float:
-    return max((bar.value for group in groups for bar in group.bars.values()), default=1) or 1
-
-
-def _by_scale(panel: Panel) -> list[Panel]:
-    """Emulated drives are slow by design, so beside a real one they would be slivers."""
-    real, emulated = ([g for g in panel.groups if g.emulated is kind] for kind in (False, True))
-    if not (real and emulated) or 1 / _DWARFED < _longest(real) / _longest(emulated) < _DWARFED:
-        return [panel]
-    heading = f"{panel.heading}, emulated" if panel.heading else "Emulated, on their own scale"
-    return [replace(panel, groups=real), replace(panel, groups=emulated, heading=heading)]
-
-
-def _draw_panel(axes: Axes, panel: Panel, columns: int, is_wide: bool) -> None:
-    groups, on_scale = panel.groups, panel.on_scale or panel.groups
-    bars = [(name, bar) for group in on_scale for name, bar in group.bars.items()]
-    longest, heights = _longest(on_scale), [group.height(columns) for group in groups]
+def _draw_panel(axes: Axes, panel: Panel, columns: int) -> None:
+    groups, is_wide = panel.groups, columns == _LABEL_COLUMNS
+    bars = [(name, bar) for each in [*groups, *panel.on_scale] for name, bar in each.bars.items()]
+    longest = max(bar.value for _, bar in bars) or 1
     # A very wide interval is cut at the edge, so that it does not squash every bar.
     highs = [bar.high for _, bar in bars if bar.has_interval and not bar.is_vague]
     edge = min(max([longest, *highs]), 1.5 * longest)
     variants = list(dict.fromkeys(name for name, _ in bars))
+    heights = [group.height(columns) for group in groups]
     centres = [sum(heights[:index]) + height / 2 for index, height in enumerate(heights)]
     for group, centre in zip(groups, centres, strict=True):
         for index, (name, bar) in enumerate(group.bars.items()):
-            place = variants.index(name) if group.colour and len(group.bars) > 1 else 0
+            place = variants.index(name) if len(group.bars) > 1 else 0
             strength = 1 - 0.62 * place / max(len(variants) - 1, 1)
             y = centre + index - (len(group.bars) - 1) / 2
             _draw_bar(axes, y, name, bar, group.colour and tint(group.colour, strength), edge)
-    text_share = 0.1 + 0.016 * max(map(len, variants), default=0)
+    text_share = 0.1 + 0.016 * max(map(len, variants))
     text_share = min(0.5, text_share) if is_wide else min(0.7, 2 * text_share)
-    axes.set(xlim=(0, edge / (1 - text_share)), ylim=(sum(heights), 0))
-    axes.set_yticks(centres, [group.label(columns) for group in groups])
+    axes.set(xlim=(0, edge / (1 - text_share)), xlabel=wrap(panel.axis_label, 2 * columns))
+    axes.set_yticks(centres, [wrap(group.title, columns) for group in groups])
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", visible=False)
     axes.locator_params(axis="x", nbins=6 if is_wide else 3)
-    if panel.has_axis:
-        axes.set_xlabel(wrap(panel.axis_label, round(2.4 * columns)))
-    else:
-        axes.set_xticks([])
-        axes.spines["bottom"].set_visible(False)
-        axes.set_title(panel.axis_label, loc="right", size=7.5, weight="normal", color=MUTED)
-    axes.set_title(wrap(panel.heading, 2 * columns), size=8.5)
+    axes.set_title(wrap(panel.heading, 2 * columns if is_wide else 44), size=8.5)
     plain_numbers(axes.xaxis)
 
 

@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from drivelab.charts.axes import legend_below
-from drivelab.charts.header import set_subtitle
 from drivelab.charts.style import INK, MUTED, RULE, new_figure, wrap
 from drivelab.stats.changes import Outcome
 from drivelab.stats.intervals import Estimate
@@ -29,16 +28,16 @@ class Line:
     outcome: Outcome
 
 
-def forest_plot(lines: Sequence[Line], margin: float, title: str) -> Figure:
-    labels = [wrap(line.label, 34) for line in lines]
+def forest_plot(lines: Sequence[Line], margin: float, width_in: float) -> Figure:
+    labels = [wrap(line.label, round(5 * width_in)) for line in lines]
     heights = [0.12 + 0.15 * (label.count("\n") + 1) for label in labels]
-    figure = new_figure(height_in=0.9 + sum(heights))
-    set_subtitle(figure, title)
+    figure = new_figure(width_in, 0.9 + sum(heights))
     axes = figure.subplots()
     furthest = max(max(line.ratio.value, 1 / line.ratio.value) for line in lines)
     scales = _TICKS | _WIDEST
     edge = next((each for each in scales if each > 1.2 * furthest), max(scales))
-    axes.axvspan(1 - margin, 1 / (1 - margin), color=RULE, alpha=0.7, lw=0, label="Margin")
+    band = f"Margin of {100 * margin:g}%"
+    axes.axvspan(1 - margin, 1 / (1 - margin), color=RULE, alpha=0.7, lw=0, label=band)
     axes.axvline(1, color=MUTED, linewidth=0.8)
     centres = [sum(heights[:index]) + height / 2 for index, height in enumerate(heights)]
     for y, line in zip(centres, lines, strict=True):

@@ -39,7 +39,7 @@ def _trace(axes: Axes, time_s: Floats, values: Floats, interval_s: float, colour
     )
 
 
-def draw_panel(axes: Axes, summary: Summary) -> None:
+def draw_series(axes: Axes, summary: Summary) -> None:
     series = summary.series
     unit, size = display_unit(series.unit, summary.mean)
     values = series.values / size
@@ -71,9 +71,6 @@ def draw_panel(axes: Axes, summary: Summary) -> None:
         label = f"swings between {summary.amount(swings.high)} and {summary.amount(swings.low)}"
         levels = [swings.high / size, swings.low / size]
         axes.hlines(levels, start_s, end_s, MUTED, "--", linewidth=0.8, label=label)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0, borderpad=0.2)
-    name = Path(summary.name).name.encode(errors="replace").decode()
-    axes.set_title(f"{summary.label}: {name if len(name) <= 60 else '…' + name[-59:]}", pad=19)
     axes.set(xlabel="Time (s)", ylabel=f"Mean {unit}" if series.metric in LATENCIES else unit)
     axes.set(
         xlim=(start_s, end_s + 0.01 * (end_s - start_s) or 1), ylim=(0, 1.15 * values.max() or 1)
@@ -90,5 +87,10 @@ def draw(summaries: Sequence[Summary], path: Path) -> None:
     figure = new_figure(height_in=0.5 + 2.6 * len(summaries))
     panels = figure.subplots(len(summaries), squeeze=False)[:, 0]
     for axes, summary in zip(panels, summaries, strict=True):
-        draw_panel(axes, summary)
+        draw_series(axes, summary)
+        axes.legend(
+            loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0, borderpad=0.2
+        )
+        name = Path(summary.name).name.encode(errors="replace").decode()
+        axes.set_title(f"{summary.label}: {name if len(name) <= 60 else '…' + name[-59:]}", pad=19)
     save(figure, path)

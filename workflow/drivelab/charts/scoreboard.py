@@ -7,17 +7,17 @@ from itertools import accumulate, batched
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from drivelab.charts.style import MUTED, RULE, new_figure, wrap
+from drivelab.charts.style import RULE, WIDTH_IN, new_figure, wrap
 
-_ROW_IN, _HEADING_IN, _LABEL_COLUMNS = 0.17, 0.42, 34
+ACROSS = 4
+_ROW_IN, _HEADING_IN, _LABEL_COLUMNS = 0.2, 0.42, 34
 _BAR_SHARE, _HEADING_COLUMNS = 0.55, 23
 
 
 @dataclass(frozen=True)
 class Entrant:
     title: str
-    colour: str | None
-    """None means published."""
+    colour: str
     figures: Mapping[str, tuple[float, str]]
     """By the heading of a column: the value, and how it is written."""
     is_featured: bool = False
@@ -35,10 +35,9 @@ class Entrant:
         return "bold" if self.is_featured else "normal"
 
 
-def scoreboard(
-    entrants: Sequence[Entrant], headings: Sequence[str], width_in: float, across: int
-) -> Figure:
+def scoreboard(entrants: Sequence[Entrant], headings: Sequence[str], width_in: float) -> Figure:
     """Each band of columns has the drives that took part in it. Each column has its own scale."""
+    across = ACROSS if width_in == WIDTH_IN else ACROSS // 2
     bands = [
         (some, [each for each in entrants if each.figures.keys() & set(some)])
         for some in batched(headings, across)
@@ -67,10 +66,7 @@ def _draw_column(axes: Axes, heading: str, entrants: Sequence[Entrant]) -> None:
     for y, each in zip(_middles(entrants), entrants, strict=True):
         value, text = each.figures.get(heading, (0, "–"))
         end = _BAR_SHARE * value / longest
-        if each.colour:
-            axes.barh(y, end, height=0.74, color=each.colour)
-        elif value:
-            axes.barh(y, end, height=0.68, color="white", edgecolor=MUTED, hatch="////", lw=0.6)
+        axes.barh(y, end, height=0.74, color=each.colour)
         axes.text(end + 0.03, y, text, va="center", size=8, weight=each.weight, in_layout=False)
     axes.set(xlim=(0, 1), ylim=(sum(each.height for each in entrants), 0), xticks=[], yticks=[])
     axes.set_title(

@@ -77,7 +77,7 @@ _LOOK: dict[Any, Any] = {
 }
 
 
-class Chart(Figure):
+class _NotebookFigure(Figure):
     """A figure that a notebook shows without pyplot."""
 
     def _repr_png_(self) -> bytes:
@@ -134,9 +134,9 @@ def palette() -> list[str]:
     return [to_hex(each) for each in mpl.rcParams["axes.prop_cycle"].by_key().get("color", PALETTE)]
 
 
-def new_figure(width_in: float = WIDTH_IN, height_in: float = 3.0) -> Chart:
+def new_figure(width_in: float = WIDTH_IN, height_in: float = 3.0) -> Figure:
     apply_style()
-    return Chart(figsize=(width_in, height_in), layout="constrained")
+    return _NotebookFigure(figsize=(width_in, height_in), layout="constrained")
 
 
 def tint(colour: str, strength: float) -> str:

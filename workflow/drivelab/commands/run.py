@@ -10,7 +10,7 @@ from pathlib import Path
 from drivelab.pipeline.failures import why_full
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError
-from drivelab.settings.yaml_file import read_file
+from drivelab.runtime.yaml_file import read_file
 
 _HELP = """usage: drivelab run [--config KEY=VALUE ...] [--configfile FILE] [--directory DIR] [-n]
 

@@ -1,6 +1,6 @@
 """The exhibits of a comparison: forest plots, the figures behind them, and what else differed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import batched, groupby
@@ -10,6 +10,7 @@ import pandas as pd
 
 from drivelab.analysis.exhibit import Background, Content, View
 from drivelab.analysis.phrases import grouped
+from drivelab.charts.chart import Drawing
 from drivelab.charts.forest import Line, forest_plot
 from drivelab.comparison.text import pair_title, pairs, text_rows
 from drivelab.results.conclusions import Difference
@@ -27,36 +28,15 @@ def exhibits_of_changes(study: Study, changes: Sequence[Difference]) -> list[Bac
     compared = [each for each in changes if each.is_compared and each.metric.better]
     watched = [each for each in compared if each.watched]
     moved = [e for e in compared if not e.watched and e.outcome in (Outcome.WORSE, Outcome.BETTER)]
-    margin = f"{100 * study.settings.changes.margin:g}%"
     found = [
-        (
-            watched,
-            "changes-watched",
-            "The watched figures",
-            f"Lines are 95% intervals, cut at the edge, and the band is the margin of {margin}. "
-            "For times and latencies the ratio is inverted, so that right is always better.",
-            partial(_forests, watched),
-        ),
-        (
-            moved,
-            "changes-others",
-            "Other figures that changed",
-            "The worst come first. These are tested together, apart from the watched ones, and do "
-            "not decide how `drivelab check` exits.",
-            partial(_others, moved),
-        ),
-        (
-            changes,
-            "changes-counts",
-            "All figures, by experiment",
-            "How many findings had each outcome. `results/changes.csv` has every one.",
-            partial(_counts, changes),
-        ),
+        ("changes-watched", watched, _forests),
+        ("changes-others", moved, _others),
+        ("changes-counts", changes, _counts),
     ]
     lacks = partial(_why_not_compared, {each.drive for each in changes})
     return [
-        Background(name, title, caption, draw, of_drives=True, needs=lacks)
-        for rows, name, title, caption, draw in found
+        Background(name, partial(draw, rows), of_drives=True, needs=lacks)
+        for name, rows, draw in found
         if rows
     ]
 
@@ -77,35 +57,34 @@ def _forests(rows: Sequence[Difference], study: Study) -> Content:
         title, count = pair_title(study, own[0]), ceil(len(own) / _MOST_LINES)
         for number, some in enumerate(batched(own, ceil(len(own) / count)), 1):
             lines = [Line(e.title, e.ratio, e.outcome) for e in some]
-            figure = forest_plot(lines, study.settings.changes.margin, title)
+            paint = partial(forest_plot, lines, study.settings.changes.margin)
+            key = " Lines are 95% intervals." * any(each.ratio.has_interval for each in some)
             tab = f"{title}, part {number} of {count}" if count > 1 else title
-            views.append(View(figure, tab, _last_run(study, own[0])))
-    return Content(_unnamed_if_alone(views), changes_table(rows), list(_circumstances(study, rows)))
+            chart, remarks = (
+                Drawing(paint, subtitle=f"{title}.{key}"),
+                _circumstances(study, own[0]),
+            )
+            views.append(View(chart, tab, _last_run(study, own[0]), remarks=remarks))
+    return Content(_unnamed_if_alone(views), changes_table(rows))
 
 
 def _unnamed_if_alone(views: list[View]) -> list[View]:
     return [replace(views[0], tab="")] if len(views) == 1 else views
 
 
-def _circumstances(study: Study, rows: Sequence[Difference]) -> Iterator[str]:
+def _circumstances(study: Study, first: Difference) -> list[str]:
     """Differences in hardware and software between the sides, which may explain a change."""
-    for first, *_ in pairs(rows):
-        sides = [
-            [
-                _described(each)
-                for each in study.drive_runs
-                if each.record.drive == first.drive
-                and each.record.run in study.settings.sides[name]
-            ]
-            for name in (first.baseline, first.run)
-        ]
-        differing = []
-        for key in sides[0][0] if all(sides) else []:
-            before, after = (sorted({each[key] for each in side}) for side in sides)
-            if before != after:
-                differing.append(f"{key} ({' or '.join(before)}, then {' or '.join(after)})")
-        if differing:
-            yield f"{pair_title(study, first)}. The runs differ in {listed(differing)}."
+    own = [each for each in study.drive_runs if each.record.drive == first.drive]
+    sides = [
+        [_described(each) for each in own if each.record.run in study.settings.sides[name]]
+        for name in (first.baseline, first.run)
+    ]
+    differing = []
+    for key in sides[0][0] if all(sides) else []:
+        before, after = (sorted({each[key] for each in side}) for side in sides)
+        if before != after:
+            differing.append(f"{key} ({' or '.join(before)}, then {' or '.join(after)})")
+    return [f"The runs differ in {listed(differing)}."] if differing else []
 
 
 def _described(drive_run: DriveRun) -> dict[str, str]:
@@ -119,17 +98,19 @@ def _described(drive_run: DriveRun) -> dict[str, str]:
 
 
 def _others(rows: Sequence[Difference], study: Study) -> Content:
-    views, remarks = [], []
+    views = []
     for own in pairs(rows):
         own.sort(key=lambda each: each.ratio.value)
         # Keep both ends, so that the largest falls and the largest gains are shown.
         half = _MOST_OTHERS // 2
         kept = own if len(own) <= _MOST_OTHERS else own[:half] + own[-half:]
         named = [replace(each, title=f"{each.experiment}, {each.title}") for each in kept]
-        views.append(View(pd.DataFrame(text_rows(named)), pair_title(study, own[0])))
-        if left := len(own) - len(kept):
-            remarks.append(f"{views[-1].tab}: the CSV file has {left:,} more, between these.")
-    return Content(_unnamed_if_alone(views), changes_table(rows), remarks)
+        left = len(own) - len(kept)
+        remarks = [f"The CSV file has {left:,} more, between these."] if left else []
+        views.append(
+            View(pd.DataFrame(text_rows(named)), pair_title(study, own[0]), remarks=remarks)
+        )
+    return Content(_unnamed_if_alone(views), changes_table(rows))
 
 
 def _counts(rows: Sequence[Difference], study: Study) -> Content:
@@ -144,11 +125,11 @@ def _counts(rows: Sequence[Difference], study: Study) -> Content:
                 {"Experiment": experiment}
                 | {name.capitalize(): str(outcomes.count(name)) for name in names}
             )
-        views.append(View(pd.DataFrame(counts), pair_title(study, own[0])))
-    uncompared = [each for each in rows if not each.is_compared]
-    remarks = [
-        f"{counted(sum(e.reason == reason for e in uncompared), 'finding')} of "
-        f"{listed(f'`{name}`' for name in names)}. {reason}"
-        for reason, names in grouped((e.reason, e.experiment) for e in uncompared).items()
-    ]
-    return Content(_unnamed_if_alone(views), changes_table(rows), remarks)
+        uncompared = [each for each in own if not each.is_compared]
+        remarks = [
+            f"{counted(sum(e.reason == reason for e in uncompared), 'finding')} of "
+            f"{listed(f'`{name}`' for name in names)} could not be compared. {reason}"
+            for reason, names in grouped((e.reason, e.experiment) for e in uncompared).items()
+        ]
+        views.append(View(pd.DataFrame(counts), pair_title(study, own[0]), remarks=remarks))
+    return Content(_unnamed_if_alone(views), changes_table(rows))

@@ -13,6 +13,7 @@ type DriveClass = Literal[
     "nvme-gen5",
     "nvme-gen4",
     "nvme-gen3",
+    "apple-ssd",
     "sas-ssd",
     "sata-ssd",
     "usb-ssd",

@@ -52,7 +52,7 @@ def _numbers(match: re.Match[str]) -> list[float]:
 
 def _jobs_in(line: str) -> Iterator[Job]:
     test = _TEST.match(line := line.lstrip("| \t\xa0"))
-    # A sentence may begin with a test's name, but then a rank follows it, such as `3rd`.
+    # A line of a sentence may begin with a test's name too, but no plain number follows it.
     if test and re.match(r"[\s|]*(?:[\d.,–]+(?:\s|$)|$)", line[test.end() :]):
         if figures := _FIGURES.match(line, test.end()):
             numbers = _numbers(figures)

@@ -10,6 +10,7 @@ from drivelab.experiments import catalogue, experiment_of
 from drivelab.pipeline.receipts import digest, fingerprint
 from drivelab.plans.plan import OWN_JOB
 from drivelab.results.settings import STYLE_FILE, TEXT_ONLY, ReportSettings, StudySettings
+from drivelab.results.texts import read_texts
 from drivelab.runtime import shipped
 from drivelab.settings.model import Settings
 from drivelab.store.attempt import attempts_in
@@ -64,8 +65,11 @@ def all_but_text(settings: Settings) -> str:
     return settings.model_copy(update={"drives": drives}).model_dump_json(exclude=left_out)
 
 
-def chart_style() -> str:
-    return digest([STYLE_FILE.read_bytes()] if STYLE_FILE.is_file() else [])
+def chart_style(settings: Settings) -> str:
+    """With the chapters' text that goes into figures and their data."""
+    texts = read_texts(settings).exhibits
+    drawn = [(name, texts[name].title, texts[name].article) for name in texts]
+    return digest([*drawn, STYLE_FILE.read_bytes() if STYLE_FILE.is_file() else b""])
 
 
 def unmeasured_data(settings: Settings, name: str) -> str:

@@ -13,6 +13,7 @@ from drivelab.pipeline.hand_back import hand_back
 from drivelab.pipeline.preflight import check_stored, preflight, require_quarto
 from drivelab.pipeline.receipts import message_file, read_receipt
 from drivelab.pipeline.relay import relay_stops
+from drivelab.results.texts import read_texts
 from drivelab.runtime.errors import DrivelabError, described
 from drivelab.runtime.locks import hold_project
 from drivelab.settings.model import Settings
@@ -39,6 +40,7 @@ def prepare(files: Sequence[Path], config: Mapping[str, Any], *, is_main: bool) 
         atexit.register(hand_back, Path.cwd())
     with _without_traceback():
         settings = read_settings([Path(file) for file in files], config)
+        read_texts(settings)
         if is_main:
             check_stored(settings)
             outputs.check_folders()

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import batched
 
 import pandas as pd
 
 from drivelab.analysis.phrases import attributed, grouped
+from drivelab.report.first_page import FirstPage
 from drivelab.report.markdown import (
     block,
     blocks,
@@ -15,19 +17,17 @@ from drivelab.report.markdown import (
     folded,
     link,
     only_in,
-    prose,
-    strong,
     table,
 )
-from drivelab.report.sections import method_text, whose_runs
-from drivelab.results.conclusions import Conclusions, SavedExhibit
+from drivelab.report.sections import method_text, who, whose_runs
+from drivelab.results.conclusions import Conclusions
 from drivelab.results.study import DriveRun, Study
 from drivelab.runtime.environment import main_versions
 from drivelab.values.identifiers import without_identifiers
 from drivelab.values.units import format_size
 from drivelab.values.words import counted, listed
 
-_FEW_DRIVES = 2
+_MOST_COLUMNS = 4
 
 
 def machines_section(study: Study) -> str:
@@ -44,7 +44,7 @@ def machines_section(study: Study) -> str:
             described.append((text, drive_run.title))
     lines = [f"{text} Used for {whose_runs(t, study)}." for text, t in grouped(described).items()]
     tools = listed(f"{name} {number}" for name, number in main_versions().items())
-    return block("note", bullets([*lines, f"This report was made with {tools}."]))
+    return bullets([*lines, f"This report was made with {tools}."])
 
 
 def _health_row(drive_run: DriveRun) -> dict[str, str] | None:
@@ -66,76 +66,72 @@ def _health_row(drive_run: DriveRun) -> dict[str, str] | None:
 
 def health_section(study: Study) -> str:
     rows = [row for drive_run in study.drive_runs if (row := _health_row(drive_run))]
-    notes = grouped(
+    notes = [
         (note, drive_run.title)
         for drive_run in study.drive_runs
         for note in [*drive_run.facts.notes, *drive_run.record.notes]
-    )
+    ]
     return blocks(
         table(pd.DataFrame(rows)) if rows else "",
-        block("note", bullets(f"{listed(t)}: {note}" for note, t in notes.items()))
-        if notes
-        else "",
+        bullets(attributed(notes, len(study.drive_runs))),
     )
 
 
-def _printed_details(study: Study, drawn: SavedExhibit) -> list[str]:
-    """Of a drive or two. Among more, only the subject's: the rest would fill pages."""
-    shown = [study.whose(each) for each in drawn.availability if each.file and each.drive]
-    named = [each.title for each in shown if each.is_subject or len(shown) <= _FEW_DRIVES]
-    return [text for text in drawn.details if any(title in text for title in named)]
+def _settings_tables(parameters: Sequence[tuple[dict[str, str], str]]) -> str:
+    """A column for each set of settings, with the drives that had it."""
+    sets = grouped((tuple(own.items()), title) for own, title in parameters)
+    columns = [
+        pd.Series(dict(own), name=who(titles, 0) if len(sets) > 1 else "Value")
+        for own, titles in sets.items()
+    ]
+    frames = (pd.concat(some, axis=1).fillna("–") for some in batched(columns, _MOST_COLUMNS))
+    return blocks(
+        *(table(each.reset_index(names="Setting", allow_duplicates=True)) for each in frames)
+    )
 
 
-def settings_section(
-    study: Study, conclusions: Sequence[Conclusions], anchors: Collection[str]
-) -> str:
-    """For each experiment: its method, its parameters and, on paper, what a screen folds away."""
-    parts = []
-    for each in conclusions:
-        if not (results := study.results(each.experiment) if each.experiment else []):
-            continue
-        parameters = attributed(each.parameters, len({result.title for result in results}))
-        settings = f" **Settings.** {escape('. '.join(parameters))}." if parameters else ""
-        details = " ".join(
-            f"{strong(drawn.title + '.')} {prose(' '.join(texts))}"
-            for drawn in each.exhibits
-            if drawn.id in anchors and (texts := _printed_details(study, drawn))
+def settings_section(page: FirstPage, conclusions: Sequence[Conclusions]) -> str:
+    """Each experiment's method and parameters."""
+    parts = [
+        blocks(
+            f"### {escape(page.texts.test(each.experiment))} {{#method-{each.experiment}}}",
+            method_text(page.study, each),
+            folded("Every setting", _settings_tables(each.parameters)),
         )
-        text = f"**`{each.experiment}`.** {method_text(study, each)}{settings}"
-        note = block("note", blocks(text, only_in("typst", details)))
-        parts.append(block(f"method #method-{each.experiment}", note))
-    threshold = study.settings.analysis.outlier_threshold
-    outliers = block("note", f"Outliers lie beyond {threshold:g} robust deviations.")
-    return blocks(*parts, outliers) if parts else ""
+        for each in conclusions
+        if each.experiment and page.study.results(each.experiment)
+    ]
+    threshold = page.study.settings.analysis.outlier_threshold
+    opening = (
+        "Every interval is a 95% interval, and covers this run only. An outlier lies more than "
+        f"{threshold:g} times the usual scatter from its neighbours."
+    )
+    return blocks(block("opening #methods", opening), *parts) if parts else ""
 
 
 def jobs_section(study: Study, experiments: Collection[str]) -> str:
-    """Whole on a screen. On paper, without comments and line breaks."""
     results = [each for each in study.results() if each.setup.experiment in experiments]
     users = grouped((job, result) for result in results for job in result.setup.jobs.items())
-    versions, screen, paper = Counter(name for name, _ in users), [], []
+    versions, parts = Counter(name for name, _ in users), []
     for name, text in sorted(users):
         lead = name
         if versions[name] > 1:
             used = grouped((each.drive_run.title, each.name) for each in users[name, text])
-            names = dict.fromkeys(experiment for own in used.values() for experiment in own)
-            lead += f", as run in {listed(names)} on {whose_runs(list(used), study)}"
+            tests = dict.fromkeys(experiment for own in used.values() for experiment in own)
+            lead += f", as run in {listed(tests)} on {whose_runs(list(used), study)}"
         if not study.settings.report.show_identifiers:
             text = without_identifiers(text)  # a comment may still name the old target
         listing = code_block(text.rstrip(), '.ini shortcodes="false"')
-        screen += [block("lead", escape(lead)), folded("The file", listing)]
-        options = [line for line in text.splitlines() if line.strip()[:1] not in ("", ";", "#")]
-        paper.append(f"{strong(lead + '.')} {escape(' · '.join(options))}")
-    if not users:
-        return ""
-    return blocks(only_in("html", blocks(*screen)), only_in("typst", block("note", blocks(*paper))))
+        parts += [
+            block("lead", escape(lead)),
+            folded("The file", listing),
+            only_in("typst", listing),
+        ]
+    return blocks(*parts)
 
 
-def index_section(drawn: Sequence[SavedExhibit], anchors: Sequence[str]) -> str:
-    by_id = {each.id: each for each in drawn}
-    printed = [by_id[name] for name in dict.fromkeys(anchors) if name in by_id]
-    rows = pd.DataFrame({"Exhibit": e.id, "Title": link(e.title, e.id, anchors)} for e in printed)
-    names = " · ".join(f"[{each.id}](#{each.id})" for each in printed)
-    if not printed:
-        return ""
-    return blocks(folded("All exhibits", table(rows)), only_in("typst", block("note", names)))
+def index_section(page: FirstPage, printed: Sequence[str]) -> str:
+    rows = (
+        {"Exhibit": link(page.texts.title(name), name, printed), "Name": name} for name in printed
+    )
+    return table(pd.DataFrame(rows)) if printed else ""

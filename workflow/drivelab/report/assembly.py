@@ -1,8 +1,9 @@
 """Gathers the chapters and all that they include into one folder, ready for Quarto."""
 
 import json
+import re
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,25 +11,26 @@ from drivelab.analysis import published
 from drivelab.analysis.phrases import grouped
 from drivelab.fio.source import read_text
 from drivelab.report import appendices, sections, summary
+from drivelab.report.claims import claim_section
 from drivelab.report.first_page import FirstPage, first_page
 from drivelab.report.markdown import blocks, escape_title
 from drivelab.report.missing import missing_section
 from drivelab.report.notebook import chapter_text
-from drivelab.report.outline import INCLUDE, in_pairs, without_empty_sections
+from drivelab.report.outline import INCLUDE, without_empty_sections
 from drivelab.report.specification import specifications_table
 from drivelab.report.terminal import closing_summary
 from drivelab.report.verdict import verdict_section
-from drivelab.report.views import is_small
-from drivelab.results.conclusions import Conclusions, SavedExhibit, exhibits_in
+from drivelab.results.conclusions import ClaimVerdict, Conclusions, exhibits_in
 from drivelab.results.study import Study
 from drivelab.runtime import shipped
 from drivelab.runtime.environment import environment_file
 from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.chapters import chosen_chapters
-from drivelab.settings.messages import suggestion
+from drivelab.values.validation import suggestion
 
 _OF_A_COMPARISON = ("changes-watched", "changes-others", "changes-counts")
 _APPENDICES = ("machines", "health", "settings", "jobs", "index")
+_ANCHOR = re.compile(r"^::: \{\.(?:exhibit|claim) #([\w-]+)", re.MULTILINE)
 _LOGOS = ("logo.svg", "logo.png", "logo.jpg")
 
 
@@ -41,65 +43,74 @@ def _copy_sources(folder: Path) -> None:
                 shutil.copyfile(path, folder / path.relative_to(sources))
 
 
-def _read(path: Path, known: Collection[str]) -> str:
+def _read(path: Path) -> str:
     if not path.exists():
         return ""
-    text = chapter_text(path) if path.suffix == ".ipynb" else read_text(path, [])
-    if unknown := [name for name in INCLUDE.findall(text) if name not in known]:
-        raise DrivelabError(
-            f"{path.name} in report/ includes generated/{unknown[0]}.qmd, which drivelab does "
-            "not make. Correct the name, or remove the line."
-        )
-    return text
+    return chapter_text(path) if path.suffix == ".ipynb" else read_text(path, [])
 
 
-def _retitled(study: Study, conclusions: Sequence[Conclusions]) -> list[Conclusions]:
-    texts = study.settings.report.exhibits
+def _check_includes(sources: Mapping[str, str], known: Collection[str]) -> None:
+    for file, text in sources.items():
+        if unknown := [name for name in INCLUDE.findall(text) if name not in known]:
+            raise DrivelabError(
+                f"{Path(file).name} in report/ includes generated/{unknown[0]}.qmd, which drivelab "
+                "does not make. Correct the name, or remove the line."
+            )
+
+
+def _check_exhibit_names(study: Study, conclusions: Sequence[Conclusions]) -> None:
     known = [*(drawn.id for drawn in exhibits_in(conclusions)), *_OF_A_COMPARISON]
-    if unknown := [name for name in texts if name not in known]:
+    if unknown := [name for name in study.settings.report.exhibits if name not in known]:
         raise DrivelabError(
             f"report.exhibits: `{unknown[0]}` is no exhibit; {suggestion(unknown[0], known)}"
         )
 
-    def own(drawn: SavedExhibit) -> SavedExhibit:
-        given = texts[drawn.id].model_dump(exclude_none=True) if drawn.id in texts else {}
-        return replace(drawn, **given)
-
-    return [replace(each, exhibits=list(map(own, each.exhibits))) for each in conclusions]
-
 
 def _pieces(
-    page: FirstPage, conclusions: Sequence[Conclusions], drawings: Path, *, has_appendix: bool
+    page: FirstPage, conclusions: Sequence[Conclusions], included: Collection[str], drawings: Path
 ) -> tuple[dict[str, str], dict[str, bool]]:
     """What chapters may include, and whether each piece that depends on a run has data."""
-    study = page.study
+    study, has_appendix = page.study, "settings" in included
     of_runs = {
         "methods/changes": summary.changes_method(page),
         **{f"exhibits/{name}": "" for name in _OF_A_COMPARISON},
+        **{f"claims/{one.claim}": "" for each in conclusions for one in each.verdicts},
     }
     timeless = {
         f"reviews/{review['review']}": sections.citation(review)
         for _, review in published.table("reviews").iterrows()
     }
-    for exhibit in exhibits_in(conclusions):
-        kind = timeless if exhibit.is_background else of_runs
-        of_runs.pop(f"exhibits/{exhibit.id}", None)
-        kind[f"exhibits/{exhibit.id}"] = sections.exhibit_section(exhibit, study, drawings)
+    # A verdict stands with its chart. Where that is not printed, it stands at its own line.
+    printed = {e.id for e in exhibits_in(conclusions) if e.views and f"exhibits/{e.id}" in included}
+    places = grouped(((v.exhibit if v.exhibit in printed else "", v.claim), v) for v in page.tested)
+    for (exhibit, claim), verdicts in places.items():
+        if not exhibit:
+            of_runs[f"claims/{claim}"] = claim_section(page, verdicts, None)
     for each in conclusions:
+        name = "changes" if each.changes else each.experiment
         if each.experiment:
-            method = sections.method_section(study, each, has_appendix=has_appendix)
-            of_runs[f"methods/{each.experiment}"] = method
-    for name, verdicts in grouped((each.claim, each) for each in page.verdicts).items():
-        of_runs[f"claims/{name}"] = sections.claim_section(study, verdicts)
-    has_data = {name: bool(text) for name, text in of_runs.items()}
-    # Another experiment's evidence does not by itself bring in a claim's chapter.
-    has_data |= {f"claims/{name}": False for name in _claims_not_run(study, conclusions)}
-    return of_runs | timeless, has_data
+            of_runs[f"methods/{name}"] = sections.method_section(
+                study, each, has_appendix=has_appendix
+            )
+        has_method = of_runs.get(f"methods/{name}") and f"methods/{name}" in included
+        for drawn in each.exhibits:
+            own = (claim_section(page, v, drawn) for key, v in places.items() if key[0] == drawn.id)
+            method = f"method-{name}" if has_method else ""
+            of_runs.pop(f"exhibits/{drawn.id}", None)
+            kind = timeless if drawn.is_background else of_runs
+            text = sections.exhibit_section(page, drawn, blocks(*own), method, drawings)
+            kind[f"exhibits/{drawn.id}"] = text
+    return of_runs | timeless, {name: bool(text) for name, text in of_runs.items()}
 
 
-def _claims_not_run(study: Study, conclusions: Sequence[Conclusions]) -> set[str]:
-    unused = [each for each in conclusions if not study.results(each.experiment)]
-    return {one.claim for each in unused for one in each.verdicts if not one.is_evidence}
+def _shown_verdicts(
+    page: FirstPage, conclusions: Sequence[Conclusions], included: Collection[str]
+) -> list[ClaimVerdict]:
+    """Those that a chapter includes. Of a test that was not run, only what another decided."""
+    unused = [each for each in conclusions if not page.study.results(each.experiment)]
+    not_run = {one.claim for each in unused for one in each.verdicts if not one.is_evidence}
+    wanted = (each for each in page.verdicts if f"claims/{each.claim}" in included)
+    return [each for each in wanted if each.is_decided or each.claim not in not_run]
 
 
 def _is_included(each: Conclusions, included: Collection[str]) -> bool:
@@ -119,13 +130,15 @@ def _appendices(
         if (each.id in anchors if each.is_background else f"exhibits/{each.id}" in included)
     ]
     drives = specifications_table(study), summary.answers_of_others(page)
-    index = appendices.index_section(exhibits_in(conclusions), anchors)
+    printed = [name for name in anchors if f"exhibits/{name}" in included]
     return {
         "machines": appendices.machines_section(study),
         "health": blocks(*drives, appendices.health_section(study)),
-        "settings": appendices.settings_section(study, kept, anchors),
+        "settings": appendices.settings_section(page, kept),
         "jobs": appendices.jobs_section(study, [each.experiment for each in kept]),
-        "index": blocks(index, missing_section(page, kept, wanted)),
+        "index": blocks(
+            appendices.index_section(page, printed), missing_section(page, kept, wanted)
+        ),
     }
 
 
@@ -150,32 +163,24 @@ def assemble(
     study: Study, conclusions: Sequence[Conclusions], drawings: Path, folder: Path
 ) -> None:
     _copy_sources(folder)
-    conclusions = _retitled(study, conclusions)
-    page = first_page(study, conclusions)
-    has_appendix = "settings" in INCLUDE.findall(read_text(folder / "report.qmd", []))
-    pieces, has_data = _pieces(page, conclusions, drawings, has_appendix=has_appendix)
+    _check_exhibit_names(study, conclusions)
+    whole = first_page(study, conclusions)
     files = [f"chapters/{name}" for name in chosen_chapters(study.settings.report.chapters)]
-    sources = {
-        name: _read(folder / name, {*pieces, *_APPENDICES, "summary"})
-        for name in ["introduction.qmd", *files, "conclusion.qmd", "report.qmd"]
-    }
+    names = ["introduction.qmd", *files, "conclusion.qmd", "report.qmd"]
+    sources = {name: _read(folder / name) for name in names}
     included = INCLUDE.findall("".join(sources.values()))
+    page = replace(whole, verdicts=_shown_verdicts(whole, conclusions, included))
+    pieces, has_data = _pieces(page, conclusions, included, drawings)
+    _check_includes(sources, {*pieces, *_APPENDICES, "summary"})
     own = {name: without_empty_sections(text, has_data).strip() for name, text in sources.items()}
     # Only what is printed can be linked to.
-    anchors = [
-        name.partition("/")[2]
-        for name in INCLUDE.findall("".join(own.values()))
-        if name.startswith(("exhibits", "claims")) and pieces[name]
-    ]
-    not_run = _claims_not_run(study, conclusions)
-    verdicts = [each for each in page.verdicts if f"claims/{each.claim}" in included]
-    page = replace(page, verdicts=[v for v in verdicts if v.is_decided or v.claim not in not_run])
+    printed = "\n".join(pieces.get(name, "") for name in INCLUDE.findall("".join(own.values())))
+    anchors = list(dict.fromkeys(_ANCHOR.findall(printed)))
     drawn = {f"exhibits/{each.id}": each for each in exhibits_in(conclusions)}
-    small = [name for name, each in drawn.items() if is_small(each, study, drawings)]
 
     def chapter(text: str) -> str:
         shown = [drawn[name] for name in INCLUDE.findall(text) if name in drawn]
-        return blocks(in_pairs(text, small, pieces), sections.article_section(study, shown))
+        return blocks(text, sections.article_section(study, shown))
 
     cited = dict.fromkeys(
         name.partition("/")[2] for name in included if name.startswith("reviews/")
@@ -201,7 +206,7 @@ def assemble(
     # For `drivelab export`.
     texts["generated/report.json"] = study.settings.report.model_dump_json()
     texts["generated/environment.yml"] = environment_file()
-    texts["headlines.txt"] = closing_summary(first_page(study, conclusions))
+    texts["headlines.txt"] = closing_summary(whole)
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text + "\n", encoding="utf-8")

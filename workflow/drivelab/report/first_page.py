@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from drivelab.analysis.headlines import headlines_of
+from drivelab.report.marks import CAUTIONS, DOUBTS
 from drivelab.results.conclusions import (
     Answer,
     ClaimVerdict,
@@ -16,6 +17,7 @@ from drivelab.results.conclusions import (
 )
 from drivelab.results.findings import Finding
 from drivelab.results.study import DriveRun, Study
+from drivelab.results.texts import Texts, read_texts
 from drivelab.stats.verdicts import Verdict
 from drivelab.values.flags import Flag
 from drivelab.values.words import listed
@@ -30,6 +32,7 @@ _MOST_FALLBACKS = 8
 @dataclass(frozen=True)
 class FirstPage:
     study: Study
+    texts: Texts
     answers: list[Answer]
     headlines: list[Headline]
     changes: list[Difference]
@@ -60,15 +63,26 @@ class FirstPage:
         ]
 
     @property
+    def tested(self) -> list[ClaimVerdict]:
+        """Those that are decided come first, and among them the subject's."""
+        own = (each for each in self.verdicts if each.verdict != Verdict.NOT_TESTABLE)
+        return sorted(own, key=lambda v: (not v.is_decided, not self.study.whose(v).is_subject))
+
+    @property
     def decided(self) -> list[ClaimVerdict]:
         return [each for each in self.verdicts if each.is_decided]
 
-    @property
-    def tests_a_claim(self) -> bool:
-        return any(each.verdict != Verdict.NOT_TESTABLE for each in self.verdicts)
+    def claims_of(self, drive_run: DriveRun) -> dict[str, str]:
+        """By claim: what was decided of this drive, as a sentence that calls it "it"."""
+        return {
+            each.claim: text.holds if each.verdict == Verdict.HOLDS else text.fails
+            for each in self.decided
+            if (each.drive, each.run) == drive_run.key
+            for text in [self.texts.claim(each.claim)]
+        }
 
     def answers_for(self, drive_run: DriveRun) -> list[Answer]:
-        """All for the featured drive. For others, those answered, unless that is but one."""
+        """Other drives than the featured one show answers only if they have two or more."""
         own = [each for each in self.answers if (each.drive, each.run) == drive_run.key]
         answered = [each for each in own if each.answered]
         if drive_run.listed.imported:
@@ -104,6 +118,7 @@ def first_page(study: Study, conclusions: Sequence[Conclusions]) -> FirstPage:
     ]
     return FirstPage(
         study,
+        read_texts(study.settings),
         sorted(answers, key=lambda one: one.order),
         [each for each in headlines if len(study.latest) > 1 or each.key not in watched],
         changes,
@@ -123,3 +138,21 @@ def other_claims(page: FirstPage) -> str:
     parts = {"inconclusive": tested, "not testable here": count - tested}
     which = "Other claims of the reviews" if page.decided else "The reviews' claims"
     return f"{which}: {listed(f'{number} {what}' for what, number in parts.items() if number)}."
+
+
+def trust(page: FirstPage) -> str:
+    """One sentence on how far the figures can be trusted."""
+    raised = {flag for flag, _ in page.flags()}
+    if page.is_smoke:
+        return "These figures come from a smoke run, and mean nothing."
+    if all(each.kind_of_rival != "real" for each in page.drives):
+        return "These figures come from models, and say nothing of real hardware."
+    doubts = ["the volume is capped"] * bool(page.caps)
+    doubts += [clause for flag, clause in DOUBTS.items() if flag in raised]
+    if some := [clause for flag, clause in CAUTIONS.items() if flag in raised]:
+        doubts.append(f"for some figures {listed(some[:2])}")
+    if page.faults or any(each.record.unfinished for each in page.drives):
+        doubts.append("some results are missing")
+    if not doubts:
+        return "No check casts doubt on these figures, though another run may differ a little."
+    return f"Read these figures with care: {'; '.join(doubts)}."

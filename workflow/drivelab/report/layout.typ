@@ -8,44 +8,25 @@
   })
 }
 
-#let tiles(..cells) = grid(
-  columns: (1fr,) * calc.clamp(cells.pos().len(), 4, 5), gutter: 4pt, inset: 5pt,
-  fill: (x, y) => if y * calc.clamp(cells.pos().len(), 4, 5) + x < cells.pos().len() { rgb("#f2f4f7") },
-  ..cells.pos().map(cell => { set block(spacing: 0.55em); set par(spacing: 0.55em); cell }),
+#let tiles(..cells) = {
+  let count = cells.pos().len()
+  let across = if count in (5, 6) { 3 } else { 4 }
+  grid(
+    columns: (1fr,) * across, gutter: 4pt, inset: 6pt,
+    fill: (x, y) => if y * across + x < count { rgb("#f2f4f7") },
+    ..cells.pos().map(cell => { set block(spacing: 0.6em); set par(spacing: 0.6em); cell }),
+  )
+}
+
+// A claim, its chart and their text are never parted: each sticks to the next, until `closing`.
+#let leading-in(body) = block(breakable: false, sticky: true, body)
+#let exhibit-start(anchor) = block(above: 1.2em, below: 0pt, sticky: true, anchor)
+#let claim(body) = block(
+  width: 100%, above: 0.8em, inset: 8pt, breakable: false, sticky: true,
+  fill: rgb("#f7f8fa"), stroke: (left: 3pt + rgb("#c5ccd4")), body,
 )
-
-#let leading-in(body) = block(sticky: true, body)
-
-// A chart is never parted from its text.
-#let captioned-chart(chart, body) = block(breakable: false, {
-  block(below: 0.5em, inset: (top: 0.4em), chart)
-  set par(spacing: 0.7em)
-  body
-})
-
-// Half a page wide: its text stands beside it or, in a pair, beneath it.
-#let small-chart(chart, body) = block(breakable: false, layout(room => {
-  if room.width < 12cm { captioned-chart(chart, body) } else {
-    grid(columns: (1fr, 1fr), gutter: 14pt, pad(top: 0.4em, chart), pad(top: 2.4em, body))
-  }
-}))
-
-#let pair(first, second) = block(
-  breakable: false, grid(columns: (1fr, 1fr), gutter: 14pt, first, second),
-)
+#let chart(file) = block(above: 1em, below: 0.6em, sticky: true, image(file, width: 100%))
+// Typst passes over a block with nothing in it, so this one has a fill.
+#let closing(body) = block(breakable: false, fill: white, body)
 
 #let page-of(place) = context link(place)[page~#locate(place).page()]
-
-// Where it does not fit it goes to the next page, and what follows fills the gap.
-#let tall-chart(chart, body) = {
-  let whole = captioned-chart(chart, body)
-  // With less room than this, its heading goes with it.
-  let least = 8cm
-  block(height: least, below: 0pt, breakable: false, [#metadata(none)<tall-chart>])
-  v(-least)
-  context {
-    let start = query(selector(<tall-chart>).before(here())).last().location().position().y
-    let needs = measure(whole, width: page.width - 3.6cm).height
-    if start + needs > page.height - 2.2cm { place(top, float: true, whole) } else { whole }
-  }
-}

@@ -1,12 +1,12 @@
 """Quarto's Markdown, in which text stays text."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-_PAGE_CHARACTERS = 125
+_PAGE_CHARACTERS = 118
 _UNBROKEN_ROWS = 10
 _LONGEST_WORD = 28
 _BREAK = "`#sym.zws;`{=typst}"
@@ -95,6 +95,10 @@ def laid_out(function: str, *bodies: str) -> str:
     """On paper, the bodies are handed to a function of layout.typ. On a screen they just follow."""
     between = f"\n\n{raw('typst', '][')}\n\n"
     return blocks(raw("typst", f"#{function}["), between.join(bodies), raw("typst", "]"))
+
+
+def tiles(cells: Sequence[str]) -> str:
+    return block("tiles", laid_out("tiles", *(block("tile", each) for each in cells))) * bool(cells)
 
 
 def folded(summary: str, body: str) -> str:

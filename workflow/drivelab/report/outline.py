@@ -1,10 +1,8 @@
 """A chapter as its sections, so that those with no data can be left out."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-
-from drivelab.report.markdown import laid_out
 
 INCLUDE = re.compile(r"\{\{< include generated/(\S+)\.qmd >\}\}")
 _HEADING = re.compile(r"(#{1,6}) ")
@@ -53,13 +51,3 @@ def without_empty_sections(text: str, has_data: Mapping[str, bool]) -> str:
         return "".join([*section.lines, *map(kept, section.children)])
 
     return kept(_parsed(text))
-
-
-def in_pairs(text: str, small: Collection[str], pieces: Mapping[str, str]) -> str:
-    """On paper, two small charts with nothing between them stand side by side."""
-    text = INCLUDE.sub(lambda match: match[0] if pieces[match[1]] else "", text)
-    if not small:
-        return text
-    one = rf"(\{{\{{< include generated/(?:{'|'.join(map(re.escape, small))})\.qmd >\}}\}})"
-    pair = re.compile(rf"(?m)^{one}\n\s*\n{one}$")
-    return pair.sub(lambda match: laid_out("pair", match[1], match[2]), text)

@@ -7,19 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from drivelab.analysis.phrases import figure_of, grouped, has_own_unit, ordinal
-from drivelab.report.markdown import Marked, block, blocks, escape, prose, strong, table
+from drivelab.analysis.phrases import figure_of, grouped, has_own_unit, in_sentence, ordinal
+from drivelab.report.markdown import Marked, block, blocks, escape, laid_out, prose, strong, table
 from drivelab.report.marks import STAR, cautions
 from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Finding
 from drivelab.results.protocols import differences
 from drivelab.results.study import DriveRun
+from drivelab.results.texts import Texts
 from drivelab.stats.intervals import Estimate
 from drivelab.stats.ranking import are_tied, is_wide
 from drivelab.values.units import GB, format_number
 from drivelab.values.words import listed
 
-MARKS = {"about": "“About” marks a wide interval.", STAR: "* It carries a flag."}
+MARKS = {"about": "“About” marks a wide interval.", STAR: "* One of the cautions applies."}
 _FEW_DRIVES, _MOST_COLUMNS = 4, 6
 _PRICE = re.compile(
     r"(?P<before>[^\d.,]*)(?P<whole>[1-9]\d{0,2}(?:[,. ]\d{3})+|\d+)(?:[.,](?P<cents>\d\d?))?"
@@ -145,7 +146,7 @@ def _table(drives: Sequence[DriveRun], headlines: Sequence[Headline]) -> str:
     return table(grid.reset_index(names="Drive"))
 
 
-def ranking(drives: Sequence[DriveRun], headlines: Sequence[Headline]) -> str:
+def ranking(drives: Sequence[DriveRun], headlines: Sequence[Headline], texts: Texts) -> str:
     """Emulated and modelled drives are ranked only among their own kind."""
     kinds = grouped((each.kind_of_rival, each) for each in drives)
     tables = {kind: text for kind, own in kinds.items() if (text := _table(own, headlines))}
@@ -156,7 +157,7 @@ def ranking(drives: Sequence[DriveRun], headlines: Sequence[Headline]) -> str:
         for kind, text in tables.items()
     ]
     unlike = [
-        f"`{name}`"
+        in_sentence(texts.test(name))
         for name in dict.fromkeys(figure.key[0] for figure in headlines)
         for peers in kinds.values()
         if differences([each.results[name].setup for each in peers if name in each.results])
@@ -169,4 +170,4 @@ def ranking(drives: Sequence[DriveRun], headlines: Sequence[Headline]) -> str:
     keys += [key for mark, key in marks.items() if escape(mark) in "".join(parts)]
     if unlike:
         keys.append(f"Protocols differ between drives in {listed(dict.fromkeys(unlike))}.")
-    return blocks(*parts, block("note", prose(" ".join(keys))))
+    return blocks(*parts, laid_out("closing", block("note", prose(" ".join(keys)))))

@@ -9,14 +9,14 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from drivelab.report.fonts import FONTS, embed_fonts
-from drivelab.report.zoom import with_zoom
+from drivelab.report.page import finished
 from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.home import has_home
 from drivelab.runtime.versions import require
 
 # Not named in _quarto.yml, of which a project has its own copy.
-_MENTIONS = str(Path(__file__).with_name("mentions.lua"))
-_FORMATS = {".html": ["html"], ".pdf": ["typst", "--lua-filter", _MENTIONS]}
+_PAPER = str(Path(__file__).with_name("paper.lua"))
+_FORMATS = {".html": ["html"], ".pdf": ["typst", "--lua-filter", _PAPER]}
 
 
 def render(sources: Path, exhibits: Path, target: Path) -> None:
@@ -54,5 +54,5 @@ def render(sources: Path, exhibits: Path, target: Path) -> None:
             )
         made = folder / f"report{target.suffix}"
         if target.suffix == ".html":
-            made.write_text(with_zoom(made.read_text("utf-8"), exhibits), "utf-8")
+            made.write_text(finished(made.read_text("utf-8"), exhibits), "utf-8")
         shutil.copyfile(made, target)

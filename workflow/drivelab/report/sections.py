@@ -1,4 +1,4 @@
-"""The pieces from which chapters are made: exhibits, methods, verdicts and citations."""
+"""The pieces from which chapters are made: exhibits, methods, and the articles."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,153 +6,94 @@ from pathlib import Path
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.phrases import attributed, basis_line, capitalised, grouped, ratio_amount
+from drivelab.analysis.phrases import attributed, basis_line, capitalised
+from drivelab.report.first_page import FirstPage
 from drivelab.report.markdown import (
-    Marked,
     block,
     blocks,
     bullets,
     escape,
-    folded,
     laid_out,
-    only_in,
     prose,
+    raw,
     strong,
     table,
 )
-from drivelab.report.marks import DAGGER, WITHIN_RUN, is_within_run
 from drivelab.report.views import views_section
-from drivelab.results.conclusions import ClaimVerdict, Conclusions, SavedExhibit
+from drivelab.results.conclusions import Conclusions, SavedExhibit
 from drivelab.results.protocols import differences
 from drivelab.results.study import ExperimentResult, Study
-from drivelab.stats.verdicts import Verdict
 from drivelab.values.units import format_number
-from drivelab.values.words import counted, listed
+from drivelab.values.words import counted, listed, names
 
 _MOST_NAMED, _MOST_QUOTED = 3, 6
 _QUALIFIERS = {"": "", "from": "", "to": "to", "about": "about", "up to": "up to"}
 _QUALIFIERS |= {"more than": "over", "less than": "under"}
-_LIKE_VERDICTS = {"better": "holds", "worse": "does not hold", "undecided": "inconclusive"}
-_LIKE_VERDICTS |= {"same": "not testable", "met": "holds", "missed": "does not hold"}
 
 
 def who(titles: list[str], everyone: int, noun: str = "drive") -> str:
     if len(titles) == everyone > 1:
         return f"both {noun}s" if everyone == 2 else f"all {noun}s"
-    return listed(titles) if len(titles) <= _MOST_NAMED else counted(len(titles), noun)
+    return names(titles) if len(titles) <= _MOST_NAMED else counted(len(titles), noun)
 
 
 def whose_runs(titles: list[str], study: Study) -> str:
     return who(titles, len(study.drive_runs), "run" if study.settings.is_comparison else "drive")
 
 
-def exhibit_section(drawn: SavedExhibit, study: Study, exhibits: Path) -> str:
+def exhibit_section(
+    page: FirstPage, drawn: SavedExhibit, claims: str, method: str, exhibits: Path
+) -> str:
+    """With the claims that it shows, and a link to the anchor `method`. A figure has its title."""
     if not drawn.views:
         return ""
-    # What an article found in a test stands at the end of its chapter.
-    article = drawn.article if drawn.is_background else ""
-    notes = [
-        drawn.caption,
-        drawn.credit,
-        article and f"The article: {article}",
-        drawn.basis and f"{drawn.basis}.",
-    ]
-    note = prose(" ".join(filter(None, notes)))
-    text = blocks(
-        note and block("note", note),
-        prose(" ".join(drawn.remarks)),
-        folded("More on each drive", bullets(drawn.details)),
+    title, text = page.texts.title(drawn.id), page.texts.exhibit(drawn.id)
+    note = prose(f"{text.caption or ''} {drawn.credit}")
+    article = text.article and f"**In the article:** {prose(published.quoted(text.article))}"
+    links = f'<a download="{drawn.id}.csv">Download the data</a>'
+    links += f' · <a href="#{method}">Method</a>' * bool(method)
+    body = blocks(
+        f"### {escape(title)} {{#title-of-{drawn.id} .unlisted}}" * bool(drawn.views[0].cells),
+        claims,
+        views_section(drawn, f"{title}. {text.caption or ''}", page.study, exhibits),
+        laid_out("closing", block("note", blocks(note, article or ""))),
+        raw("html", f'<p class="links">{links}</p>'),
     )
-    return views_section(drawn, text, study, exhibits)
+    # The comment keeps Pandoc from merging the exhibit with a heading that would begin it.
+    return block(f"exhibit #{drawn.id}", blocks(raw("html", "<!-- -->"), body))
 
 
 def method_text(study: Study, conclusions: Conclusions) -> str:
     """How an experiment was run, and how that departs from its source."""
     results = study.results(conclusions.experiment)
     everyone = len({result.drive_run for result in results})
-    caveats = grouped(
+    caveats = [
         (text, result.drive_run.title)
         for result in results
         for text in [*result.setup.departures, *result.setup.notes]
-    )
-    # Beginning with what holds for all the drives.
-    shared = grouped(
-        ("" if len(titles) == everyone else f"{listed(titles)}: ", text)
-        for text, titles in sorted(caveats.items(), key=lambda entry: -len(entry[1]))
-    )
-    limits = prose(" ".join(whose + " ".join(texts) for whose, texts in shared.items()))
-    methods = prose(" ".join(attributed(conclusions.methods, everyone)))
-    return f"{methods} **Departures and limits.** {limits}" if limits else methods
+    ]
+    methods = blocks(*map(prose, attributed(conclusions.methods, everyone)))
+    limits = bullets(attributed(caveats, everyone))
+    return blocks(methods, limits and block("lead", "Departures and limits"), limits)
 
 
 def method_section(study: Study, conclusions: Conclusions, *, has_appendix: bool) -> str:
     results, name = study.results(conclusions.experiment), conclusions.experiment
     if not results:
         return ""
-    text = method_text(study, conclusions)
-    pointer = f"The method of `{name}`, and its departures, are on"
-    pointer += f" `#page-of(<method-{name}>)`{{=typst}}."
-    paper = laid_out("leading-in", block("note", pointer if has_appendix else text))
-    return blocks(
-        folded("Method and departures", text), only_in("typst", paper), _protocol_warning(results)
-    )
+    text = raw("typst", f"#leading-in(note[The method is on #page-of(<method-{name}>).])")
+    if not has_appendix:
+        text = block(f"method #method-{name}", method_text(study, conclusions))
+    return blocks(text, _protocol_warning(results))
 
 
 def _protocol_warning(results: list[ExperimentResult]) -> str:
     differing = differences([each.setup for each in results if each.name == each.setup.experiment])
     if not differing:
         return ""
-    text = f"These results differ in {listed(differing)}, so compare them with care."
-    return block("warning-note", f"**Protocols differ.** {prose(text)}")
-
-
-def badge(verdict: str) -> Marked:
-    """For a claim's verdict, or the outcome of a change."""
-    return Marked(
-        f"[{verdict}]{{.verdict .{_LIKE_VERDICTS.get(verdict, verdict).replace(' ', '-')}}}"
-    )
-
-
-def effect_text(verdict: ClaimVerdict) -> str:
-    within = DAGGER if is_within_run(verdict.flags, verdict.effect) else ""
-    return ratio_amount(verdict.effect) + within
-
-
-def claim_section(study: Study, verdicts: Sequence[ClaimVerdict]) -> str:
-    """Of one claim: a line for one drive or for those undecided, and a table for several."""
-    tested = [each for each in verdicts if each.verdict != Verdict.NOT_TESTABLE]
-    if not tested:
-        return ""
-    decided = [each for each in tested if each.is_decided]
-    lead, parts = strong(f"Claim: {tested[0].statement}."), []
-    notes = [tested[0].rule] * bool(decided)
-    if len(tested) == 1:
-        whose = f"{study.whose(tested[0]).title}: effect" if study.drive_runs[1:] else "Effect"
-        text = f"{whose} {effect_text(tested[0])}. {tested[0].reason}"
-        parts.append(f"{lead} {badge(tested[0].verdict)} {prose(text)}")
-    else:
-        rows = pd.DataFrame(
-            {
-                "Drive": study.whose(each).title,
-                "Verdict": badge(each.verdict),
-                "Effect (95% interval)": effect_text(each),
-                "Reading": Marked(prose(each.reason)),
-            }
-            for each in decided
-        )
-        rest = [(each.reason, study.whose(each).title) for each in tested if not each.is_decided]
-        line = f"{badge(Verdict.INCONCLUSIVE)} {prose(' '.join(attributed(rest, len(tested))))}"
-        parts += [laid_out("leading-in", lead), table(rows)] if decided else []
-        parts += [line if decided else f"{lead} {line}"] if rest else []
-    if decided:
-        notes.append(f"{basis_line([study.whose(each) for each in decided])}.")
-        notes += [WITHIN_RUN] if DAGGER in "".join(parts) else []
-    elif DAGGER in parts[0]:
-        parts[0] += f" {escape('† Within one run.')}"
-    text = (
-        blocks(*parts, block("note", prose(" ".join(notes)))) if decided else block("note", *parts)
-    )
-    return block(f"claim #{tested[0].claim}", text)
+    settings = listed(differing).replace("`", "").replace("_", " ")
+    text = f"These results differ in {settings}, so compare them with care."
+    return laid_out("leading-in", block("warning-note", f"**Protocols differ.** {prose(text)}"))
 
 
 def _how_taken(key: str) -> str:
@@ -161,7 +102,7 @@ def _how_taken(key: str) -> str:
 
 
 def article_section(study: Study, drawn: Sequence[SavedExhibit]) -> str:
-    """Ends a chapter: the values that its article published beside ours, and what it found."""
+    """Ends a chapter: the values that its article published beside ours."""
     values = published.table("values").set_index("key")
     rows: dict[tuple[str, str], dict[str, str]] = {}
     found = [each for exhibit in drawn for each in exhibit.counterparts]
@@ -180,8 +121,7 @@ def article_section(study: Study, drawn: Sequence[SavedExhibit]) -> str:
             "Published": " ".join(figure.split()),
             "Here": f"{format_number(each.value)} {unit}".strip(),
         } | ({"Drive": study.whose(each).title} if study.drive_runs[1:] else {})
-    told = [each for each in drawn if each.views and each.article and not each.is_background]
-    if not rows and not told:
+    if not rows:
         return ""
     drives = [study.whose(each) for each in found]
     note = f"{basis_line(drives, ['published'])}."
@@ -189,14 +129,8 @@ def article_section(study: Study, drawn: Sequence[SavedExhibit]) -> str:
         note += (
             " Where a model was fitted to these values, agreement shows only that the method works."
         )
-    lines = [Marked(f"{strong(each.title + '.')} {prose(each.article)}") for each in told]
-    paper = block("note", f"What it found: {' '.join(map(str, lines))}")
-    findings = blocks(folded("What the article found", bullets(lines)), only_in("typst", paper))
-    return blocks(
-        "## Beside the article",
-        blocks(table(pd.DataFrame(rows.values())), block("note", escape(note))) if rows else "",
-        findings if told else "",
-    )
+    note = laid_out("closing", block("note", escape(note)))
+    return blocks("## Beside the article", table(pd.DataFrame(rows.values())), note)
 
 
 def citation(review: pd.Series) -> str:
@@ -226,6 +160,7 @@ def unrepeated_section(study: Study, name: str) -> str:
     return blocks(
         f"## {escape(review['question'])}",
         citation(review),
-        f"{strong('Not tested here.')} {prose(reasons[0])}",
+        laid_out("leading-in", f"{strong('Not tested here.')} {prose(reasons[0])}"),
         table(rows),
+        laid_out("closing", ""),
     )

@@ -4,7 +4,7 @@ import pandas as pd
 
 from drivelab.analysis.identity import flash_size, identity
 from drivelab.analysis.tables import UNKNOWN
-from drivelab.report.markdown import block, escape, laid_out, strong, table
+from drivelab.report.markdown import block, blocks, escape, strong, table, tiles
 from drivelab.results.study import DriveRun, Study
 from drivelab.values.units import format_size
 
@@ -37,12 +37,10 @@ def specification(drive_run: DriveRun) -> dict[str, str]:
     return {name: text for name, text in (rows | spec.rows).items() if text}
 
 
-def specification_tiles(drive_run: DriveRun) -> str:
-    rows = [("Drive", drive_run.label), *specification(drive_run).items()]
-    tiles = (
-        block("tile", f"{block('note', escape(name))}\n\n{strong(text)}") for name, text in rows
-    )
-    return block("tiles", laid_out("tiles", *tiles)) if rows[1:] else ""
+def specification_section(drive_run: DriveRun) -> str:
+    rows = specification(drive_run).items()
+    cells = [blocks(block("note", escape(name)), strong(text)) for name, text in rows]
+    return blocks(f"## {escape(f'About {drive_run.label}')}", tiles(cells)) if cells else ""
 
 
 def specifications_table(study: Study) -> str:

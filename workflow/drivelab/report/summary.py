@@ -5,9 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from drivelab.analysis.phrases import basis_line, figure_of, grouped, interval
+from drivelab.analysis.phrases import (
+    basis_line,
+    capitalised,
+    figure_of,
+    grouped,
+    in_sentence,
+    interval,
+)
 from drivelab.comparison import text as change_text
-from drivelab.report.first_page import SMOKE, FirstPage, other_claims
+from drivelab.report.claims import claims_table
+from drivelab.report.first_page import SMOKE, FirstPage, trust
 from drivelab.report.markdown import (
     Marked,
     block,
@@ -15,23 +23,16 @@ from drivelab.report.markdown import (
     bullets,
     escape,
     laid_out,
-    link,
     only_in,
     prose,
     strong,
     table,
+    tiles,
 )
-from drivelab.report.marks import (
-    DAGGER,
-    WITHIN_RUN,
-    cautions,
-    flag_name,
-    marks_of,
-)
+from drivelab.report.marks import DAGGER, WITHIN_RUN, badge, cautions, is_within_run
 from drivelab.report.ranking import ranking
-from drivelab.report.sections import badge, effect_text, who, whose_runs
-from drivelab.report.specification import specification_tiles
-from drivelab.report.views import views_section
+from drivelab.report.sections import exhibit_section, who
+from drivelab.report.specification import specification_section
 from drivelab.results.conclusions import (
     EXHIBITS_FOLDER,
     OVERVIEW,
@@ -41,7 +42,7 @@ from drivelab.results.conclusions import (
     SavedView,
 )
 from drivelab.results.findings import Finding
-from drivelab.stats.verdicts import Verdict
+from drivelab.results.study import DriveRun
 from drivelab.values.flags import MEANINGS, Flag
 from drivelab.values.words import counted, listed
 
@@ -50,21 +51,27 @@ _NOT_REAL = {
     "modelled": "A simulation gave these figures. They show the method working, and say nothing of "
     "real hardware, even where they agree with published values: the models are fitted to those.",
 }
-_LINE_BREAK = "`<br>`{=html}`#linebreak()`{=typst}"
+_SCALES = {"smoke": "a smoke run", "quick": "a quick run", "thorough": "a thorough run"}
+_SCALES |= {"review": "a run at the articles' sizes"}
+_TERMS = (
+    "IOPS are requests a second. Queue depth is how many requests wait at once: 1 is like everyday "
+    "work, and a deep queue is like a busy server."
+)
+_MOST_TILES = 4
 
 
 def _masthead(page: FirstPage) -> str:
     """Quarto sets the title on a screen. On paper its own would take too much of the page."""
     report, results = page.study.settings.report, page.study.results()
-    scales = list(dict.fromkeys(f"`{t.setup.scale}`" for t in results if t.setup.scale))
+    scales = list(dict.fromkeys(_SCALES[t.setup.scale] for t in results if t.setup.scale))
     days = sorted({day for each in page.study.drive_runs if (day := each.record.measured_on)})
     dates = dict.fromkeys(f"{day.day} {day:%B %Y}" for day in days[:1] + days[-1:])
     text = (
-        f"{counted(len({result.name for result in results}), 'experiment')} on "
+        f"{counted(len({result.name for result in results}), 'test')} of "
         f"{who([each.label for each in page.drives], 0)}"
     )
     if scales:
-        text += f", at scale {listed(scales)}, {' to '.join(dates)}"
+        text += f", in {listed(scales)}, {' to '.join(dates)}"
     byline = " · ".join(filter(None, [report.author, report.date]))
     below = blocks(
         block("subtitle-line", laid_out("text(size: 12pt)", escape(report.subtitle)))
@@ -92,23 +99,50 @@ def _of_run(page: FirstPage) -> str:
     return f", from the run “{page.drives[0].record.run}”" if page.changes else ""
 
 
-def _answer(answer: Answer) -> str:
-    return f"**{escape(answer.question)} {escape(answer.verdict)}.** {prose(answer.text)}"
+def _speeds(page: FirstPage, drive_run: DriveRun) -> str:
+    """The leading figures, set large."""
+    own = [(h, f) for h in page.headlines for f in h.findings if (f.drive, f.run) == drive_run.key]
+    cells = []
+    for headline, finding in [each for each in own if each[0].leads] or own[:_MOST_TILES]:
+        name, _, shape = headline.title.partition(", ")
+        figure = laid_out("text(size: 14pt)", strong(figure_of(finding)))
+        below = "; ".join(filter(None, [shape, cautions(finding.flags)]))
+        cells.append(
+            blocks(escape(name), block("figure-of-tile", figure), block("note", escape(below)))
+        )
+    return tiles(cells)
 
 
-def _answers(answers: Sequence[Answer]) -> str:
-    return "\n\n".join(f"{number}. {_answer(each)}" for number, each in enumerate(answers, 1))
+def _answer(answer: Answer) -> Marked:
+    return Marked(f"{strong(f'{answer.question} {answer.verdict}.')} {prose(answer.text)}")
+
+
+def _found(page: FirstPage, drive_run: DriveRun, anchors: Collection[str]) -> str:
+    answers = [_answer(each) for each in page.answers_for(drive_run) if each.answered]
+    claims = [
+        Marked(f"{escape(text)} " + f"[See the test.](#{name})" * (name in anchors))
+        for name, text in page.claims_of(drive_run).items()
+    ]
+    whose = f" of {drive_run.label}" if page.drives[1:] else ""
+    heading = f"## {escape(f'What we found{whose}{_of_run(page)}')}"
+    return blocks(heading, bullets([*answers, *claims])) if answers or claims else ""
+
+
+def _untested(page: FirstPage, drive_run: DriveRun) -> str:
+    topics = [each.topic for each in page.answers_for(drive_run) if not each.answered]
+    topics += [in_sentence(page.texts.test(name)) for name in drive_run.record.missing]
+    pointer = f"The appendices say how to test {'these' if topics[1:] else 'it'}."
+    return f"**Not tested:** {escape('; '.join(topics))}. {pointer}" if topics else ""
 
 
 def answers_of_others(page: FirstPage) -> str:
     """For the appendix."""
-    lines = [
-        f"{strong(drive_run.title)}: "
-        + prose(" ".join(f"{each.question} {each.verdict}. {each.text}" for each in answers))
+    parts = [
+        blocks(block("lead", escape(drive_run.title)), bullets(map(_answer, answers)))
         for drive_run in page.drives
         if drive_run is not page.featured and (answers := page.answers_for(drive_run))
     ]
-    return block("note", blocks(*lines)) if lines else ""
+    return blocks(*parts)
 
 
 def _changes(page: FirstPage) -> str:
@@ -135,7 +169,7 @@ def _range(headline: Headline, finding: Finding) -> str:
     text = interval(finding.estimate)
     if headline.range_is and finding.estimate.low < finding.estimate.high:
         return f"{text} ({headline.range_is})"
-    return text + (DAGGER if DAGGER in marks_of(finding) else "")
+    return text + DAGGER * is_within_run(finding.flags, finding.estimate)
 
 
 def _one_drive(headlines: Sequence[Headline]) -> str:
@@ -144,7 +178,7 @@ def _one_drive(headlines: Sequence[Headline]) -> str:
             "Test": headline.title,
             "Result": Marked(f"**{escape(figure_of(each))}**"),
             "95% interval": _range(headline, each),
-            "Caution": cautions(each.flags),
+            "Caution": capitalised(cautions(each.flags)),
         }
         for headline in headlines
         for each in headline.findings
@@ -154,12 +188,12 @@ def _one_drive(headlines: Sequence[Headline]) -> str:
 
 def _headlines(page: FirstPage) -> str:
     if len(page.drives) > 1:
-        ranked = ranking(page.drives, page.headlines)
+        ranked = ranking(page.drives, page.headlines, page.texts)
         return ranked and blocks("## How the drives rank", ranked)
     if not page.headlines:
         return ""
     body = _one_drive(page.headlines)
-    key = block("note", escape(WITHIN_RUN)) if DAGGER in body else ""
+    key = laid_out("closing", block("note", escape(WITHIN_RUN * (DAGGER in body))))
     return blocks(f"## Headline figures{escape(_of_run(page))}", body, key)
 
 
@@ -167,77 +201,44 @@ def _overview(page: FirstPage, drawings: Path) -> str:
     if not (drawings / f"{OVERVIEW}.svg").exists():
         return ""
     view = SavedView("", f"{EXHIBITS_FOLDER}/{OVERVIEW}.svg")
-    chart = SavedExhibit(OVERVIEW, "The headline figures, among other drives", "", [], [view])
-    return views_section(chart, "", page.study, drawings)
+    return exhibit_section(page, SavedExhibit(OVERVIEW, [], [view]), "", "", drawings)
 
 
-def claims_table(page: FirstPage, anchors: Collection[str]) -> str:
-    if not page.tests_a_claim:
-        return ""
-    rows, everyone = [], len(page.study.drive_runs)
-    for name, own in grouped((each.claim, each) for each in page.decided).items():
-        row = {"Claim": link(own[0].statement, name, anchors)}
-        if everyone == 1:
-            row |= {"Here": badge(own[0].verdict), "Effect (95% interval)": effect_text(own[0])}
-        else:
-            groups = grouped((each.verdict, page.study.whose(each).title) for each in own)
-            parts = [
-                f"{badge(verdict)} {escape(whose_runs(groups[verdict], page.study))}"
-                for verdict in (Verdict.HOLDS, Verdict.DOES_NOT_HOLD)
-                if verdict in groups
-            ]
-            row["Here"] = Marked(_LINE_BREAK.join(parts))
-        rows.append(row)
-    is_marked = any(DAGGER in str(cell) for row in rows for cell in row.values())
-    return blocks(
-        blocks("## What the reviews claimed", table(pd.DataFrame(rows))) if rows else "",
-        block("note", escape(WITHIN_RUN)) if is_marked else "",
-        prose(other_claims(page)),
-    )
-
-
-def _trust_notes(page: FirstPage) -> str:
-    items = []
-    raised = grouped(page.flags())
+def _cautions(page: FirstPage) -> str:
+    items, raised = [], grouped(page.flags())
     for flag, meaning in MEANINGS.items():
         # A within-run interval is marked where it stands.
         if flag in raised and flag != Flag.WITHIN_RUN:
-            name = flag_name(flag)[0].upper() + flag_name(flag)[1:]
-            items.append(Marked(f"**{name}**{_whose(page, raised[flag])}. {prose(meaning)}"))
+            whose = f"{capitalised(who(raised[flag], len(page.drives)))}: " * bool(page.drives[1:])
+            items.append(f"{whose}{meaning}")
     for drive_run in page.study.drive_runs:
         if unfinished := drive_run.record.unfinished:
-            text = f"({drive_run.title}). {counted(len(unfinished), 'experiment')} did not finish."
-            items.append(Marked(f"**Unfinished** {escape(text)} Run again to go on."))
-    items += [Marked(f"**Left out.** {prose(fault)}") for fault in page.faults]
-    return block("note", bullets(items) or "No figure on this page raised a flag.")
-
-
-def has_room_for_claims(page: FirstPage) -> bool:
-    """Where it has not, they stand in the verdict."""
-    has_answers = page.featured and page.answers_for(page.featured)
-    return not (has_answers or page.changes or page.limits or _headlines(page))
+            count = counted(len(unfinished), "experiment")
+            items.append(f"{drive_run.title}: {count} did not finish. Run again to go on.")
+    items += [f"Left out: {fault}" for fault in page.faults]
+    return blocks("## Cautions", bullets(items)) if items else ""
 
 
 def summary_section(
     page: FirstPage, anchors: Collection[str], introduction: str, drawings: Path
 ) -> str:
-    answers = page.answers_for(page.featured) if page.featured else []
-    whose = f" for {page.featured.label}" if page.featured and page.drives[1:] else ""
+    one = page.featured
     return blocks(
         _masthead(page),
         *_warnings(page),
-        specification_tiles(page.featured) if page.featured else "",
         introduction,
+        _speeds(page, one) if one and not page.changes else "",
+        block("note", _TERMS),
+        # Where all are models, the warning above has said it.
+        strong(trust(page)) * any(each.kind_of_rival == "real" for each in page.drives),
         _limits(page),
         _changes(page),
-        blocks(f"## {escape(f'Answers{whose}{_of_run(page)}')}", _answers(answers))
-        if answers
-        else "",
-        _overview(page, drawings),
+        _found(page, one, anchors) if one else _overview(page, drawings),
+        _untested(page, one) if one else claims_table(page, anchors),
+        _overview(page, drawings) if one else "",
+        specification_section(one) if one else "",
         _headlines(page),
-        claims_table(page, anchors) if has_room_for_claims(page) else "",
-        "## Can you trust these numbers?",
-        _trust_notes(page),
+        _cautions(page),
     )
 
 
@@ -249,4 +250,5 @@ def changes_method(page: FirstPage) -> str:
         for name, runs in page.study.settings.sides.items()
     ]
     text = f"The baseline is {sides[0]}, and it is compared with {listed(sides[1:])}."
-    return prose(" ".join([text, *change_text.caveats(page.study, page.changes)]))
+    caveats = change_text.caveats(page.study, page.changes)
+    return block("method #method-changes", prose(" ".join([text, *caveats])))

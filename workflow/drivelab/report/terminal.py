@@ -38,8 +38,10 @@ def _drive(page: FirstPage, drive_run: DriveRun) -> str:
         for each in page.answers_for(drive_run)
     ]
     decided = [each for each in page.decided if (each.drive, each.run) == drive_run.key]
-    claims = [_indented(f"{each.statement}: {each.verdict}.") for each in decided]
-    if len(page.drives) == 1 and page.tests_a_claim:
+    claims = [
+        _indented(f"{page.texts.claim(each.claim).statement}: {each.verdict}.") for each in decided
+    ]
+    if len(page.drives) == 1 and page.tested:
         claims.append(_indented(other_claims(page)))
     parts = ["\n".join(lines) for lines in (answers, _figures(page, drive_run), claims) if lines]
     basis = "" if drive_run.basis == "measured" else f", {drive_run.basis}"

@@ -1,101 +1,59 @@
-"""The report's last word, gathered from its answers, its ranking and its claims."""
+"""The report's last word: a few sentences on each drive, which someone could quote."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-import pandas as pd
-
-from drivelab.analysis.phrases import figure_of, grouped
-from drivelab.report.first_page import SMOKE, FirstPage
-from drivelab.report.markdown import Marked, block, blocks, bullets, escape, prose, strong, table
-from drivelab.report.ranking import Contest, by_merit, contests
-from drivelab.report.summary import claims_table, has_room_for_claims
+from drivelab.analysis.phrases import figure_of, grouped, in_sentence, ordinal
+from drivelab.report.claims import claims_table
+from drivelab.report.first_page import SMOKE, FirstPage, trust
+from drivelab.report.markdown import blocks, escape, prose, strong
+from drivelab.report.ranking import Contest, contests
 from drivelab.results.study import DriveRun
-from drivelab.stats.verdicts import Verdict
-from drivelab.values.words import counted, listed
+from drivelab.values.words import listed
+
+_MOST_NAMED, _MOST_SENTENCES = 6, 6
 
 
-def _named(found: Sequence[Contest], drive_run: DriveRun) -> str:
-    return "; ".join(
-        f"{each.headline.title[0].lower()}{each.headline.title[1:]} "
-        f"({figure_of(each.findings[drive_run])})"
-        for each in found
-    )
+def _test(contest: Contest) -> str:
+    name = in_sentence(contest.headline.title.partition(", ")[0])
+    return f"{name}s" if name.endswith(("read", "write")) else name
 
 
-def _standing(page: FirstPage, subject: DriveRun) -> str:
-    peers = [each for each in page.drives if each.kind_of_rival == subject.kind_of_rival]
-    found = [each for each in contests(peers, page.headlines) if subject in each.places]
-    if not found:
-        alone = contests([subject], [each for each in page.headlines if each.leads])
-        return escape(f"{subject.title}, in figures: {_named(alone, subject)}.") if alone else ""
-    groups: dict[str, list[Contest]] = {}
-    for each in sorted(found, key=lambda each: each.places[subject].rank):
-        place = each.places[subject]
-        if place.rank == 1:
-            name = "Level with the best" if place.is_tied else "First"
-        else:
-            is_last = place.rank == len(peers)
-            name = "Last" if is_last else "Behind the best"
-        groups.setdefault(name, []).append(each)
-    first = sum(each.places[subject].rank == 1 for each in found)
-    opening = (
-        f"Against {counted(len(by_merit(peers, found)) - 1, 'rival')}, {subject.title} is first or "
-        f"level with the best in {first} of {counted(len(found), 'headline figure')}."
-    )
-    lines = (Marked(f"**{n}:** {escape(_named(own, subject))}.") for n, own in groups.items())
-    return blocks(escape(opening), bullets(lines))
+def _place(contest: Contest, drive_run: DriveRun) -> str:
+    place = contest.places[drive_run]
+    if place.rank == 1:
+        return "shares the lead" if place.is_tied else "leads"
+    return f"is {'last' if place.rank == len(contest.places) else ordinal(place.rank)}"
 
 
-def _winners(page: FirstPage) -> str:
-    lines = []
-    for peers in grouped((each.kind_of_rival, each) for each in page.drives).values():
-        found = contests(peers, page.headlines)
-        # Where all are level, nobody leads.
-        found = [each for each in found if any(place.rank > 1 for place in each.places.values())]
-        for run in by_merit(peers, found):
-            won = [each for each in found if run in each.places and each.places[run].rank == 1]
-            among = f", among the {run.kind_of_rival} drives," * (len(peers) < len(page.drives))
-            for is_tied, own in grouped((each.places[run].is_tied, each) for each in won).items():
-                text = f"{'shares the lead' if is_tied else 'leads'}{among} in {_named(own, run)}."
-                lines.append(Marked(f"{strong(run.title)} {escape(text)}"))
-    return bullets(lines)
+def _standing(page: FirstPage, drive_run: DriveRun) -> str:
+    """Its places among its rivals or, where it has none, its first two figures."""
+    peers = [each for each in page.drives if each.kind_of_rival == drive_run.kind_of_rival]
+    own = [each for each in contests(peers, page.headlines) if drive_run in each.findings]
+    own = [each for each in own if each.headline.leads] or own[:_MOST_NAMED]
+    if ranked := sorted((c for c in own if c.places), key=lambda c: c.places[drive_run].rank):
+        tests = grouped((_place(each, drive_run), _test(each)) for each in ranked)
+        clauses = "; it ".join(f"{place} in {listed(names)}" for place, names in tests.items())
+        return f"Of {max(len(each.places) for each in ranked)} drives, {drive_run.title} {clauses}."
+    figures = listed(f"{figure_of(each.findings[drive_run])} in {_test(each)}" for each in own[:2])
+    return f"{drive_run.title} reaches {figures}." if own else ""
 
 
-def _answers(page: FirstPage) -> str:
-    """In a word or two. The first page and the appendix give the reasons."""
-    if page.featured:
-        own = [each for each in page.answers_for(page.featured) if each.answered]
-        return bullets(Marked(f"{escape(e.question)} {strong(e.verdict + '.')}") for e in own)
-    rows = [
-        {"Drive": drive_run.title} | {each.question: each.verdict for each in own}
-        for drive_run in page.drives
-        if (own := page.answers_for(drive_run))
-    ]
-    return table(pd.DataFrame(rows).fillna("–")) if rows else ""
-
-
-def _claims_in_short(page: FirstPage) -> str:
-    by_claim = grouped((each.claim, each.verdict) for each in page.decided).values()
-    kinds = {
-        "true of every drive that decides them": [{Verdict.HOLDS}],
-        "true of only some": [{Verdict.HOLDS, Verdict.DOES_NOT_HOLD}],
-        "true of none": [{Verdict.DOES_NOT_HOLD}],
-    }
-    counts = {name: sum(set(own) in sets for own in by_claim) for name, sets in kinds.items()}
-    parts = [f"{count} {'is' if count == 1 else 'are'} {n}" for n, count in counts.items() if count]
-    total = counted(len(by_claim), "claim")
-    return escape(f"Of the {total} decided here, {listed(parts)}.") if parts else ""
+def _paragraph(page: FirstPage, drive_run: DriveRun) -> str:
+    answers = [each.statement for each in page.answers_for(drive_run)]
+    standing = _standing(page, drive_run)
+    sentences = list(filter(None, [standing, *answers, *page.claims_of(drive_run).values()]))
+    text = escape(" ".join(sentences[:_MOST_SENTENCES]))
+    return text if standing or not text else f"{strong(drive_run.title + '.')} {text}"
 
 
 def verdict_section(page: FirstPage, anchors: Collection[str], heading: str) -> str:
-    claims = _claims_in_short(page) if has_room_for_claims(page) else claims_table(page, anchors)
-    standing = _standing(page, page.featured) if page.featured else _winners(page)
-    answers = _answers(page)
-    bases = {each.kind_of_rival for each in page.drives} - {"real"}
-    caveat = (
-        f"Figures that are {' or '.join(sorted(bases))} say nothing of real hardware."
-        if bases
-        else ""
+    text = blocks(
+        *(_paragraph(page, each) for each in page.drives if page.featured in (None, each))
     )
-    body = blocks(standing, answers and standing and block("lead", "The answers"), answers, claims)
-    return body and blocks(f"# {heading}", prose(SMOKE) if page.is_smoke else body, caveat)
+    if not text:
+        return ""
+    if page.is_smoke:
+        return blocks(f"# {heading}", prose(SMOKE))
+    # With no drive featured, the first page has the claims.
+    claims = claims_table(page, anchors) if page.featured else ""
+    return blocks(f"# {heading}", text, escape(trust(page)), claims)

@@ -1,51 +1,29 @@
-"""An exhibit's figures and tables in Markdown: tabs on a screen, small multiples on paper."""
+"""An exhibit's charts and tables in Markdown: tabs on a screen, one under another on paper."""
 
 import re
 from collections.abc import Sequence
-from itertools import batched
 from pathlib import Path
 
 import pandas as pd
 
 from drivelab.analysis.tables import UNKNOWN
-from drivelab.report.markdown import block, blocks, escape, laid_out, only_in, raw, table
-from drivelab.results.conclusions import OVERVIEW, SavedExhibit, SavedView
+from drivelab.report.markdown import (
+    block,
+    blocks,
+    bullets,
+    escape,
+    folded,
+    laid_out,
+    only_in,
+    prose,
+    raw,
+    table,
+)
+from drivelab.results.conclusions import SavedExhibit, SavedView
 from drivelab.results.study import Study
 
-# Height over width: of the room on a page, and of figures that still read at half its width.
-_PAGE_SHAPE, _TALLEST_SMALL = 1.2, 0.9
-_TALL = 0.6
-_WIDE_SHARE, _DIAGRAM_SHARE = 0.86, 0.78
 _MOST_PRINTED = 6
 _UNSAFE_IN_ALT = re.compile(r"[^\w .,:;%/()-]")
-
-
-def _shape(file: str, exhibits: Path) -> float:
-    with (exhibits / Path(file).name).open(encoding="utf-8") as svg:
-        width, height = re.findall(r'viewBox="0 0 (\S+) (\S+)"', svg.read(1000))[0]
-    return float(height) / float(width)
-
-
-def _sibling(file: str, suffix: str, exhibits: Path) -> str | None:
-    name = str(Path(file).with_suffix(suffix))
-    return name if (exhibits / Path(name).name).exists() else None
-
-
-def _narrow(view: SavedView, exhibits: Path) -> str | None:
-    name = None if view.cells else _sibling(view.file, ".narrow.svg", exhibits)
-    return name if name and _shape(name, exhibits) <= _TALLEST_SMALL else None
-
-
-def _image(file: str) -> str:
-    return f'image("{file}", width: 100%)'
-
-
-def _wide_image(file: str, exhibits: Path) -> str:
-    """A little reduced, so that its text is as large as that of a chart at half width."""
-    share = _WIDE_SHARE if _sibling(file, ".narrow.svg", exhibits) else _DIAGRAM_SHARE
-    share = 1 if Path(file).stem == OVERVIEW else share
-    share = min(share, _PAGE_SHAPE / _shape(file, exhibits))
-    return f'image("{file}", width: {share:.0%})'
 
 
 def _table(view: SavedView) -> str:
@@ -54,32 +32,37 @@ def _table(view: SavedView) -> str:
     return table(rows.loc[:, (rows != UNKNOWN).any().to_numpy()] if len(rows) else rows)
 
 
-def _on_screen(view: SavedView, alt: str, exhibits: Path) -> str:
-    def image(name: str) -> str:
-        return f'![]({name}){{fig-alt="{alt}" width=100%}}'
+def _sentences(view: SavedView) -> str:
+    text = bullets(view.sentences) if view.sentences[1:] else prose("".join(view.sentences))
+    return blocks(text, view.note and block("note", prose(view.note)))
 
-    if view.cells:
-        return _table(view)
-    narrow = _sibling(view.file, ".narrow.svg", exhibits)
-    if not narrow:
-        return block("diagram .chart", image(view.file))
+
+def _picture(view: SavedView, alt: str, exhibits: Path) -> str:
+    def image(classes: str, file: Path) -> str:
+        return block(f"{classes} .chart", f'![]({file}){{fig-alt="{alt}" width=100%}}')
+
+    wide = Path(view.file)
+    narrow, zoom = wide.with_suffix(".narrow.svg"), wide.with_suffix(".zoom.json")
+    if not (exhibits / narrow.name).exists():
+        return image("diagram .picture", wide)
     # Bootstrap's classes, which show each at some widths only.
-    both = blocks(
-        block("d-none .d-sm-block .chart", image(view.file)),
-        block("d-sm-none .chart", image(narrow)),
-    )
-    is_series = _sibling(view.file, ".zoom.json", exhibits)
-    return block(f'series data-zoom="{Path(view.file).stem}"', both) if is_series else both
+    both = blocks(image("d-none .d-sm-block", wide), image("d-sm-none", narrow))
+    can_zoom = (exhibits / zoom.name).exists()
+    return block("picture" + f' data-zoom="{wide.stem}"' * can_zoom, both)
 
 
-def _screen(drawn: SavedExhibit, study: Study, exhibits: Path) -> str:
-    # Quarto expands shortcodes in alt text, however they are escaped.
-    alt = _UNSAFE_IN_ALT.sub("", " ".join(f"{drawn.title}. {drawn.caption}".split()))
-    if len(drawn.views) == 1:
-        return _on_screen(drawn.views[0], alt, exhibits)
-    views = sorted(drawn.views, key=lambda view: not _is_for_all(view, study))
-    tabs = (f"#### {escape(view.tab)}\n\n{_on_screen(view, alt, exhibits)}" for view in views)
-    return block("panel-tabset", blocks(*tabs))
+def _on_screen(view: SavedView, alt: str, exhibits: Path) -> str:
+    body = _table(view) if view.cells else _picture(view, alt, exhibits)
+    text = blocks(body, _sentences(view), folded("More on each drive", bullets(view.details)))
+    return block(f'view data-view="{Path(view.file).stem}"', text)
+
+
+def _on_paper(view: SavedView, *, is_named: bool) -> str:
+    if view.cells:
+        body = blocks(block("lead", escape(view.tab)) * is_named, _table(view))
+    else:
+        body = raw("typst", f'#chart("{view.file}")')
+    return blocks(body, _sentences(view) and laid_out("leading-in", _sentences(view)))
 
 
 def _is_for_all(view: SavedView, study: Study) -> bool:
@@ -97,49 +80,21 @@ def _printed(views: Sequence[SavedView], study: Study) -> Sequence[SavedView]:
     return [view for view in views if not view.drive or view in first.values()]
 
 
-def is_small(drawn: SavedExhibit, study: Study, exhibits: Path) -> bool:
-    """Whether it is printed at half width, as a lone drive's simple charts are."""
-    is_alone = len(study.drive_runs) == len(drawn.views) == 1 and drawn.id != OVERVIEW
-    return is_alone and bool(_narrow(drawn.views[0], exhibits))
-
-
-def _charts(views: Sequence[SavedView], exhibits: Path) -> list[str]:
-    """Rows of figures, in Typst. They stand in pairs if they can, after any odd one."""
-    wide = [_wide_image(view.file, exhibits) for view in views]
-    narrow = [name for view in views if (name := _narrow(view, exhibits))]
-    if len(narrow) < len(views):
-        return wide
-    odd = len(views) % 2
-    pairs = batched((_image(name) for name in narrow[odd:]), 2)
-    return wide[:odd] + [f"grid(columns: (1fr, 1fr), gutter: 14pt, {a}, {b})" for a, b in pairs]
-
-
-def views_section(drawn: SavedExhibit, text: str, study: Study, exhibits: Path) -> str:
-    """With the text that follows them. A figure carries its own title, and a table gets one."""
-    views = _printed(drawn.views, study)
-    if more := len(drawn.views) - len(views):
-        left_out = f"The HTML report and `results/exhibits` have {more} more."
-        text = blocks(text, only_in("typst", block("note", left_out)))
-    screen = only_in("html", _screen(drawn, study, exhibits))
-    *rows, last = _charts([view for view in views if not view.cells], exhibits) or [""]
-    if is_small(drawn, study, exhibits):
-        small = _image(_narrow(views[0], exhibits) or "")
-        text = laid_out(f"small-chart({small})", text)
-    elif last:
-        above = [raw("typst", f"#block({row})") for row in rows]
-        only = views[0] if len(views) == 1 and drawn.id != OVERVIEW else None
-        kind = "tall" if only and _shape(only.file, exhibits) > _TALL else "captioned"
-        text = blocks(*above, laid_out(f"{kind}-chart({last})", text))
-    tables = [view for view in views if view.cells]
-    if not tables:
-        return block(f"exhibit #{drawn.id}", blocks(screen, text))
-    heading = f"### {escape(drawn.title)} {{#{drawn.id} .unlisted}}"
-    is_named = len(drawn.views) > 1 or len(study.drive_runs) > 1
-    named = [
-        blocks(block("lead", escape(v.tab)) * (is_named and bool(v.tab)), _table(v)) for v in tables
-    ]
-    if len(drawn.views) == 1:
-        return blocks(heading, *named, text)
-    # A short table keeps to what follows it, and a chain of them would leave a page empty.
-    paper = f"\n\n{raw('typst', '#block(spacing: 0.6em)')}\n\n".join(named)
-    return blocks(heading, screen, only_in("typst", paper), text)
+def views_section(drawn: SavedExhibit, alt: str, study: Study, exhibits: Path) -> str:
+    """Each view with its sentences. On paper, the last sticks to what follows."""
+    # Quarto expands shortcodes in alt text, however they are escaped.
+    alt = _UNSAFE_IN_ALT.sub("", " ".join(alt.split()))
+    views = sorted(drawn.views, key=lambda view: not _is_for_all(view, study))
+    screen = _on_screen(views[0], alt, exhibits)
+    is_named = bool(views[0].tab and (views[1:] or study.drive_runs[1:]))
+    if views[1:]:
+        tabs = (f"#### {escape(view.tab)}\n\n{_on_screen(view, alt, exhibits)}" for view in views)
+        screen = block("panel-tabset", blocks(*tabs))
+    elif is_named and views[0].cells:
+        screen = blocks(block("lead", escape(views[0].tab)), screen)
+    printed = [_on_paper(view, is_named=is_named) for view in _printed(views, study)]
+    paper = f"\n\n{raw('typst', '#closing[]')}\n\n".join(printed)
+    if more := len(views) - len(printed):
+        left_out = block("note", f"The HTML report has {more} more like this.")
+        paper = blocks(paper, laid_out("leading-in", left_out))
+    return blocks(only_in("html", screen), only_in("typst", paper))

@@ -1,4 +1,4 @@
-// Redraws each long series with plotly.js, in place of its picture. charts/zoom.py describes them.
+// Redraws each long series with plotly.js, in place of its picture. charts/lines.py describes them.
 (() => {
   const held = (id) => document.getElementById(id).textContent;
   const charts = JSON.parse(held("zoom-charts"));
@@ -20,13 +20,15 @@
   function described({ panels, rule }) {
     // Panels with titles stand side by side. Others are stacked, and share their x axis.
     const isStacked = !panels[0].title;
-    const look = { gridcolor: rule, zeroline: false, showline: true, automargin: true, nticks: 8 };
+    const look = { gridcolor: rule, zeroline: false, showline: true, automargin: true };
     const numbers = { exponentformat: "none", separatethousands: true, minorloglabels: "complete" };
+    // Asked for more ticks than this, a zoomed log axis labels every digit, and they overprint.
+    const axis = (own) => ({ ...look, ...numbers, ...own, nticks: own.type === "log" ? 3 : 8 });
     const layout = {
       grid: isStacked
         ? { rows: panels.length, columns: 1, pattern: "independent", ygap: 0.18 }
         : { rows: 1, columns: panels.length, pattern: "independent", xgap: 0.2 },
-      height: isStacked ? 200 + 130 * panels.length : 330,
+      height: isStacked ? 220 + 130 * panels.length : 350,
       margin: { l: 10, r: 10, t: 28, b: 10 },
       font: { family: getComputedStyle(document.body).fontFamily, size: 13 },
       legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom" },
@@ -36,13 +38,14 @@
     const data = [];
     panels.forEach((panel, index) => {
       const n = index ? index + 1 : "";
-      const x = { ...look, ...numbers, ...panel.x, hoverformat: ",.4~r" };
+      const hovertemplate = `${panel.y.title.text}: %{y:,.3r}<br>${panel.x.title.text}: %{x:,.4~r}`;
+      const x = axis(panel.x);
       if (panel.title) x.title.text = `${panel.title}: ${x.title.text}`;
       layout[`xaxis${n}`] = isStacked && index ? { ...x, matches: "x" } : x;
-      layout[`yaxis${n}`] = { ...look, ...numbers, ...panel.y, hoverformat: ",.3r" };
+      layout[`yaxis${n}`] = axis(panel.y);
       for (const trace of panel.traces) {
         const showlegend = !!trace.name && !data.some((other) => other.name === trace.name);
-        data.push({ ...trace, xaxis: `x${n}`, yaxis: `y${n}`, legendgroup: trace.name, showlegend });
+        data.push({ ...trace, hovertemplate, xaxis: `x${n}`, yaxis: `y${n}`, legendgroup: trace.name, showlegend });
       }
       for (const [x0, x1] of panel.rests) {
         const place = { x0, x1, xref: `x${n}`, y0: 0, y1: 1, yref: `y${n} domain`, layer: "below" };
@@ -64,7 +67,9 @@
       plot,
     );
     const buttons = [["zoom2d", "pan2d", "resetScale2d"]];
-    Plotly.newPlot(plot, ...described(chart), { responsive: true, displaylogo: false, modeBarButtons: buttons });
+    await Plotly.newPlot(plot, ...described(chart), { displaylogo: false, modeBarButtons: buttons });
+    // Unlike plotly's own `responsive`, this also follows a change made while its tab was hidden.
+    new ResizeObserver(() => holder.clientWidth && Plotly.Plots.resize(plot)).observe(holder);
   }
 
   const inView = new IntersectionObserver((entries) => {

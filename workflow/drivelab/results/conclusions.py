@@ -29,12 +29,16 @@ class ClaimVerdict:
     run: str
     basis: Basis
     claim: str
-    statement: str
-    rule: str
-    """What the effect is, and what the claim needs it to be."""
+    exhibit: str
+    """The chart or table that shows what was judged."""
+    margin: str
+    """What the claim needs its effect to be, such as `above 1.1`."""
     verdict: Verdict
     reason: str
-    effect: Estimate
+    remedy: str = ""
+    """What would settle it, if it is inconclusive."""
+    note: str = ""
+    effect: Estimate = field(default_factory=Estimate.unknown)
     rests_on: Sequence[Finding] = ()
     is_evidence: bool = False
     """It comes from an experiment other than the claim's own."""
@@ -56,12 +60,16 @@ class Answer:
     run: str
     order: int
     question: str
+    topic: str
+    """What it is about, for a list of what was not tested."""
     verdict: str
     """A word or two, which `text` follows as a sentence of its own."""
     text: str
     answered: bool
     """False where the text only says what would answer it."""
     rests_on: Sequence[Finding] = ()
+    statement: str = ""
+    """A clear answer as a sentence to quote, which calls the drive "it"."""
 
     @property
     def flags(self) -> frozenset[Flag]:
@@ -73,7 +81,7 @@ class Headline:
     """A figure that belongs on the first page."""
 
     title: str
-    """It names the block size and depth."""
+    """The test and, after a comma, its block size and depth."""
     findings: Sequence[Finding]
     """One for each run of a drive that has it."""
     gives_way_to: str = ""
@@ -148,6 +156,12 @@ class SavedView:
     """Both are empty where it shows several."""
     cells: Sequence[Sequence[str]] = ()
     """A table's headings, then its rows."""
+    note: str = ""
+    """A table's key and basis. A figure holds its own."""
+    sentences: Sequence[str] = ()
+    """What it means."""
+    details: Sequence[str] = ()
+    """What there is to say of the drives that those leave out."""
 
 
 @dataclass(frozen=True)
@@ -175,18 +189,9 @@ class Counterpart:
 @dataclass(frozen=True)
 class SavedExhibit:
     id: str
-    title: str
-    caption: str
     availability: Sequence[Availability]
     views: Sequence[SavedView] = ()
-    basis: str = ""
-    """Where a table's numbers come from. A figure says so itself."""
     credit: str = ""
-    remarks: Sequence[str] = ()
-    """What stands out, in two sentences at most."""
-    details: Sequence[str] = ()
-    """All else that there is to say of each drive."""
-    article: str = ""
     counterparts: Sequence[Counterpart] = ()
     is_background: bool = False
 
@@ -201,7 +206,7 @@ class Conclusions:
     answers: Sequence[Answer] = ()
     headlines: Sequence[Headline] = ()
     methods: Sequence[tuple[str, str]] = ()
-    parameters: Sequence[tuple[str, str]] = ()
+    parameters: Sequence[tuple[dict[str, str], str]] = ()
     """Each of both comes with the title of its drive."""
     changes: Sequence[Difference] = ()
     limits: Sequence[LimitCheck] = ()

@@ -69,7 +69,10 @@ def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
 
 def verdicts_table(verdicts: Iterable[ClaimVerdict]) -> pd.DataFrame:
     rows = [
-        vars(each) | vars(each.effect) | {"effect": each.effect.value, "verdict": str(each.verdict)}
+        vars(each)
+        | vars(each.effect)
+        | {"effect": each.effect.value, "verdict": str(each.verdict)}
+        | {"reason": " ".join(filter(None, [each.reason, each.remedy, each.note]))}
         for each in verdicts
     ]
     return pd.DataFrame(rows, columns=_VERDICTS)

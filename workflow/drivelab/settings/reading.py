@@ -11,11 +11,11 @@ from drivelab.experiments import catalogue
 from drivelab.plans.plan import OWN_JOB
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError, require_utf8
+from drivelab.runtime.yaml_file import read_file
 from drivelab.settings.chapters import known_chapters
 from drivelab.settings.job_files import with_job_texts
-from drivelab.settings.messages import explain, suggestion
 from drivelab.settings.model import ListedDrive, Settings
-from drivelab.settings.yaml_file import read_file
+from drivelab.values.validation import explain, suggestion
 
 DEFAULT_FILE = Path("config/config.yaml")
 _PATH_KEYS = ("folder", "encrypted_folder", "device", "imported")

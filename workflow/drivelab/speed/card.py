@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from drivelab.analysis.metrics import FIRST_LASTED, FIRST_LEVEL, IOPS, THROUGHPUT
 from drivelab.analysis.phrases import capitalised, decimal_size, figure_of, grouped
-from drivelab.analysis.standing import standing
 from drivelab.drives.health.judgement import in_words, judge
 from drivelab.experiments.rated import findings as rated
 from drivelab.experiments.rated.causes import link_in_words
 from drivelab.experiments.rated.rows import DIRECTIONS, ROWS
 from drivelab.experiments.sync import findings as sync
 from drivelab.experiments.sync.plan import ETCD
-from drivelab.report.marks import CAUTIONS, flag_name
+from drivelab.report.marks import CAUTIONS
 from drivelab.results.caps import figures as cap_figures
 from drivelab.results.findings import Finding, Findings
 from drivelab.results.flagging import has_one_real_link, may_be_cached
@@ -47,7 +46,6 @@ class Card:
     """The 99th percentile, the mean and the rate in etcd's test, or nothing."""
     database: str
     health: str
-    standing: str
     cautions: list[str]
     findings: Findings
 
@@ -83,7 +81,6 @@ def card_of(settings: Settings, drive: ListedDrive) -> Card:
         sync=etcd,
         database=_database(etcd[0]) if etcd else "",
         health=_health(drive_run),
-        standing=_standing(drive_run, found),
         cautions=list(
             _cautions(drive_run, found, [s for own in rows.values() for s, _ in own], etcd)
         ),
@@ -127,15 +124,6 @@ def _health(drive_run: DriveRun) -> str:
     return "Not known. `drivelab health` says why."
 
 
-def _standing(drive_run: DriveRun, found: Findings) -> str:
-    own = standing(drive_run, found.having("test"))
-    if own.why_no_rank:
-        # The setting that the report's advice names does not exist here.
-        return f"No rank. {own.why_no_rank.partition(' Give `')[0]}"
-    ranks = "; ".join(f"{test} {text}" for test, text in own.ranks_in_words().items())
-    return f"{own.verdict}, among published {own.peers_name}: {ranks}."
-
-
 def _falls(found: Findings, lasted: Findings) -> Iterator[str]:
     """One example for large requests and one for small. The rows give the lasting speeds."""
     for metric, pattern in ((THROUGHPUT, "SEQ"), (IOPS, "RND")):
@@ -159,8 +147,8 @@ def _cautions(
     yield from (text for flag, text in _OF_THE_VOLUME.items() if flag in drive_run.facts.flags)
     figures = [*speeds, *etcd[:1]]
     flagged = grouped(
-        ("may be cached" if may_be_cached([flag]) else flag_name(flag), each)
-        for flag in CAUTIONS
+        ("may be cached" if may_be_cached([flag]) else clause, each)
+        for flag, clause in CAUTIONS.items()
         for each in figures
         if flag in each.flags
     )

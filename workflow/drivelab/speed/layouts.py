@@ -13,8 +13,8 @@ from drivelab.values.units import format_number
 COLUMNS, LINES = 80, 25
 _LABEL_COLUMNS = 9
 _HEADINGS = ["Test", "Read MB/s", "Read IOPS", "Write MB/s", "Write IOPS"]
-# With six rows, these leave two lines for cautions. They get whatever the others do not use.
-_MOST_LINES = {"Drive": 2, "Machine": 2, "Sync": 2, "Health": 3, "Class": 3}
+# With six rows, these leave five lines for cautions. They get whatever the others do not use.
+_MOST_LINES = {"Drive": 2, "Machine": 2, "Sync": 2, "Health": 3}
 
 
 def _margin(finding: Finding) -> str:
@@ -56,7 +56,7 @@ def _sync(card: Card) -> str:
 def _remarks(card: Card) -> tuple[dict[str, str], dict[str, str]]:
     """Those above the table, and those below it."""
     above = {"Drive": card.drive, "Machine": card.machine}
-    below = {"Sync": _sync(card), "Health": card.health, "Class": card.standing}
+    below = {"Sync": _sync(card), "Health": card.health}
     below["Caution"] = " ".join(card.cautions)
     return _printable(above), _printable(below)
 
@@ -110,7 +110,7 @@ def as_markdown(card: Card) -> str:
 
 def as_json(card: Card) -> str:
     findings = json.loads(findings_table(card.findings).to_json(orient="records"))
-    texts = ("drive", "machine", "method", "database", "health", "standing", "cautions")
+    texts = ("drive", "machine", "method", "database", "health", "cautions")
     document = {"card": "drivelab speed", "versions": card.versions}
     document |= {name: vars(card)[name] for name in texts}
     return json.dumps(document | {"findings": findings}, indent=2)

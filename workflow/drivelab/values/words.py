@@ -13,6 +13,13 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def names(labels: Iterable[str]) -> str:
+    """A list of users' labels. They are quoted if a comma or an "and" in one could mislead."""
+    labels = list(labels)
+    could_mislead = labels[1:] and any("," in each or " and " in each for each in labels)
+    return listed(f"“{each}”" if could_mislead else each for each in labels)
+
+
 def natural_order(name: str) -> str:
     """A key for sorting, by which `depth-2` comes before `depth-16`."""
     return re.sub("[0-9]+", lambda number: number[0].zfill(20), name)

@@ -1,17 +1,16 @@
-"""Sorted bars across drives."""
+"""Bars across drives, the best first."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from drivelab.analysis.exhibit import Content, Results, View
+from drivelab.analysis.exhibit import Content, Results, Select, View
 from drivelab.analysis.forms.base import ByDrive, FindingsForm, every, split, values_of, words
 from drivelab.analysis.looks import colour_of
-from drivelab.analysis.phrases import amount_of, capitalised, figure_of, grouped
-from drivelab.analysis.remarks import peers, standing
-from drivelab.charts.bars import Group, Panel, bar_chart
-from drivelab.results.findings import Better, Finding, Findings
+from drivelab.analysis.phrases import capitalised, grouped
+from drivelab.analysis.remarks import contrast, peers, standing
+from drivelab.charts.bars import BarChart, Group, Panel
+from drivelab.results.findings import Finding, Findings
 from drivelab.results.study import DriveRun
-from drivelab.stats.ranking import clearly_differ
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,50 +23,65 @@ class Bars(FindingsForm):
     """The tag that is written beside a bar which has no variants."""
     rows: str = ""
     """The tag that names the rows of a lone drive's chart. Several drives get a panel for each."""
+    neighbours: Select | None = None
+    """The findings of all the charts that share this one's scale and order of drives."""
+    lines_mean: str = BarChart.lines_mean
 
     def __call__(self, results: Results) -> Content:
         found = self.chosen(results)
-        return Content(
-            [self._view(*each) for each in self.by_view(found)],
-            self.data(found),
-            self._remarks(found),
-            {drive_run: self._story(drive_run, own) for drive_run, own in found.items()},
+        around = FindingsForm(self.neighbours or self.select).chosen(results)
+        merits = {run: (own[0].metric.better or 1) * own[0].value for run, own in around.items()}
+        ranked = {run: found[run] for run in sorted(found, key=lambda run: -merits[run])}
+        return Content([self._view(*v, around) for v in self.by_view(ranked)], self.data(found))
+
+    def _view(self, tab: str, whose: DriveRun | None, found: ByDrive, around: ByDrive) -> View:
+        # Emulated drives are slow by design, so beside real ones they get a scale of their own.
+        kinds = grouped((run.basis == "emulated", run) for run in found)
+        has_rows, panels = bool(self.rows) and len(found) == 1, []
+        for is_emulated, runs in sorted(kinds.items()):
+            is_apart, of_kind = is_emulated and len(kinds) > 1, {run: found[run] for run in runs}
+            beside = [self._group("", run, Findings([f])) for run in runs for f in around[run]]
+            for row, of_row in split(of_kind, "" if has_rows else self.rows).items():
+                for name, own in split(of_row, self.panels).items():
+                    groups = self._groups(own, has_rows) + ([] if is_apart else self._quoted(own))
+                    heading = capitalised(words(row, name, "emulated" * is_apart))
+                    label, scale = every(own)[0].metric.heading, (row, is_emulated)
+                    panels.append(
+                        Panel(groups, label, heading, scale, beside * bool(self.neighbours))
+                    )
+        subtitle = self.described(found, names_drive=has_rows)
+        is_quoted = any(group.colour is None for panel in panels for group in panel.groups)
+        return View(
+            BarChart(panels, subtitle=subtitle, lines_mean=self.lines_mean),
+            tab,
+            whose,
+            extra_bases=["published"] if is_quoted else [],
+            remarks=self._remarks(found),
+            stories={run: self._story(run, own) for run, own in found.items() if own[1:]},
         )
 
-    def _view(self, tab: str, whose: DriveRun | None, found: ByDrive) -> View:
-        has_rows = bool(self.rows) and len(found) == 1
-        panels = [
-            self._panel(words(row, name), own, has_rows)
-            for row, of_row in split(found, "" if has_rows else self.rows).items()
-            for name, own in split(of_row, self.panels).items()
-        ]
-        figure = bar_chart(panels)
-        self.describe(figure, found, names_drive=has_rows)
-        is_quoted = any(group.colour is None for panel in panels for group in panel.groups)
-        return View(figure, tab, whose, ["published"] if is_quoted else [])
-
-    def _panel(self, heading: str, found: ByDrive, has_rows: bool) -> Panel:
-        groups = [
-            self._group(str(row) if has_rows else drive_run.title, drive_run, own)
+    def _groups(self, found: ByDrive, has_rows: bool) -> list[Group]:
+        return [
+            self._group(capitalised(str(row)) if has_rows else drive_run.title, drive_run, own)
             for row, of_row in split(found, self.rows).items()
             for drive_run, own in of_row.items()
         ]
-        first = every(found)[0]
-        alike = {tag: first.tag(tag) for tag in (self.tabs, self.panels, self.rows)}
-        for name, own in grouped(
-            (f.drive, f) for f in Findings(self.published).where(**alike)
-        ).items():
-            groups.append(Group(name, None, {str(f.tag(self.variants)): f.estimate for f in own}))
-        lower_is_better = first.metric.better == Better.LOWER
-        return Panel(groups, first.metric.heading, lower_is_better, capitalised(heading))
 
     def _group(self, title: str, drive_run: DriveRun, own: Findings) -> Group:
         bars = {str(each.tag(self.variants or self.notes)): each.estimate for each in own}
-        return Group(title, colour_of(drive_run), bars, emulated=drive_run.basis == "emulated")
+        return Group(title, colour_of(drive_run), bars)
+
+    def _quoted(self, found: ByDrive) -> list[Group]:
+        alike = {tag: every(found)[0].tag(tag) for tag in (self.tabs, self.panels, self.rows)}
+        by_drive = grouped((each.drive, each) for each in Findings(self.published).where(**alike))
+        return [
+            Group(f"{name} (published)", None, {str(f.tag(self.variants)): f.estimate for f in own})
+            for name, own in by_drive.items()
+        ]
 
     def _contests(self, found: ByDrive) -> Iterator[tuple[str, dict[DriveRun, Finding]]]:
         """What the drives are ranked on in each panel."""
-        tags = (self.tabs, self.rows, self.panels)
+        tags = (self.rows, self.panels)
         for key, own in grouped((tuple(map(f.tag, tags)), f) for f in every(found)).items():
             variants = values_of(self.variants, own)
             first = Findings(own).where(**{self.variants: variants[0]})
@@ -86,13 +100,5 @@ class Bars(FindingsForm):
         return [standing(*each) for each in [*contests[:1], *contests[1:][-1:]]]
 
     def _story(self, drive_run: DriveRun, own: Findings) -> str:
-        alike = own.where(own[0].metric)
-        if len(alike) == 1:
-            return f"{drive_run.title} reaches {amount_of(alike[0])}."
-        lowest, *_, highest = sorted(alike, key=lambda each: each.value)
-        tags = (self.tabs, self.rows, self.panels, self.variants)
-        low, high = (f"{figure_of(f)} ({words(*map(f.tag, tags))})" for f in (lowest, highest))
-        spread = drive_run.study.settings.changes.spread
-        if clearly_differ(lowest.estimate, highest.estimate, spread):
-            return f"{drive_run.title} ranges from {low} to {high}."
-        return f"{drive_run.title} shows no clear difference between {low} and {high}."
+        tags = (self.rows, self.panels, self.variants)
+        return contrast(drive_run, own, lambda each: f"for “{words(*map(each.tag, tags))}”")

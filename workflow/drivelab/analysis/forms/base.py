@@ -4,12 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from drivelab.analysis.exhibit import Form, Results, Select
 from drivelab.analysis.phrases import capitalised, grouped
-from drivelab.analysis.remarks import which_way
-from drivelab.charts.header import set_subtitle
+from drivelab.analysis.remarks import subtitle
 from drivelab.results.findings import Finding, Findings, Tag, flags_of
 from drivelab.results.study import DriveRun, ExperimentResult
 from drivelab.values.flags import joined
@@ -46,17 +44,12 @@ class FindingsForm(Form):
         whose = {run: {run: own} for run, own in found.items()} if self.for_each_drive else {}
         for drive_run, some in whose.items() or [(None, found)]:
             for tab, own in split(some, self.tabs).items():
-                yield (
-                    words(drive_run.title if drive_run else "", capitalised(str(tab))),
-                    drive_run,
-                    own,
-                )
+                yield tab_name(drive_run, str(tab)), drive_run, own
 
-    def describe(self, figure: Figure, found: ByDrive, *, names_drive: bool) -> None:
+    def described(self, found: ByDrive, *, names_drive: bool) -> str:
         drive = next(iter(found)).title if names_drive else ""
-        shown = words(drive, self.subtitle, every(found)[0].tag(self.tabs))
-        way = which_way([each.metric for each in every(found)])
-        set_subtitle(figure, f"{shown if drive else capitalised(shown)}. {way}" if shown else way)
+        what = words(self.subtitle, every(found)[0].tag(self.tabs))
+        return subtitle(drive, what, *(each.metric for each in every(found)))
 
     def data(self, found: ByDrive) -> pd.DataFrame:
         return findings_data([*every(found), *self.published])
@@ -76,6 +69,11 @@ def split(found: ByDrive, tag: str) -> dict[Tag, ByDrive]:
         value: {run: some for run, own in found.items() if (some := own.where(**{tag: value}))}
         for value in values_of(tag, every(found))
     }
+
+
+def tab_name(drive_run: DriveRun | None, part: str) -> str:
+    """A label may hold commas, so a colon ends it."""
+    return ": ".join(filter(None, [drive_run.title, part])) if drive_run else capitalised(part)
 
 
 def words(*parts: Tag) -> str:

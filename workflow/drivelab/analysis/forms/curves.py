@@ -1,21 +1,28 @@
 """A curve over a swept parameter."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from drivelab.analysis.exhibit import Content, Results, View
-from drivelab.analysis.forms.base import ByDrive, FindingsForm, every, split, values_of, words
+from drivelab.analysis.forms.base import (
+    ByDrive,
+    FindingsForm,
+    every,
+    split,
+    tab_name,
+    values_of,
+    words,
+)
 from drivelab.analysis.looks import DASHES, look_of, own_looks
-from drivelab.analysis.phrases import capitalised, figure_of, grouped
-from drivelab.analysis.remarks import standing
-from drivelab.charts.lines import Level, Line, Look, Panel, XAxis, line_chart
+from drivelab.analysis.phrases import capitalised, grouped
+from drivelab.analysis.remarks import contrast, standing
+from drivelab.charts.lines import Level, Line, LineChart, Look, Panel, XAxis
 from drivelab.results.findings import Finding, Findings, Tag
 from drivelab.results.study import DriveRun, ExperimentResult
 from drivelab.stats.arrays import Floats
-from drivelab.stats.ranking import clearly_differ
 from drivelab.values.flags import Flag
 from drivelab.values.schema import Basis
 from drivelab.values.units import format_number
@@ -48,7 +55,6 @@ class Curves(FindingsForm):
     """The tag that tells one drive's lines apart."""
     panels: str = "metric"
     fewest_points: int = 2
-    limits: Callable[[Results], Sequence[Level]] = lambda _: ()
     model: Callable[[ExperimentResult], tuple[Floats, Floats] | None] = lambda _: None
     """A drive's curve as theory has it, drawn dashed."""
     hollow: tuple[Callable[[Finding], bool], str] = (_is_host_limited, "Limited by the computer")
@@ -60,8 +66,7 @@ class Curves(FindingsForm):
     def __call__(self, results: Results) -> Content:
         found = self.chosen(results)
         views = [self._view(*each, results) for each in self.by_view(found)]
-        stories = {drive_run: self._story(drive_run, own) for drive_run, own in found.items()}
-        return Content(views, self.data(found), list(self._remarks(found)), stories)
+        return Content(views, self.data(found))
 
     def _view(self, tab: str, whose: DriveRun | None, found: ByDrive, results: Results) -> View:
         swept = values_of(self.x, every(found))
@@ -69,26 +74,34 @@ class Curves(FindingsForm):
         names = values_of(self.lines, every(found))
         levels = [Level(f"{each.drive} (published)", each.value) for each in self.published]
         models = [
-            Line("Model", Look(look_of(each.drive_run).colour, "--", is_rival=True), *curve)
+            Line("By formula", Look(look_of(each.drive_run).colour, "--", is_thin=True), *curve)
             for each in results
             if each.drive_run in found and (curve := self.model(each))
         ]
-        panels = []
-        for name, some in split(found, self.panels).items():
+        panels, by_panel = [], split(found, self.panels)
+        for name, some in by_panel.items():
             lines = [
                 self._line(label, look, points, places)
                 for drive_run, own in some.items()
                 for label, look, points in self._lines(drive_run, own, names, len(found) == 1)
             ]
-            title = "" if self.panels == "metric" else capitalised(str(name))
-            heading = every(some)[0].metric.heading
-            panels.append(Panel(heading, lines + models, title, [*levels, *self.limits(results)]))
+            title, metric = capitalised(str(name)), every(some)[0].metric
+            if self.panels == "metric" and len(by_panel) == 1:
+                title = ""
+            heading = metric.unit if title == metric.label else metric.heading
+            panels.append(Panel(heading, lines + models, title, levels, log_y=None))
         ticks = {at: self.x_text(x) for x, at in places.items() if self.ticks_at_points}
         x_axis = XAxis(self.x_label, self.spacing == "log", ticks)
-        figure = line_chart(panels, x_axis, hollow_means=self.hollow[1])
-        self.describe(figure, found, names_drive=len(found) == 1)
+        subtitle = self.described(found, names_drive=len(found) == 1)
         bases: dict[Basis, object] = {"published": levels, "modelled": models}
-        return View(figure, tab, whose, [basis for basis, shown in bases.items() if shown])
+        return View(
+            LineChart(panels, x_axis, subtitle=subtitle, hollow_means=self.hollow[1]),
+            tab,
+            whose,
+            extra_bases=[basis for basis, shown in bases.items() if shown],
+            remarks=list(self._remarks(found)),
+            stories={run: self._story(run, own) for run, own in found.items()},
+        )
 
     def _lines(
         self, drive_run: DriveRun, own: Findings, names: list[Tag], is_alone: bool
@@ -98,7 +111,7 @@ class Curves(FindingsForm):
                 label = capitalised(str(name))
                 look = own_looks(drive_run, len(names), with_markers=True)[place]
             else:
-                label, look = words(drive_run.title, name), look_of(drive_run, with_markers=True)
+                label, look = tab_name(drive_run, str(name)), look_of(drive_run, with_markers=True)
                 look = replace(look, dashes=DASHES[place % len(DASHES)]) if names[1:] else look
             if points := own.where(**{self.lines: name}):
                 yield label, look, points
@@ -112,7 +125,7 @@ class Curves(FindingsForm):
     def _curves(self, own: Findings) -> dict[str, list[Finding]]:
         """One drive's, by name. Where each metric has a panel, those of the first."""
         own = own.where(own[0].metric) if self.panels == "metric" else own
-        tags = [t for t in (self.tabs, self.panels, self.lines) if len(values_of(t, own)) > 1]
+        tags = [t for t in (self.panels, self.lines) if len(values_of(t, own)) > 1]
         return grouped((words(*map(each.tag, tags)), each) for each in own)
 
     def _at(self, point: Finding) -> str:
@@ -120,26 +133,15 @@ class Curves(FindingsForm):
         return self.point(text) if callable(self.point) else self.point.format(text)
 
     def _story(self, drive_run: DriveRun, own: Findings) -> str:
-        spread, sentences = drive_run.study.settings.changes.spread, []
-        for name, points in list(self._curves(own).items())[:2]:
-            lowest, highest = (end(points, key=lambda each: each.value) for end in (min, max))
-            first, last = sorted((lowest, highest), key=points.index)
-            start, end = (f"{figure_of(each)} {self._at(each)}" for each in (first, last))
-            if len(points) == 1:
-                clause = f"gives {start}"
-            elif not clearly_differ(lowest.estimate, highest.estimate, spread):
-                clause = f"stays between {figure_of(lowest)} and {figure_of(highest)}"
-                clause += ", with no clear change"
-            else:
-                clause = f"{'rises' if first is lowest else 'falls'} from {start} to {end}"
-            lead = f"{capitalised(name)}: " if name else ""
-            sentences.append(f"{lead}{drive_run.title} {clause}.")
-        return " ".join(sentences)
+        return " ".join(
+            f"{capitalised(name)}: " * bool(name) + contrast(drive_run, points, self._at)
+            for name, points in list(self._curves(own).items())[:2]
+        )
 
     def _remarks(self, found: ByDrive) -> Iterator[str]:
         """Who leads at the far end of each curve that all the drives have."""
         curves = {drive_run: self._curves(own) for drive_run, own in found.items()}
-        for name, points in next(iter(curves.values())).items():
+        for name, points in list(next(iter(curves.values())).items())[:2]:
             for point in reversed(points):
                 level = {
                     drive_run: each

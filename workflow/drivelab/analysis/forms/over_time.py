@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from drivelab.analysis.exhibit import Content, Form, Results, View
-from drivelab.analysis.forms.base import words
+from drivelab.analysis.forms.base import tab_name, words
 from drivelab.analysis.looks import DASHES, look_of, own_looks
 from drivelab.analysis.phrases import capitalised, grouped
-from drivelab.analysis.remarks import better_in_words
-from drivelab.charts.header import set_subtitle
-from drivelab.charts.lines import Level, Line, Look, Panel, XAxis, line_chart
+from drivelab.analysis.remarks import subtitle
+from drivelab.charts.lines import Level, Line, LineChart, Panel, XAxis
 from drivelab.results.findings import Metric
 from drivelab.results.study import DriveRun, ExperimentResult, labelled, stacked
 from drivelab.stats.arrays import Floats
@@ -51,6 +50,8 @@ class Trace:
     levels: Sequence[Level] = ()
     marks: Mapping[str, float] = field(default_factory=dict)
     rests: Sequence[tuple[float, float]] = ()
+    story: str = ""
+    """What it means. It stands under the tab that shows it."""
 
 
 type _Owned = tuple[DriveRun, Trace]
@@ -66,8 +67,6 @@ class OverTime(Form):
     """All drives in one chart. Otherwise each has its own."""
     dots: bool = False
     log_y: bool | None = None
-    same_scale: bool = False
-    """For all drives of one basis. A drive's own runs always share theirs."""
 
     def can_show(self, result: ExperimentResult) -> bool:
         return any(len(trace.x) > 1 for trace in self.traces(result))
@@ -94,45 +93,38 @@ class OverTime(Form):
         self, whose: DriveRun | None, tab: str, own: list[_Owned], every: list[_Owned]
     ) -> View:
         start, ends = min(t.x[0] for _, t in own), [float(t.x[-1]) for _, t in own]
-        fitting = [pair for pair in self.x.units.items() if 2 * pair[1] <= max(ends)]
+        # Tabs that share their axes need one unit.
+        alike = [t for run, t in every if not whose or run.kind_of_rival == whose.kind_of_rival]
+        fitting = [p for p in self.x.units.items() if 2 * p[1] <= max(t.x[-1] for t in alike)]
         unit, size = fitting[-1] if fitting else next(iter(self.x.units.items()))
         drive_runs = list(dict.fromkeys(drive_run for drive_run, _ in own))
         names, panels = list(dict.fromkeys(trace.name for _, trace in own)), []
-        for (metric, title), places in grouped(
+        for (_, title), places in grouped(
             ((trace.metric, trace.panel), place) for place, (_, trace) in enumerate(own)
         ).items():
             some = [own[place] for place in places]
             panel = self._panel(some, names, size, is_shared=len(drive_runs) > 1)
-            peers = [
-                Line("", Look(""), trace.x, trace.y)
-                for run, trace in every
-                if trace.metric == metric and self._shares_scale(run, whose)
-            ]
-            panels.append(replace(panel, title=capitalised(title), on_scale=peers))
+            panels.append(replace(panel, title=capitalised(title)))
         is_log = self.x.log or (self.together and max(ends) > _WIDE_RANGE * min(ends) > 0)
-        limits = (start / size if start > max(ends) / 2 else 0, 1.01 * max(ends) / size)
+        first = 0.99 * start if is_log or start > max(ends) / 2 else 0
+        limits = (first / size, 1.01 * max(ends) / size)
         label = f"{self.x.words} ({unit})" if unit else self.x.words
-        x_axis = XAxis(label, is_log, limits=None if is_log else limits)
-        figure = line_chart(panels, x_axis, stacked=not any(each.title for each in panels))
         alone = drive_runs[0].title if len(drive_runs) == 1 else ""
-        shown, way = words(alone, tab, self.subtitle), better_in_words(own[0][1].metric.better)
-        set_subtitle(figure, f"{shown if alone else capitalised(shown)}. {way}" if shown else way)
-        is_series = not self.x.log and any(len(trace.x) >= _LONG_SERIES for _, trace in own)
-        name = words(whose.title, tab) if whose else capitalised(tab)
-        return View(figure, name, whose, is_series=is_series)
-
-    def _shares_scale(self, drive_run: DriveRun, whose: DriveRun | None) -> bool:
-        if whose is None or drive_run is whose:
-            return True
-        if self.same_scale:
-            return drive_run.basis == whose.basis
-        return drive_run.record.drive == whose.record.drive
+        chart = LineChart(
+            panels,
+            XAxis(label, is_log, limits=None if is_log and not start else limits),
+            subtitle=subtitle(alone, words(tab, self.subtitle), own[0][1].metric),
+            can_zoom=not self.x.log and any(len(trace.x) >= _LONG_SERIES for _, trace in own),
+        )
+        told = grouped((run, trace.story) for run, trace in own if trace.story)
+        stories = {run: " ".join(sentences) for run, sentences in told.items()}
+        return View(chart, tab_name(whose, tab), whose, stories=stories)
 
     def _panel(self, own: list[_Owned], names: list[str], size: float, *, is_shared: bool) -> Panel:
         lines, traces = [], [trace for _, trace in own]
         for drive_run, trace in own:
             if is_shared:
-                label, look = words(drive_run.title, trace.name), look_of(drive_run)
+                label, look = tab_name(drive_run, trace.name), look_of(drive_run)
                 dashes = DASHES[names.index(trace.name) % len(DASHES)]
                 look = replace(look, dashes=dashes) if names[1:] else look
             else:
@@ -149,7 +141,7 @@ class OverTime(Form):
                 for level in trace.levels
             ],
             marks={label: at / size for trace in traces for label, at in trace.marks.items()},
-            rests=[(start / size, end / size) for trace in traces for start, end in trace.rests],
+            shaded=[(start / size, end / size) for trace in traces for start, end in trace.rests],
             log_y=self.log_y if self.together else bool(self.log_y),
         )
 

@@ -10,6 +10,8 @@ from drivelab.analysis.forms.base import ByDrive, FindingsForm, every
 from drivelab.analysis.phrases import amount, capitalised, figure_of, grouped, has_own_unit
 from drivelab.analysis.tables import UNKNOWN
 from drivelab.results.findings import Finding, Findings, Metric, Tag
+from drivelab.results.study import DriveRun
+from drivelab.values.schema import Basis
 from drivelab.values.units import format_number
 
 
@@ -24,8 +26,13 @@ class Table(FindingsForm):
 
     def __call__(self, results: Results) -> Content:
         found = self.chosen(results)
-        views = [View(self._table(own), tab, whose) for tab, whose, own in self.by_view(found)]
-        return Content(views, self.data(found), extra_bases=["published"] if self.published else [])
+        return Content([self._view(*each) for each in self.by_view(found)], self.data(found))
+
+    def _view(self, tab: str, whose: DriveRun | None, found: ByDrive) -> View:
+        with_interval = [each for each in every(found) if each.metric in self.with_intervals]
+        key = "Brackets hold 95% intervals." * any(f.estimate.has_interval for f in with_interval)
+        bases: list[Basis] = ["published"] if self.published else []
+        return View(self._table(found), tab, whose, extra_bases=bases, key=key)
 
     def _table(self, found: ByDrive) -> pd.DataFrame:
         owners = [(drive_run.title, each) for drive_run, own in found.items() for each in own]

@@ -55,17 +55,9 @@ def _method(result: ExperimentResult) -> str:
 
 
 _EXHIBITS = [
-    Exhibit(
-        "apps-speed",
-        "Data rate of real programs",
-        "All that was read and written, over the time that it took, flushes included. The thin "
-        "line is the 95% interval over rounds.",
-        Bars(findings.where(THROUGHPUT), rows="program", subtitle=_WORKLOAD),
-    ),
+    Exhibit("apps-speed", Bars(findings.where(THROUGHPUT), rows="program", subtitle=_WORKLOAD)),
     Exhibit(
         "apps-latency",
-        "Latency of real programs",
-        "Of reads and writes together, without flushes. The thin line is the 95% interval.",
         Bars(findings.where(LATENCY, P99), rows="program", tabs="metric", subtitle=_WORKLOAD),
     ),
 ]

@@ -8,7 +8,7 @@ import pandas as pd
 from drivelab.analysis.exhibit import Background, Content, View
 from drivelab.analysis.forms.base import findings_data
 from drivelab.analysis.looks import MARKERS, colour_of
-from drivelab.charts.axes import legend_below, new_axes
+from drivelab.charts.lines import Level, LineChart, Look, Panel, XAxis, line
 from drivelab.charts.style import INK, MUTED
 from drivelab.drives.amplification import simulated_amplification
 from drivelab.experiments.consistency.findings import AMPLIFICATION, findings
@@ -31,41 +31,23 @@ def _curve(study: Study) -> Content:
     greedy = {spare: desnoyers_greedy(spare, _PAGES_PER_BLOCK) for spare in spares}
     oldest = {spare: lambert(spare) for spare in spares}
     simulated = {spare: simulated_amplification(spare, _PAGES_PER_BLOCK) for spare in _SIMULATED}
-    figure, axes = new_axes(
-        "Spare area (% of all flash)", "Flash writes ÷ host writes", "Lower is better."
-    )
-    curves = []
-    for series, curve, shape, colour in [
-        ("Formula: emptiest block first", greedy, "-", INK),
-        ("Formula: oldest block first", oldest, ":", MUTED),
-        ("Simulation", simulated, "x", INK),
+    lines, curves = [], []
+    for series, curve, look in [
+        ("Formula: emptiest block first", greedy, Look(INK)),
+        ("Formula: oldest block first", oldest, Look(MUTED, ":")),
+        ("Simulation", simulated, Look(INK, "", is_ring=True)),
     ]:
         x, y = [100 * spare for spare in curve], list(curve.values())
-        axes.plot(x, y, shape, c=colour, label=series, ms=7)
+        lines.append(line(series, look, x, y))
         whose = {"drive": "", "run": "", "basis": "modelled", "condition": series}
         curves.append(pd.DataFrame(whose | {"spare_percent": x, AMPLIFICATION.column: y}))
     for (result, own), marker in zip(reported.items(), cycle(MARKERS)):
         x, y = [float(each.tag("spare_percent")) for each in own], [each.value for each in own]
-        colour = colour_of(result.drive_run)
-        axes.plot(x, y, marker, color=colour, label=result.title, ms=6, mec="white", mew=0.6)
-    axes.axhline(1, color=MUTED, linewidth=0.6)
-    axes.annotate("1: no extra writes", (0.5, 1), va="top", size=8, color=MUTED)
-    axes.set(xlim=(0, None), ylim=(0, None))
-    legend_below(figure)
-    return Content(
-        [View(figure)],
-        stacked([*curves, findings_data(points)]),
-        extra_bases=["modelled", *(result.drive_run.basis for result in reported)],
-    )
+        lines.append(line(result.title, Look(colour_of(result.drive_run), " ", marker), x, y))
+    panel = Panel("Flash writes ÷ host writes", lines, levels=[Level("No extra writes", 1)])
+    chart = LineChart([panel], XAxis("Spare area (% of all flash)"), subtitle="Lower is better.")
+    view = View(chart, extra_bases=["modelled", *(each.drive_run.basis for each in reported)])
+    return Content([view], stacked([*curves, findings_data(points)]))
 
 
-CURVE = Background(
-    "air-amplification-curve",
-    "Write amplification against spare area",
-    "A full drive under uniform random writes, by the formulae of Desnoyers and of Xiang and "
-    f"Kurkoski, and by simulation with {_PAGES_PER_BLOCK} pages a block. A whole drive that "
-    "reports its flash writes adds coloured points.",
-    _curve,
-    article="It advised keeping about {air-keep-free}% of a drive free. Its own curve, from IBM "
-    "Zurich, is lost.",
-)
+CURVE = Background("air-amplification-curve", _curve)

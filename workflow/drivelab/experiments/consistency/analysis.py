@@ -1,6 +1,6 @@
 """The article's three scatter charts, a table of evenness, and the sweep of spare area."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from drivelab.analysis.headlines import is_unsettled
 from drivelab.analysis.metrics import IOPS
 from drivelab.analysis.model import Analysis, Imports, Match
 from drivelab.analysis.phrases import (
-    amount,
     percent,
 )
+from drivelab.analysis.remarks import effects, faster
 from drivelab.charts.lines import Level
 from drivelab.experiments.consistency import amplification
 from drivelab.experiments.consistency.findings import (
@@ -41,7 +41,7 @@ from drivelab.values.flags import Flag
 from drivelab.values.units import KIB, format_duration, format_number, format_size
 from drivelab.values.words import listed
 
-_MOST_DOTS = 6000
+_FEWEST_DOTS, _MOST_DOTS, _EVEN_SHARE = 10, 6000, 0.8
 _WORKLOAD = "4 KiB random writes, depth 32"
 
 
@@ -71,7 +71,7 @@ def _shown(run: Run, *, zoomed: bool) -> np.ndarray:
     return np.asarray(every_nth | (run.iops == 0))
 
 
-def _dots(*, zoomed: bool, log: bool) -> OverTime:
+def _dots(story: Callable[[Run], str], *, zoomed: bool, log: bool) -> OverTime:
     def traces(result: ExperimentResult) -> Iterator[Trace]:
         for run in runs(result):
             kept, levels = _shown(run, zoomed=zoomed), []
@@ -82,30 +82,39 @@ def _dots(*, zoomed: bool, log: bool) -> OverTime:
                 levels.append(Level(label, run.level.value, ends))
             name = f"each {format_duration(run.interval_s)}"
             tab = run.name if result.setup.is_imported or sweep(result) else ""
-            yield Trace(IOPS, time_s, run.iops[kept], name, tab=tab, levels=levels)
+            told = f"{result.title} {story(run)}."
+            yield Trace(IOPS, time_s, run.iops[kept], name, tab=tab, levels=levels, story=told)
 
-    return OverTime(traces, subtitle=_WORKLOAD, dots=True, log_y=log, same_scale=True)
+    return OverTime(traces, subtitle=_WORKLOAD, dots=True, log_y=log)
 
 
-def _settling(result: ExperimentResult) -> str:
-    run = runs(result)[0]
-    level = amount(run.level, "IOPS")
+def _settling(run: Run) -> str:
+    level = f"{format_number(run.level.value)} IOPS"
     if run.worn_from_s is None:
-        return f"{result.title} ends at {level}, with too little written to show a steady state."
+        return f"ends at {level}, with too little written to show a steady state"
     if not run.steady:
-        return f"{result.title} never settles, and ends at {level}."
+        return f"never settles, and ends at {level}"
     if run.steady.from_s <= run.time_s[0]:
-        return f"{result.title} holds {level} from the start."
-    return f"{result.title} settles at {level} after {format_duration(run.steady.from_s)}."
+        return f"holds {level} from the start"
+    share = percent(run.level.value / run.iops[run.time_s < run.steady.from_s][:10].mean())
+    after = format_duration(run.steady.from_s)
+    return f"settles after {after} at {level}, which is {share} of the speed that it began with"
 
 
-def _ranges(result: ExperimentResult) -> str:
-    parts = []
-    for run in runs(result):
-        iops = run.iops[_shown(run, zoomed=True)]
-        name = f" ({run.name})" if runs(result)[1:] else ""
-        parts.append(f"from {format_number(iops.min())} to {format_number(iops.max())} IOPS{name}")
-    return f"{result.title} ranges {listed(parts)}."
+def _dips(run: Run) -> str:
+    iops = run.iops[_shown(run, zoomed=True)]
+    if iops.min() > _EVEN_SHARE * iops.mean():
+        return f"is even: its slowest interval has {percent(iops.min() / iops.mean())} of the mean"
+    slowest, fastest = format_number(iops.min()), format_number(iops.max())
+    return f"is uneven: its intervals range from {slowest} IOPS to {fastest}"
+
+
+def _spread(run: Run) -> str:
+    iops = run.iops[_shown(run, zoomed=True)]
+    near = np.isclose(iops, iops.mean(), rtol=1 - _EVEN_SHARE).mean()
+    return (
+        f"spends {percent(near)} of this time within {percent(1 - _EVEN_SHARE)} of its mean speed"
+    )
 
 
 def _lacks_log(result: ExperimentResult) -> str | None:
@@ -114,6 +123,12 @@ def _lacks_log(result: ExperimentResult) -> str | None:
     if result.setup.is_imported:
         return "It needs a log of 4 KiB random writes over time. Import one with the results."
     return TOO_SHORT
+
+
+def _lacks_window(result: ExperimentResult) -> str | None:
+    if runs(result) and _shown(runs(result)[0], zoomed=True).sum() < _FEWEST_DOTS:
+        return "The run was too short for a closer look. Use a larger `scale`."
+    return _lacks_log(result)
 
 
 def _lacks_rival(result: ExperimentResult) -> str | None:
@@ -146,13 +161,21 @@ def _against_spare(metric: Metric) -> Curves:
 def _gain(result: ExperimentResult) -> str:
     default, run = sweep(result)[0], nearest_to_article(result)
     spare = f"Leaving {percent(run.unused_share)} of its capacity unused"
-    model = "give `flash` in its `spec` to compare with the model"
+    model = ""
     if knows_flash(result):
         spare += f" ({percent(run.spare_factor)} of the raw flash spare)"
         predicted = desnoyers_greedy(default.spare_factor) / desnoyers_greedy(run.spare_factor)
-        model = f"the model predicts {format_number(predicted)}"
-    gain = amount(findings(result).of(GAIN, condition=run.name).estimate, "times the speed")
-    return f"{spare} gives {result.title} {gain}; {model}."
+        model = f" By the formula it would be {faster(predicted)}."
+    gain = findings(result).of(GAIN, condition=run.name).estimate
+    return f"{spare} {effects({result.title: gain})}.{model}"
+
+
+def _saving(result: ExperimentResult) -> str:
+    first, *others = findings(result).where(AMPLIFICATION)
+    text = f"{result.title} writes each byte to its flash {format_number(first.value, 2)} times"
+    if not others:
+        return f"{text}."
+    return f"{text}, and {format_number(others[-1].value, 2)} times with {others[-1].condition}."
 
 
 def _lacks_amplification(result: ExperimentResult) -> str | None:
@@ -168,9 +191,6 @@ def _lacks_amplification(result: ExperimentResult) -> str | None:
 _EXHIBITS: list[Exhibit | Background] = [
     Exhibit(
         "consistency-together",
-        "Random writes without a break",
-        "Each drive has its default spare area. Long logs are averaged down to 400 points, which "
-        "hides brief stalls; each drive's own chart shows them.",
         OverTime(
             lambda result: [Trace(IOPS, run.time_s, run.iops) for run in runs(result)[:1]],
             subtitle=_WORKLOAD,
@@ -179,39 +199,11 @@ _EXHIBITS: list[Exhibit | Background] = [
         _lacks_rival,
         ranked_by=("at the end", findings.where(STEADY_IOPS)),
     ),
-    Exhibit(
-        "neutron-full-log",
-        "Consistency: the whole run",
-        "Each dot is one interval, and the tighter they lie the better. The axis is logarithmic.",
-        _dots(zoomed=False, log=True),
-        _lacks_log,
-        story=_settling,
-    ),
-    Exhibit(
-        "neutron-steady-log",
-        "Consistency: the article's window",
-        "From 1,400 s to 2,000 s, or the last 30% of a shorter run. A large drive may not be "
-        "steady yet. The logarithmic axis shows how deep the dips go.",
-        _dots(zoomed=True, log=True),
-        _lacks_log,
-        story=_ranges,
-        article="The Neutron XT often fell to about {neutron-low} IOPS, and could reach "
-        "{neutron-high} a second later.",
-    ),
-    Exhibit(
-        "neutron-steady-linear",
-        "Consistency: the same window, on a linear axis",
-        "The same dots, where differences among the fast ones are easier to see.",
-        _dots(zoomed=True, log=False),
-        _lacks_log,
-        article="More spare area made the fast bursts commoner, but gave no steady line.",
-    ),
+    Exhibit("neutron-full-log", _dots(_settling, zoomed=False, log=True), _lacks_log),
+    Exhibit("neutron-steady-log", _dots(_dips, zoomed=True, log=True), _lacks_window),
+    Exhibit("neutron-steady-linear", _dots(_spread, zoomed=True, log=False), _lacks_window),
     Exhibit(
         "consistency-table",
-        "How even is it?",
-        "Over the last 400 s, or the last half of a short run. The score is AnandTech's: mean "
-        "over standard deviation, so higher is steadier. Shorter intervals lower it; compare only "
-        "like with like.",
         Table(
             findings.where(*EVENNESS),
             rows={"Run": "condition"},
@@ -221,24 +213,14 @@ _EXHIBITS: list[Exhibit | Background] = [
             },
         ),
         _lacks_log,
-        ranked_by=("score", findings.where(EVENNESS[-1])),
+        ranked_by=("in steadiness", findings.where(EVENNESS[-1])),
     ),
-    Exhibit(
-        "consistency-spare-speed",
-        "What spare area buys",
-        "Bands are 95% intervals within a run. A dashed line starts from a drive's default, and "
-        "shows its speed if write amplification were all that held it back.",
-        _against_spare(STEADY_IOPS),
-        why_no_sweep,
-        story=_gain,
-    ),
+    Exhibit("consistency-spare-speed", _against_spare(STEADY_IOPS), why_no_sweep, story=_gain),
     Exhibit(
         "consistency-spare-amplification",
-        "What spare area saves",
-        "Bytes written to flash for each byte sent, by the drive's own count. It is taken over "
-        "further writes after each run, so the fresh start is left out.",
         _against_spare(AMPLIFICATION),
         _lacks_amplification,
+        story=_saving,
     ),
     amplification.CURVE,
 ]

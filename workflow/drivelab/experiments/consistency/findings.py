@@ -8,7 +8,7 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
-from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.phrases import percent
 from drivelab.experiments.consistency.plan import DEFAULT, GAUGE, STEADY
@@ -247,16 +247,12 @@ def _spare_area_helps(result: ExperimentResult) -> Effect | str:
             "Raise `steady_limit`."
         )
     note = f"One run at {percent(roomy.spare_factor)} spare against one at the default."
-    unsettled = None if default.steady and roomy.steady else "Speed had not settled. Raise `time`."
+    unsettled = (
+        None
+        if default.steady and roomy.steady
+        else Reason("Speed had not settled.", "Raise `time`.")
+    )
     return Effect.of(findings(result).of(GAIN, condition=roomy.name), note, unsettled)
 
 
-CLAIMS = [
-    Claim(
-        "spare-area-helps",
-        "More spare area raises steady-state IOPS",
-        "IOPS with more spare area over IOPS with the default",
-        _spare_area_helps,
-        1.1,
-    )
-]
+CLAIMS = [Claim("spare-area-helps", "consistency-spare-speed", _spare_area_helps, 1.1)]

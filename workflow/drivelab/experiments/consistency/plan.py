@@ -19,7 +19,7 @@ from drivelab.values.units import KIB, MIB, align_down, format_duration
 
 STEADY, GAUGE, DEFAULT = "steady-random", "amplification", "default"
 _LEAST_EXTRA_SPARE = 0.01
-_RUNS_A_SPAN = 10
+_RUNS_A_SPAN, _PART_LOG_S = 10, 0.2
 
 
 class Parameters(Strict):
@@ -70,6 +70,9 @@ def plan(p: Parameters, target: Target) -> Plan:
         span = target.within(p.part_time and p.part_time / 4, span)
         limit = p.write_limit or p.part_limit or (None if target.whole else 4 * span)
         p = p.model_copy(update={"write_limit": limit, "time": min(p.time, p.part_time or p.time)})
+        if p.part_time and p.log_interval == article.log_interval:
+            # A fast drive reaches the limit in seconds.
+            p = p.model_copy(update={"log_interval": _PART_LOG_S})
     departures = [
         *wear_departures(target, span, p.write_limit),
         *shorter("Each run", p.time, article.time, capped=bool(p.write_limit)),

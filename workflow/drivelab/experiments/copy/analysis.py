@@ -4,7 +4,7 @@ from drivelab.analysis import published
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.forms import Table
 from drivelab.analysis.model import Analysis
-from drivelab.analysis.phrases import amount, amount_of, decimal_size, percent
+from drivelab.analysis.phrases import decimal_size, figure_of, percent
 from drivelab.experiments.copy.findings import (
     CLAIMS,
     COMPRESSED_SHARE,
@@ -36,9 +36,9 @@ def _method(result: ExperimentResult) -> str:
 
 def _story(result: ExperimentResult) -> str:
     found = findings(result)
+    size = decimal_size(result.measurements(measurement="copy")["moved_bytes"].iloc[0])
     sentences = [
-        f"{result.title} copies at {amount_of(found.of(COPY_RATE))}, or "
-        f"{amount(found.of(OVER_SYNTHETIC).estimate, 'times')} its synthetic speed.",
+        f"{result.title} copies a file of {size} in {figure_of(found.of(COPY_TIME))}.",
         source_limit(result),
     ]
     if is_compressible(result):
@@ -51,11 +51,8 @@ def _story(result: ExperimentResult) -> str:
 
 _TABLE = Exhibit(
     "air-copy",
-    "Copying a large file",
-    "Times are means over the rounds, and a rate is the size over that time. A copy says little "
-    "about the drive unless its source is clearly faster.",
     Table(
-        findings.where(COPY_TIME, COPY_RATE, SYNTHETIC_RATE, SOURCE_RATE),
+        findings.where(COPY_TIME, COPY_RATE, SYNTHETIC_RATE, OVER_SYNTHETIC, SOURCE_RATE),
         more={"Size (MB)": lambda row: format_number(float(row[0].tag("size_mb")), 4)},
         published=[
             published.finding(f"air-copy-{drive}-{what}", metric, size_mb=size_mb)
@@ -66,8 +63,6 @@ _TABLE = Exhibit(
     ),
     story=_story,
     ranked_by=("", findings.where(COPY_RATE)),
-    article="A film, copied from two striped SSDs, ran at about the speed of the incompressible "
-    "test. It took nearly twice as long on the drive that compresses.",
 )
 
 ANALYSIS = Analysis(findings, _method, [_TABLE], claims=CLAIMS)

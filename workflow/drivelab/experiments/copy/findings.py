@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import THROUGHPUT, TIME
 from drivelab.analysis.passes import mean_speed, speed_ratio
@@ -20,7 +20,7 @@ COPY_TIME = replace(TIME, words="Transfer time")
 COPY_RATE = replace(THROUGHPUT, words="Average rate")
 SYNTHETIC_RATE = replace(THROUGHPUT, words="Synthetic write")
 SOURCE_RATE = replace(THROUGHPUT, words="Source alone")
-OVER_SYNTHETIC = Metric("over-synthetic", "ratio")
+OVER_SYNTHETIC = Metric("over-synthetic", "ratio", words="Times the synthetic")
 COMPRESSED_SHARE = Metric("compressed-share", "ratio")
 _SHORTEST_COPY_S = 0.15
 _LONGEST_WAIT_SHARE = 0.2
@@ -89,22 +89,15 @@ def _matches_synthetic(result: ExperimentResult) -> Effect | str:
     too_small = None
     if _stalled(result):
         # In a few rounds, the stalls may all fall on one side.
-        too_small = "The drive stalled for much of a write this short. Raise `size`."
+        too_small = Reason("The drive stalled for much of a write this short.", "Raise `size`.")
     if result.measurements(measurement="copy")["seconds"].mean() < _SHORTEST_COPY_S:
-        too_small = "A copy this brief is ruled by fixed costs. Use `scale: thorough`."
+        too_small = Reason("A copy this brief is ruled by fixed costs.", "Use `scale: thorough`.")
     if Flag.CPU_BOUND in result.flags(measurement="synthetic"):
-        too_small = "The processor limited the synthetic write, so the two cannot be compared."
+        too_small = Reason(
+            "The processor limited the synthetic write, so the two cannot be compared."
+        )
     note = "The source was memory." if from_memory(result) else ""
     return Effect.of(findings(result).of(OVER_SYNTHETIC), note, too_small)
 
 
-CLAIMS = [
-    Claim(
-        "copy-matches-synthetic",
-        "A real copy runs at the synthetic speed",
-        "copy speed over incompressible sequential write speed",
-        _matches_synthetic,
-        0.8,
-        1.25,
-    )
-]
+CLAIMS = [Claim("copy-matches-synthetic", "air-copy", _matches_synthetic, 0.8, 1.25)]

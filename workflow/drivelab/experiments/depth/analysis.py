@@ -17,9 +17,7 @@ from drivelab.analysis.metrics import (
 )
 from drivelab.analysis.model import Analysis, ImportedJobs, Imports, Match
 from drivelab.analysis.phrases import (
-    amount_of,
     capitalised,
-    figure_of,
     grouped,
 )
 from drivelab.experiments.depth.findings import (
@@ -37,10 +35,10 @@ from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Better, Finding, Findings, Metric
 from drivelab.results.study import ExperimentResult
 from drivelab.stats.histogram import exceedance, merge
-from drivelab.values.units import format_duration, format_size
+from drivelab.values.units import format_duration, format_number, format_size
 from drivelab.values.words import counted, listed
 
-_NEARLY_ALL = 0.9
+_NEARLY_ALL, _ALL_BUT_STRAYS = 0.9, 0.99
 _SLOWER = Metric("slower", "%", Better.LOWER, "Slower requests")
 
 
@@ -59,7 +57,7 @@ def _method(result: ExperimentResult) -> str:
     if engines:
         text += f" Requests are queued with fio's {engines} engine."
     if p.rounds == 1:
-        return f"{text} Each runs once, so only those that `rated` also ran have intervals."
+        return f"{text} Each runs once, so only those among CrystalDiskMark's tests have intervals."
     return f"{text} Of the {p.rounds} rounds, every other one runs backwards."
 
 
@@ -81,8 +79,13 @@ def _knee(result: ExperimentResult) -> str:
     for held, points in grouped((each.tag("held"), each) for each in _against_load(result)).items():
         enough = _NEARLY_ALL * max(float(each.tag("iops")) for each in points)
         knee = next(each for each in points if float(each.tag("iops")) >= enough)
-        clauses.append(f"at depth {knee.tag('depth')} for {held}s ({figure_of(knee)} each)")
-    return f"{result.title} comes within 10% of its best rate {listed(clauses)}."
+        if knee is points[-1]:
+            clause = f"still gain at depth {knee.tag('depth')}, the deepest tried"
+        else:
+            clause = f"gain little from a queue deeper than {knee.tag('depth')}"
+        clauses.append((clause, f"{held}s"))
+    said = "; ".join(f"{listed(names)} {clause}" for clause, names in grouped(clauses).items())
+    return f"On {result.title}, {said}."
 
 
 def _with_tails(result: ExperimentResult) -> list[Workload]:
@@ -101,21 +104,27 @@ def _tails(result: ExperimentResult) -> Iterator[Trace]:
     is_alone = len(result.drive_run.study.results(result.name)) == 1
     for each in _with_tails(result):
         latency_us, shares = exceedance(*merge(latencies(result, each)))
+        # A few stray quick requests would stretch the axis.
+        first = max(int((shares > _ALL_BUT_STRAYS).sum()) - 1, 0)
+        latency_us, shares = latency_us[first:], shares[first:]
         depth, panel = f"depth {each.depth}", each.described(without="depth")
         name, tab = (depth, "") if is_alone else ("", depth)
-        yield Trace(_SLOWER, latency_us, 100 * shares, name, tab=tab, panel=panel)
+        is_told = each.read_percent == _with_tails(result)[0].read_percent
+        story = _tail_story(result, each) if is_told else ""
+        yield Trace(_SLOWER, latency_us, 100 * shares, name, tab=tab, panel=panel, story=story)
 
 
-def _tail_story(result: ExperimentResult) -> str | None:
+def _tail_story(result: ExperimentResult, workload: Workload) -> str:
     metrics = {latency_percentile(each): each for each in PERCENTS}
-    known = (findings(result).where(*metrics, condition=w.described()) for w in _with_tails(result))
-    tail = max(known, key=len)
-    tail = Findings(each for each in tail if not each.estimate.is_vague)
+    known = findings(result).where(*metrics, condition=workload.described())
+    tail = [each for each in known if not each.estimate.is_vague]
     if len(tail) < 2:
         return f"Too few requests were timed on {result.title} to show much of the tail."
+    rarity = round(100 / (100 - metrics[tail[-1].metric]))
     return (
-        f"{result.title} finishes half of its requests ({tail[0].condition}) within "
-        f"{figure_of(tail[0])}, and {metrics[tail[-1].metric]:g}% within {amount_of(tail[-1])}."
+        f"{capitalised(workload.described())}: on {result.title}, one request in {rarity:,} takes "
+        f"{format_number(tail[-1].value / tail[0].value, 2)} times as long as a typical one, or "
+        "longer."
     )
 
 
@@ -141,41 +150,29 @@ def _curves(
     )
 
 
-_BANDS = "Bands, where there are rounds, are 95% intervals."
 _EXHIBITS = [
     Exhibit(
         "depth-queue",
-        "Speed against queue depth",
-        f"Speed climbs until the drive is fully busy; after that, only latency does. {_BANDS}",
         _curves("depth", "Queue depth (requests)", "at depth {}"),
         _lacks_sweep("depth", "depths"),
     ),
     Exhibit(
         "depth-blocks",
-        "Speed against block size",
-        f"Small blocks are limited by requests a second, large ones by bandwidth. {_BANDS}",
         _curves("block_bytes", "Block size", "in blocks of {}", THROUGHPUT),
         _lacks_sweep("block size", "blocks"),
     ),
     Exhibit(
         "depth-workers",
-        "Speed against workers",
-        f"Each worker has its own queue, so more workers mean more requests at once. {_BANDS}",
         _curves("workers", "Workers (threads)", with_workers),
         _lacks_sweep("number of workers", "workers"),
     ),
     Exhibit(
         "depth-mix",
-        "Speed against the share of reads",
-        f"Reads and writes count together. A sag means that they hinder each other. {_BANDS}",
         _curves("read_percent", "Reads (%)", "with {}% reads"),
         _lacks_sweep("mix of reads and writes", "mixes"),
     ),
     Exhibit(
         "depth-load",
-        "Latency against achieved IOPS",
-        "Each point is a queue depth, the shallowest lowest. Where a line turns upwards, more "
-        "requests only wait longer.",
         Curves(
             _against_load,
             x="iops",
@@ -188,15 +185,12 @@ _EXHIBITS = [
         "It needs mean latencies at two depths or more. Run `depth` with more `depths`.",
         story=_knee,
         ranked_by=(
-            "mean latency in the shallowest queue",
+            "in the shallowest queue",
             lambda result: _against_load(result)[:1],
         ),
     ),
     Exhibit(
         "depth-tail",
-        "Tail latency",
-        "The share of requests that took longer than each time: 1% is the 99th percentile, and "
-        "0.001% the 99.999th. A curve ends where fewer than ten slower requests remain.",
         OverTime(
             _tails,
             XScale("Completion latency", "clat_us", {"µs": 1}, log=True),
@@ -204,7 +198,6 @@ _EXHIBITS = [
             log_y=True,
         ),
         _lacks_tail,
-        story=_tail_story,
     ),
 ]
 

@@ -7,7 +7,8 @@ from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.forms import Bars, Curves
 from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.model import Analysis
-from drivelab.analysis.phrases import amount, capitalised, figure_of
+from drivelab.analysis.phrases import percent
+from drivelab.analysis.remarks import effects, faster, is_change
 from drivelab.experiments.encryption.findings import (
     CLAIMS,
     KEPT,
@@ -19,6 +20,7 @@ from drivelab.experiments.encryption.plan import Parameters
 from drivelab.plans.air import describe
 from drivelab.results.findings import Finding
 from drivelab.results.study import ExperimentResult
+from drivelab.stats.intervals import ratio
 from drivelab.values.flags import Flag
 from drivelab.values.units import format_duration, format_size
 from drivelab.values.words import counted
@@ -52,26 +54,21 @@ def _cost(pattern: str, result: ExperimentResult) -> str:
     kept = findings(result).where(KEPT, pattern=pattern)
     if len(kept) < 2:
         return _untimed(result)
-    repeating, cipher = (amount(each.estimate, "times") for each in kept)
-    text = (
-        f"Under {result.setup.facts.encryption}, {result.title} writes repeating data at "
-        f"{repeating} its unencrypted speed, and incompressible data at {cipher}."
+    ratios = dict(
+        zip(("repeating data", "incompressible data"), (f.estimate for f in kept), strict=True)
     )
+    text = f"On {result.title}, encryption {effects(ratios)}."
     if became_buffered(result):
         return f"{text} Encrypted writes passed through the cache, so this is not the cipher alone."
     return text
 
 
-def _bars(pattern: str, article: str) -> Exhibit:
+def _bars(pattern: str) -> Exhibit:
     speeds = findings.where(THROUGHPUT, pattern=pattern)
     return Exhibit(
         f"air-encrypted-{pattern}",
-        f"{capitalised(pattern)} write and encryption",
-        "What incompressible data loses under encryption is the cipher's cost; what repeating data "
-        "loses beyond that is the compression. The thin line is the 95% interval over rounds.",
         Bars(speeds, variants="kind", subtitle=describe(pattern, "writes")),
         story=partial(_cost, pattern),
-        article=article,
     )
 
 
@@ -92,40 +89,23 @@ def _recovery(result: ExperimentResult) -> str:
     speeds = findings(result).where(THROUGHPUT, wear="sequential")
     if len(speeds) <= result.parameters(Parameters).sequential_passes:
         return _untimed(result)
-    before, first, *_, last = map(figure_of, speeds)
+    before, first, *_, last = speeds
+    if not is_change(wear := ratio(first.estimate, before.estimate)):
+        return f"Wear makes no clear difference to {result.title}."
     return (
-        f"{result.title} writes at {before} before wear, {first} in the first pass after it, and "
-        f"{last} in the last."
+        f"Wear makes {result.title} {faster(wear.value)}. After {len(speeds) - 1} passes it has "
+        f"{percent(last.value / before.value)} of its former speed."
     )
 
 
-_PASSES = "Points are means over the rounds, and bands their 95% intervals."
 _EXHIBITS = [
-    _bars(
-        "random",
-        "FileVault slowed the SandForce drive, for which small writes had been easy to compress.",
-    ),
-    _bars(
-        "sequential",
-        "Under FileVault all data looked incompressible to the SandForce drive. The advice was to "
-        "avoid that drive if you encrypt.",
-    ),
-    Exhibit(
-        "air-repeated-random",
-        "Random writes, back to back",
-        _PASSES,
-        _passes("random", []),
-        article="Under FileVault the SandForce drive slowed as the test was repeated, and was "
-        "expected to keep slowing.",
-    ),
+    _bars("random"),
+    _bars("sequential"),
+    Exhibit("air-repeated-random", _passes("random", [])),
     Exhibit(
         "air-recovery",
-        "Sequential writes after wear",
-        _PASSES,
         _passes("sequential", [published.finding("air-recovered", THROUGHPUT)]),
         story=_recovery,
-        article="The SandForce drive needed several passes to get back to about {air-recovered} "
-        "MB/s.",
     ),
 ]
 

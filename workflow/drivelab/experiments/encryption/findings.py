@@ -5,7 +5,7 @@ from itertools import product
 
 import pandas as pd
 
-from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.passes import as_timed, mean_speed, speed_ratio
@@ -119,22 +119,24 @@ def _defeats_compression(result: ExperimentResult) -> Effect | str:
     return Effect(shrinkage, findings(result).where(ADVANTAGE, pattern="sequential"), note)
 
 
-def _too_little_wear(result: ExperimentResult, seen: Estimate) -> str | None:
+def _too_little_wear(result: ExperimentResult, seen: Estimate) -> Reason | None:
     """Why the wear was too light to judge, if so. Showing no change takes more than showing one."""
     facts, first = result.setup.facts, result.measurements(condition="wear-1")
     if first.loc[first["stage"].isna(), "moved_bytes"].sum() < _FULL_SHARE * facts.capacity_bytes:
-        return "The drive was not full. Use a whole drive, and `scale: thorough`."
+        return Reason("The drive was not full.", "Use a whole drive, and `scale: thorough`.")
     if seen.low > _SLOWED:
         return None
     if Flag.BUFFERED in _wear_flags(result, pattern="random"):
-        return (
-            "The random passes went through the cache, which puts writes in order and so spares "
-            "the drive. Use a system with direct I/O under encryption, such as Linux with LUKS."
+        return Reason(
+            "The random passes went through the cache, which sorts them and so spares the drive.",
+            "Use a system with direct I/O under encryption, such as Linux with LUKS.",
         )
     worn_bytes = first.loc[first["pattern"] == "random", "moved_bytes"].sum()
     if worn_bytes >= 2 * spare_bytes(facts, facts.capacity_bytes):
         return None
-    return "The random passes wrote too little to use up the spare area. Raise `random_time`."
+    return Reason(
+        "The random passes wrote too little to use up the spare area.", "Raise `random_time`."
+    )
 
 
 def _note(result: ExperimentResult) -> str:
@@ -150,36 +152,20 @@ def _restore(result: ExperimentResult) -> Effect | str:
     slowed = findings(result).of(_SLOWED_BY_WEAR).estimate
     if not slowed.value > _SLOWED or not slowed.low > 1:
         reason = "Wear did not clearly slow sequential writes, so there was nothing to restore."
-        return f"{reason} {_too_little_wear(result, slowed) or ''}".strip()
+        return " ".join([reason, *(_too_little_wear(result, slowed) or ())])
     regained = findings(result).of(_REGAINED)
     too_small = _too_little_wear(result, regained.estimate)
     passes = result.measurements(condition="wear-1", stage="wear", pattern="sequential")
     is_brief = passes["moved_bytes"].sum() < result.setup.facts.capacity_bytes
     if is_brief and not regained.estimate.low > _SLOWED:
-        too_small = too_small or "Recovery may need more passes. Raise `sequential_passes`."
+        too_small = too_small or Reason(
+            "Recovery may need more passes.", "Raise `sequential_passes`."
+        )
     return Effect.of(regained, _note(result), too_small)
 
 
 CLAIMS = [
-    Claim(
-        "encryption-defeats-compression",
-        "Encryption takes away the advantage of compressible data",
-        "advantage without encryption over the same with it",
-        _defeats_compression,
-        1.1,
-    ),
-    Claim(
-        "random-writes-degrade",
-        "Repeated random writes get slower",
-        "speed of the first pass over the last",
-        _degrade,
-        1.1,
-    ),
-    Claim(
-        "sequential-writes-restore",
-        "Sequential passes bring speed back",
-        "speed of the last pass over the first",
-        _restore,
-        1.1,
-    ),
+    Claim("encryption-defeats-compression", "air-encrypted-sequential", _defeats_compression, 1.1),
+    Claim("random-writes-degrade", "air-repeated-random", _degrade, 1.1),
+    Claim("sequential-writes-restore", "air-recovery", _restore, 1.1),
 ]

@@ -1,20 +1,21 @@
 """A long transfer as a trace, and the article's chart of passes over a hot span."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from drivelab.analysis.exhibit import Content, Results, tabs
 from drivelab.analysis.forms import Trace, XScale
 from drivelab.analysis.forms.base import findings_data
-from drivelab.analysis.looks import colour_of
+from drivelab.analysis.looks import own_looks
 from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.phrases import (
+    capitalised,
     decimal_size,
 )
-from drivelab.charts.axes import legend_below, new_axes
-from drivelab.charts.style import INK, tint
+from drivelab.analysis.remarks import subtitle
+from drivelab.charts.lines import Line, LineChart, Panel, XAxis
 from drivelab.experiments.hybrid import speeds
 from drivelab.experiments.hybrid.findings import findings
 from drivelab.results.findings import Finding, Findings
@@ -44,25 +45,21 @@ def _passes(result: ExperimentResult) -> Iterator[Finding]:
         yield each.tagged(minimum_mb_s=logged.min(), peak_mb_s=logged.max())
 
 
-def _draw_passes(result: ExperimentResult) -> Figure:
-    subtitle = f"{result.title}, 4 KiB random writes, depth 16."
-    figure, axes = new_axes("Pass", THROUGHPUT.heading, subtitle)
-    states, places = speeds.states(result), np.arange(1, len(speeds.passes(result)) + 1)
-    width = 0.56 / len(states)
-    for index, state in enumerate(states):
+def _draw_passes(result: ExperimentResult) -> LineChart:
+    states, places = speeds.states(result), np.arange(1.0, len(speeds.passes(result)) + 1)
+    lines, looks = [], own_looks(result.drive_run, len(states), with_markers=True)
+    for state, look in zip(states, looks, strict=True):
         own = Findings(_passes(result)).where(state=state)
-        x = places + (index - (len(states) - 1) / 2) * width * 1.08
-        colour = tint(colour_of(result.drive_run), 0.45 if index else 1)
-        axes.bar(x, [each.value for each in own], width, color=colour, label=f"Mean, {state}")
-        for place, each in zip(x, own, strict=True):
-            ends = [float(each.tag("minimum_mb_s")), float(each.tag("peak_mb_s"))]
-            axes.plot([place] * 2, ends, "_-", color=INK, linewidth=0.8, label="Minimum to peak")
-            top, text = max(each.value, *ends), format_number(each.value)
-            axes.text(place, top, text, ha="center", va="bottom", size=8, weight="bold")
-    axes.set(xticks=places, ylim=(0, 1.12 * axes.get_ylim()[1]))
-    axes.grid(axis="x", visible=False)
-    legend_below(figure)
-    return figure
+        figures = [(f.value, f.tag("minimum_mb_s"), f.tag("peak_mb_s")) for f in own]
+        means, lowest, highest = np.array(figures, float).T
+        lines.append(Line(capitalised(state), look, places, means, (lowest, highest)))
+    peaks = [replace(each, y=each.band[1]) for each in lines if each.band]
+    return LineChart(
+        [Panel(THROUGHPUT.heading, lines, on_scale=peaks)],
+        XAxis("Pass", ticks={place: f"{place:.0f}" for place in places}),
+        subtitle=subtitle(result.title, "4 KiB random writes, depth 16", THROUGHPUT),
+        band_means="Points are means. Bands reach from the slowest interval to the fastest.",
+    )
 
 
 def hot_passes(results: Results) -> Content:

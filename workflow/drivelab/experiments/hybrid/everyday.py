@@ -7,7 +7,6 @@ from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.forms import Bars, OverTime, Trace, XScale
 from drivelab.analysis.metrics import THROUGHPUT, TIME
 from drivelab.analysis.phrases import (
-    amount_of,
     figure_of,
     percent,
 )
@@ -18,7 +17,6 @@ from drivelab.experiments.hybrid.findings import (
     BUFFER_FULL_AT,
     WRITE_BUFFER,
     findings,
-    larger_run,
     left_out,
 )
 from drivelab.experiments.hybrid.hand_over import FEWEST_READINGS
@@ -44,10 +42,12 @@ def _work(result: ExperimentResult, **equal: object) -> str:
 
 def _buffer(result: ExperimentResult) -> str:
     if sizes := findings(result).where(WRITE_BUFFER):
-        said = listed(f"{figure_of(f) if f.value else 'nothing'} {f.condition}" for f in sizes)
+        when = {"rested": "after a rest", "unrested": "without one"}
+        said = listed(
+            f"{figure_of(f) if f.value else 'nothing'} {when[f.condition]}" for f in sizes
+        )
         return f"At its fast speed, {result.title} takes {said}."
-    text = f"{result.title} shows no write buffer in {_work(result, measurement='buffer-rested')}."
-    return f"{text} {larger_run(result)}" if result.setup.scaled_down else text
+    return f"{result.title} shows no write buffer in {_work(result, measurement='buffer-rested')}."
 
 
 def _copies(result: ExperimentResult) -> Iterator[Trace]:
@@ -65,7 +65,7 @@ def _copied(result: ExperimentResult) -> str:
     return f"With the final flush, {result.title} copies {listed(said)}."
 
 
-def _task(task: str, title: str, article: str) -> Exhibit:
+def _task(task: str) -> Exhibit:
     def times(result: ExperimentResult) -> Iterator[Finding]:
         # Times for different amounts of work must not pass for a ranking.
         for time in findings(result).where(TIME, condition=task):
@@ -73,9 +73,9 @@ def _task(task: str, title: str, article: str) -> Exhibit:
             note = f"buffer full at photo {photo.value:.0f}" if photo else ""
             yield time.tagged(work=f"{_work(result, task=task)} of work", note=note)
 
-    def story(result: ExperimentResult) -> str:
+    def story(result: ExperimentResult) -> str | None:
         found = findings(result).where(condition=task)
-        text = f"{result.title} takes {amount_of(found.of(TIME))} for {_work(result, task=task)}"
+        text = f"{result.title} takes {figure_of(found.of(TIME))}"
         if place := found.get(BETWEEN_MEMBERS):
             text += f", {percent(place.value)} of the way from its fast member to its slow one"
         if photo := found.get(BUFFER_FULL_AT):
@@ -84,25 +84,19 @@ def _task(task: str, title: str, article: str) -> Exhibit:
         share = members.fast_share(result, "read_bytes", task=task)
         if task == "launch" and not math.isnan(share):
             return f"{text}; the fast member serves {percent(share)} of the reads."
-        return f"{text}."
+        return f"{text}." if place else None
 
     return Exhibit(
         f"fusion-{task}",
-        title,
-        "The thin line is the 95% interval of the mean over repeats.",
         Bars(lambda result: list(times(result)), panels="work", notes="note"),
         left_out(task),
         story=story,
-        article=article,
     )
 
 
 EXHIBITS = [
     Exhibit(
         "fusion-write-buffer",
-        "The write buffer",
-        "Speed through a large new file, and through a second one written without a rest. What "
-        "goes before any dashed line is the room that the fast tier keeps free.",
         OverTime(
             lambda result: [
                 *transfers(result, "buffer-rested", "after a rest", marked=True),
@@ -112,31 +106,13 @@ EXHIBITS = [
         ),
         _lacks_buffer,
         story=_buffer,
-        article="The SSD kept about {fusion-buffer} GB free for new data. Without a rest, that "
-        "fell below {fusion-buffer-unrested} GB.",
     ),
     Exhibit(
         "fusion-copy",
-        "Copying a large file within the volume",
-        "The first fifth of one source was read often beforehand. On a hybrid, speed changes as "
-        "the source or the target changes tier.",
         OverTime(_copies, XScale("Copied", "done_bytes")),
         left_out("copy"),
         story=_copied,
-        article="A video was copied from SSD to SSD, then from hard disk to SSD, and once about "
-        "{fusion-buffer} GB were done, from hard disk to hard disk. One that had never been read "
-        "lay wholly on the hard disk.",
     ),
-    _task(
-        "export",
-        "Exporting photos",
-        "The buffer filled at photo {fusion-buffer-photo} of {fusion-photos}, and the time fell "
-        "nearly half-way between the hard disk's and the SSD's.",
-    ),
-    _task(
-        "launch",
-        "Launching an application",
-        "Photoshop, lying partly on each member, launched about {fusion-launch-gain}% faster than "
-        "from the hard disk alone. The SSD took less than half of the hard disk's time.",
-    ),
+    _task("export"),
+    _task("launch"),
 ]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import THROUGHPUT, TIME
 from drivelab.analysis.passes import mean_speed
-from drivelab.analysis.phrases import decimal_size, ratio_amount
+from drivelab.analysis.phrases import decimal_size
 from drivelab.experiments.hybrid import members, speeds
 from drivelab.experiments.hybrid.hand_over import (
     FEWEST_READINGS,
@@ -21,7 +21,6 @@ from drivelab.results.study import ExperimentResult
 from drivelab.stats.intervals import Estimate
 from drivelab.values.flags import Flag
 from drivelab.values.units import MB, format_size
-from drivelab.values.words import listed
 
 FAST_TIER_SIZE = Metric("fast-tier-size", "MB", Better.HIGHER)
 FAST_SPEED = Metric("fast-speed", "MB/s", Better.HIGHER)
@@ -113,7 +112,9 @@ def _fast_tier_first(result: ExperimentResult) -> Effect | str:
     runs, too_small = speeds.transfers(result, "fill"), None
     if result.setup.scaled_down:
         size = format_size(result.measurements(measurement="fill")["moved_bytes"].max())
-        too_small = f"A fast tier larger than the fill's {size} cannot show. {larger_run(result)}"
+        too_small = Reason(
+            f"A fast tier larger than the fill's {size} cannot show.", larger_run(result)
+        )
     of_fill = findings(result).where(condition="fill")
     if found := speeds.hand_over_in(result, "fill"):
         note = f"The drop came after {decimal_size(found.at_mb.value * MB)}."
@@ -124,7 +125,7 @@ def _fast_tier_first(result: ExperimentResult) -> Effect | str:
         return (
             "Speed swung up and down, as it does with heat, which hides any tier. Cool the drive."
         )
-    note = "No second tier was found; the effect is the steepest fall between parts of the fill."
+    note = "No second tier was found."
     return Effect(steepest_fall(runs), of_fill, note, too_small)
 
 
@@ -135,11 +136,13 @@ def _hot_data_promoted(result: ExperimentResult) -> Effect | str:
     # full volume may have stopped promoting in the other, as the article's did.
     gains = {state: speeds.hot_gain(result, state) for state in speeds.states(result)}
     state, too_small = max(gains, key=lambda state: gains[state].value), None
-    gain, note = gains[state], f'Judged in the state "{state}".'
+    gain, note = gains[state], f"Judged in the state “{state}”."
     if result.setup.scaled_down and not (
         gain.low > 1 and "promotion" in members.migrations(result)
     ):
-        too_small = f"The hot span may have been on a fast tier all along. {larger_run(result)}"
+        too_small = Reason(
+            "The hot span may have been on a fast tier all along.", larger_run(result)
+        )
     if gain.low > 1 and "promotion" not in members.migrations(result):
         note += " No counters showed data being promoted, so the gain may have another cause."
         if Flag.WITHIN_RUN in _flags(result, state=state):
@@ -159,39 +162,17 @@ def _half_way(result: ExperimentResult) -> Effect | str:
         ends = (place.low, place.high) if place.has_interval else (place.value,)
         return max(abs(end - 0.5) for end in ends)
 
-    note = listed(f"the {task} lies at {ratio_amount(place)}" for task, place in places.items())
-    note = note.capitalize() + (
-        ". The one that strays further is judged." if len(places) > 1 else "."
-    )
+    task = max(places, key=lambda task: stray(places[task]))
+    note = f"Of the two tasks, the {task} strays further, and is judged." * (len(places) > 1)
     too_small = None
     if result.setup.scaled_down:
-        too_small = f"The tasks may have fitted on the fast tier. {larger_run(result)}"
-    return Effect(
-        max(places.values(), key=stray), findings(result).where(BETWEEN_MEMBERS), note, too_small
-    )
+        too_small = Reason("The tasks may have fitted on the fast tier.", larger_run(result))
+    rests_on = findings(result).where(BETWEEN_MEMBERS)
+    return Effect(places[task], rests_on, note, too_small, exhibit=f"fusion-{task}")
 
 
 CLAIMS = [
-    Claim(
-        "fast-tier-first",
-        "A fill runs fast, then drops to a slower tier",
-        "speed before the drop over after",
-        _fast_tier_first,
-        1.2,
-    ),
-    Claim(
-        "hot-data-promoted",
-        "A hot span gets faster with each pass",
-        "speed of the last pass over the first",
-        _hot_data_promoted,
-        1.1,
-    ),
-    Claim(
-        "hybrid-half-way",
-        "A hybrid lands about half-way between its members",
-        "hybrid's time on a scale from the fast member (0) to the slow one (1)",
-        _half_way,
-        0.25,
-        0.75,
-    ),
+    Claim("fast-tier-first", "fusion-fill", _fast_tier_first, 1.2),
+    Claim("hot-data-promoted", "fusion-hot-span", _hot_data_promoted, 1.1),
+    Claim("hybrid-half-way", "fusion-export", _half_way, 0.25, 0.75),
 ]

@@ -40,18 +40,17 @@ def _story(result: ExperimentResult) -> str:
 _EXHIBITS = [
     Exhibit(
         "load-sustainable",
-        "The rate that can be sustained",
-        "The highest rate that was reached with 99% of reads under the limit, counting reads and "
-        "writes. The thin line reaches to the rates that were tried on either side.",
-        Bars(findings.where(SUSTAINABLE), variants="mix", subtitle=_WORKLOAD),
+        Bars(
+            findings.where(SUSTAINABLE),
+            variants="mix",
+            subtitle=_WORKLOAD,
+            lines_mean="Thin lines reach the rates tried on either side.",
+        ),
         "Too few requests were made to tell. Raise `load.time`, or use a larger `scale`.",
         story=_story,
     ),
     Exhibit(
         "load-latency",
-        "Latency of reads against load",
-        "A line ends at the last rate that the drive kept up with. A percentile is drawn only "
-        "where ten requests were slower. Bands are 95% intervals.",
         Curves(
             findings.where(*PERCENTILES.values()),
             x="kiops",
@@ -66,9 +65,6 @@ _EXHIBITS = [
     ),
     Exhibit(
         "load-rates",
-        "Each rate that was tried",
-        "Where the drive served too few, or kept the queue full, it fell behind. Such a rate has "
-        "no latency, since requests waited before fio could time them.",
         Table(
             lambda result: findings(result).where(OFFERED, IOPS, PERCENTILES[99]),
             rows={"Share of peak": "load"},

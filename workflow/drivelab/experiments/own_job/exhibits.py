@@ -2,17 +2,20 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from drivelab.analysis.exhibit import Content, Exhibit, Results, View
 from drivelab.analysis.forms.base import words
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
 from drivelab.analysis.phrases import amount, times
 from drivelab.analysis.tables import UNKNOWN, data_table, row_of
-from drivelab.charts.header import set_subtitle
-from drivelab.charts.log_plot import draw_panel
+from drivelab.charts.axes import legend_below
+from drivelab.charts.chart import Drawing
+from drivelab.charts.log_plot import draw_series
 from drivelab.charts.style import new_figure
 from drivelab.experiments.own_job.findings import (
     CLAT_P99,
@@ -37,7 +40,7 @@ from drivelab.fio.results.model import PERCENTILE_CEILING_NS
 from drivelab.results.findings import Metric
 from drivelab.results.study import ExperimentResult
 from drivelab.values.flags import Flag, joined
-from drivelab.values.units import format_duration, format_number, format_size
+from drivelab.values.units import format_number, format_size
 from drivelab.values.words import counted, listed
 
 _MOST_ROWS, _MOST_CHARTS, _MOST_LOG_CHARTS = 40, 3, 24
@@ -119,25 +122,22 @@ def _table(result: ExperimentResult) -> pd.DataFrame:
     return pd.DataFrame(_cells(result, point, with_sync=any(map(syncs, shown))) for point in shown)
 
 
-def _results_remark(result: ExperimentResult) -> str | None:
-    every = points(result)
+def _results_remarks(result: ExperimentResult) -> list[str]:
+    every, record = points(result), result.drive_run.record
     statuses = Counter(point.status for point in every if point.status != "ok")
     told = [f"{counted(number, 'job')} {_ENDINGS[status]}" for status, number in statuses.items()]
     parts = [listed(told)] if told else []
     if len(every) > _MOST_ROWS:
         parts.append(f"{len(every) - _MOST_ROWS:,} more rows are left to the CSV file")
-    if result.drive_run.record.refused_files:
+    if record.refused_files:
         parts.append("some files could not be imported, and the appendix says why")
-    return f"{_title(result)}: {'; '.join(parts)}." if parts else None
+    lost = [f"`{name}` is not shown. {record.missing[name]}" for name in record.own_jobs]
+    return [f"{_title(result)}: {'; '.join(parts)}."] * bool(parts) + lost
 
 
 def _results(results: Results) -> Content:
-    views = [View(_table(result), _title(result), result.drive_run) for result in results]
-    remarks = list(filter(None, map(_results_remark, results)))
-    for drive_run in dict.fromkeys(result.drive_run for result in results):
-        missing, own = drive_run.record.missing, drive_run.record.own_jobs
-        remarks += [f"{drive_run.title}: `{name}` is not shown. {missing[name]}" for name in own]
-    return Content(views, _data(results), remarks)
+    views = [View(_table(r), _title(r), r.drive_run, remarks=_results_remarks(r)) for r in results]
+    return Content(views, _data(results))
 
 
 def _lacks_results(result: ExperimentResult) -> str | None:
@@ -145,19 +145,18 @@ def _lacks_results(result: ExperimentResult) -> str | None:
 
 
 def _options(results: Results) -> Content:
-    views, remarks = [], []
+    views = []
     for result in results:
         drawn, left = sweeps(result)[:_MOST_CHARTS], sweeps(result)[_MOST_CHARTS:]
+        omitted = listed(f"`{each.option}`" for each in left)
+        remarks = [f"The CSV file also holds the effect of {omitted}."] if left else []
         for sweep in drawn:
             name = f"{_title(result)}: {sweep.option}" if len(results) > 1 else sweep.option
             views += [
-                replace(view, tab=words(name, view.tab), drive_run=result.drive_run)
-                for view in curves(sweep)([result]).views
+                replace(v, tab=words(name, v.tab), drive_run=result.drive_run, remarks=remarks)
+                for v in curves(sweep)([result]).views
             ]
-        if left:
-            omitted = listed(f"`{each.option}`" for each in left)
-            remarks.append(f"{_title(result)}: the CSV file also holds the effect of {omitted}.")
-    return Content(views, _data(results), remarks)
+    return Content(views, _data(results))
 
 
 def _lacks_sweep(result: ExperimentResult) -> str | None:
@@ -168,12 +167,22 @@ def _lacks_sweep(result: ExperimentResult) -> str | None:
     return "No two of the remaining jobs differ in just one option. Import a sweep."
 
 
-def _log_view(result: ExperimentResult, log: LoggedSeries, tab: str) -> View:
-    figure = new_figure(height_in=2.3)
-    axes = figure.subplots()
-    draw_panel(axes, log.summary)
-    set_subtitle(figure, f"{_title(result)}. {log.summary.label}: {_short(log.name, 62)}.")
-    return View(figure, tab, result.drive_run)
+def _paint_log(log: LoggedSeries, width_in: float) -> Figure:
+    figure = new_figure(width_in, 2.3)
+    draw_series(figure.subplots(), log.summary)
+    legend_below(figure)
+    return figure
+
+
+def _log_view(result: ExperimentResult, log: LoggedSeries, tab: str, more: str) -> View:
+    summary = log.summary
+    steady = "reaches no steady state"
+    if summary.steady:
+        steady = f"settles at {summary.amount(summary.steady.level.value)}"
+    steps = f", with {counted(len(summary.steps), 'step')} in its level" if summary.steps else ""
+    subtitle = f"{_title(result)}. {summary.label}: {_short(log.name, 62)}."
+    chart = Drawing(partial(_paint_log, log), subtitle=subtitle)
+    return View(chart, tab, result.drive_run, remarks=[f"This log {steady}{steps}.", more])
 
 
 def _log_row(result: ExperimentResult, log: LoggedSeries, *, is_drawn: bool) -> dict[str, object]:
@@ -191,26 +200,18 @@ def _log_row(result: ExperimentResult, log: LoggedSeries, *, is_drawn: bool) -> 
 
 
 def _logs(results: Results) -> Content:
-    views, remarks, rows = [], [], []
+    views, rows = [], []
     most = max(1, min(MOST_STUDIED_LOGS, _MOST_LOG_CHARTS // len(results)))
     for result in results:
         every, drawn = logs(result), studied_logs(result, most)
+        left = len(every) - len(drawn)
+        more = f"The CSV file gives the means of {left:,} more." if left else ""
         for log in drawn:
             tab = f"{_short(log.name.rsplit('/', 1)[-1], 32)}, {log.summary.label}"
             tab = f"{result.title}: {tab}" if len(results) > 1 else tab
-            views.append(_log_view(result, log, tab))
-        settled = sum(log.summary.steady is not None for log in drawn)
-        stepped = sum(bool(log.summary.steps) for log in drawn)
-        longest = format_duration(max(log.series.time_s[-1] for log in drawn))
-        remark = (
-            f"{_title(result)}: {counted(len(drawn), 'series', 'series')} of up to {longest}; "
-            f"{settled or 'none'} reached steady state, and {stepped or 'none'} had steps."
-        )
-        if left := len(every) - len(drawn):
-            remark += f" The CSV file gives the means of {left:,} more."
-        remarks.append(remark)
+            views.append(_log_view(result, log, tab, more))
         rows += [_log_row(result, log, is_drawn=log in drawn) for log in every]
-    return Content(views, pd.DataFrame(rows), remarks)
+    return Content(views, pd.DataFrame(rows))
 
 
 def _lacks_logs(result: ExperimentResult) -> str | None:
@@ -222,29 +223,7 @@ def _lacks_logs(result: ExperimentResult) -> str | None:
 
 
 EXHIBITS = [
-    Exhibit(
-        "general-results",
-        "Results",
-        "A job's workers are added up. The mean is of total latency, and the percentiles of "
-        "completion latency. They leave out fsync. A dash is a figure that the results cannot "
-        "give.",
-        _results,
-        _lacks_results,
-    ),
-    Exhibit(
-        "general-options",
-        "Results against each option",
-        "Along a line only one option changes. Its values are evenly spaced, and bands are "
-        "95% intervals over the rounds.",
-        _options,
-        _lacks_sweep,
-    ),
-    Exhibit(
-        "general-logs",
-        "Logs over time",
-        "Dotted lines mark steps in the level. The black line is the steady state, where one was "
-        "reached.",
-        _logs,
-        _lacks_logs,
-    ),
+    Exhibit("general-results", _results, _lacks_results),
+    Exhibit("general-options", _options, _lacks_sweep),
+    Exhibit("general-logs", _logs, _lacks_logs),
 ]

@@ -8,14 +8,12 @@ from drivelab.analysis.forms import Bars, Curves
 from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.model import Analysis, ImportedJobs, Imports, Match
 from drivelab.analysis.phrases import (
-    amount,
-    amount_of,
-    capitalised,
+    figure_of,
 )
+from drivelab.analysis.remarks import faster, is_change
 from drivelab.experiments.patterns.findings import (
     ADVANTAGE,
     INCOMPRESSIBLE_SLOWER,
-    NEEDS_BOTH_KINDS,
     findings,
 )
 from drivelab.experiments.patterns.plan import Parameters
@@ -28,14 +26,7 @@ from drivelab.values.units import format_duration, format_size
 from drivelab.values.words import counted
 
 _KINDS = ("incompressible", "repeating", "unknown")
-_ARTICLE = {
-    "random-read": "The kind of data hardly mattered to reads.",
-    "random-write": "A short test did not slow on the SandForce drive with incompressible data, "
-    "though a long one was expected to.",
-    "sequential-read": "Both drives could reach the advertised {air-advertised} MB/s.",
-    "sequential-write": "The SandForce drive reached {air-advertised} MB/s with repeating data, "
-    "and lost more than half of that with incompressible data.",
-}
+_SHOWN = ("random-read", "random-write", "sequential-read", "sequential-write")
 
 
 def _method(result: ExperimentResult) -> str:
@@ -53,28 +44,26 @@ def _method(result: ExperimentResult) -> str:
 
 def _story(workload: str, result: ExperimentResult) -> str:
     hardest = findings(result).where(THROUGHPUT, workload=workload, data=_KINDS)[0]
-    text = f"{result.title} reaches {amount_of(hardest)} with {hardest.tag('data')} data"
-    gain = findings(result).of(ADVANTAGE, condition=workload).estimate
-    if not gain.has_interval:
-        return f"{text}."
-    if gain.is_vague:
-        return f"{text}; there are too few rounds to tell what repeating data does."
-    if gain.low <= 1 <= gain.high:
-        return f"{text}, and repeating data makes no clear difference."
-    return f"{text}, and {amount(gain, 'times that')} with repeating data."
+    gain = findings(result).of(ADVANTAGE, condition=workload)
+    if not gain.is_known:
+        return f"{result.title} reaches {figure_of(hardest)} with {hardest.tag('data')} data."
+    if not is_change(gain.estimate):
+        return f"The kind of data makes no clear difference to {result.title}."
+    return f"Incompressible data makes {result.title} {faster(1 / gain.value)}."
 
 
 def _bars(workload: str) -> Exhibit:
-    speeds = findings.where(THROUGHPUT, workload=workload, data=_KINDS)
-    return Exhibit(
-        f"air-{workload}",
-        capitalised(workload.replace("-", " ")),
-        "Thin lines are 95% intervals.",
-        Bars(speeds, variants="data", subtitle=describe(*workload.split("-"))),
-        "No imported job has this workload. Measure the drive with `patterns`.",
-        story=partial(_story, workload),
-        article=_ARTICLE[workload],
+    pattern, direction = workload.split("-")
+    bars = Bars(
+        findings.where(THROUGHPUT, workload=workload, data=_KINDS),
+        variants="data",
+        subtitle=describe(pattern, direction),
+        neighbours=findings.where(
+            THROUGHPUT, workload=(f"{pattern}-write", f"{pattern}-read"), data=_KINDS
+        ),
     )
+    needs = "No imported job has this workload. Measure the drive with `patterns`."
+    return Exhibit(f"air-{workload}", bars, needs, story=partial(_story, workload))
 
 
 def _swept(result: ExperimentResult) -> list[Finding]:
@@ -84,16 +73,15 @@ def _swept(result: ExperimentResult) -> list[Finding]:
 
 _SWEEP = Exhibit(
     "patterns-sweep",
-    "From incompressible to repeating data",
-    "A drive that compresses climbs to the right. Bands are 95% intervals.",
     Curves(
         _swept,
         x="compressible_percent",
         x_label="Compressible share of the data (%)",
-        point="at {}% compressible",
+        point="with {}% compressible data",
+        fewest_points=3,
         subtitle=describe("sequential", "write"),
     ),
-    NEEDS_BOTH_KINDS,
+    "It needs kinds of data between the two extremes. Give `patterns` a `sweep`.",
 )
 
 
@@ -136,7 +124,7 @@ _NOTE = (
 ANALYSIS = Analysis(
     findings,
     _method,
-    [*map(_bars, _ARTICLE), _SWEEP],
+    [*map(_bars, _SHOWN), _SWEEP],
     claims=[INCOMPRESSIBLE_SLOWER],
     headlines=_headlines,
     imports=Imports(_NOTE, jobs=_accepted),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
 from drivelab.analysis.passes import first_level, mean_speed, speed_ratio
@@ -66,14 +66,10 @@ def _incompressible_slower(result: ExperimentResult) -> Effect | str:
     if Flag.CPU_BOUND in slower.flags and gain.estimate.high > _MARGIN:
         reason = "The processor limited the incompressible writes, which may be all of the gap."
         advice = "If an earlier drivelab measured this, use `redo`."
-        return Effect.of(gain, too_small=f"{reason} {advice}")
+        return Effect.of(gain, too_small=Reason(reason, advice))
     return Effect.of(gain)
 
 
 INCOMPRESSIBLE_SLOWER = Claim(
-    "incompressible-slower",
-    "Incompressible data slows sequential writes",
-    "speed with repeating data over speed with incompressible data",
-    _incompressible_slower,
-    _MARGIN,
+    "incompressible-slower", "air-sequential-write", _incompressible_slower, _MARGIN
 )

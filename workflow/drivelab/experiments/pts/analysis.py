@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from matplotlib.figure import Figure
-
 from drivelab.analysis.exhibit import Content, Exhibit, Results, tabs
 from drivelab.analysis.forms import Bars, OverTime, Table, Trace, XScale
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
 from drivelab.analysis.model import Analysis
 from drivelab.analysis.phrases import figure_of
+from drivelab.charts.chart import Chart
 from drivelab.experiments.pts import charts
 from drivelab.experiments.pts.findings import (
     FIRST_IOPS,
@@ -65,13 +64,11 @@ def _unsteady(test: str | None, result: ExperimentResult) -> str | None:
     return None
 
 
-def _of_test(
-    test: str | None, id: str, title: str, caption: str, draw: Callable[[Results], Content]
-) -> Exhibit:
-    return Exhibit(id, title, caption, draw, partial(_lacks, test), story=partial(_unsteady, test))
+def _of_test(test: str | None, id: str, draw: Callable[[Results], Content]) -> Exhibit:
+    return Exhibit(id, draw, partial(_lacks, test), story=partial(_unsteady, test))
 
 
-def _plots(draw: Callable[[ExperimentResult], Figure], results: Results) -> Content:
+def _plots(draw: Callable[[ExperimentResult], Chart], results: Results) -> Content:
     data = stacked(
         labelled(loop.steps[loop.steps["read_percent"] == 0], result.drive_run, test=loop.title)
         for result in results
@@ -108,10 +105,6 @@ _EXHIBITS = [
     _of_test(
         None,
         "pts-steady",
-        "Was steady state reached?",
-        "Over five rounds, the tracked writes must keep their range within 20% of their mean, and "
-        "their least-squares line must move by no more than 10% of it. The IOPS and latency tests "
-        "track 4 KiB writes.",
         Table(
             findings.where(ROUNDS, WINDOW_RANGE, WINDOW_SLOPE),
             rows={"Test": "condition"},
@@ -122,49 +115,19 @@ _EXHIBITS = [
             },
         ),
     ),
-    _of_test(
-        None,
-        "pts-convergence",
-        "Convergence",
-        "Writes in every round. Rounds stop at the first five that meet the rule.",
-        partial(_plots, charts.convergence),
-    ),
-    _of_test(
-        None,
-        "pts-window",
-        "The measurement window",
-        "The last five rounds, from which the results come. The band is as tall as the largest "
-        "range that the rule allows.",
-        partial(_plots, charts.window),
-    ),
-    _of_test(
-        "iops",
-        "pts-iops",
-        "IOPS by block size and mix",
-        "Random reads and writes a second, together, as the mean over the measurement window.",
-        _grid(IOPS),
-    ),
+    _of_test(None, "pts-convergence", partial(_plots, charts.convergence)),
+    _of_test(None, "pts-window", partial(_plots, charts.window)),
+    _of_test("iops", "pts-iops", _grid(IOPS)),
     _of_test(
         "throughput",
         "pts-throughput",
-        "Sequential throughput",
-        "The mean over the measurement window.",
         Bars(
             findings.where(THROUGHPUT, mix=("100% reads", "0% reads")), rows="block", panels="mix"
         ),
     ),
-    _of_test(
-        "latency",
-        "pts-latency",
-        "Latency at depth 1",
-        "In µs, over the measurement window.",
-        _grid(LATENCY, LONGEST_LATENCY),
-    ),
+    _of_test("latency", "pts-latency", _grid(LATENCY, LONGEST_LATENCY)),
     Exhibit(
         "pts-saturation",
-        "Write saturation",
-        "Random writes without a break or any preconditioning. A new drive slows once it has to "
-        "collect garbage to make room.",
         OverTime(
             _saturation,
             XScale("Data written", "fills", {"fills of the active range": 1}),

@@ -4,14 +4,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import nan
 
-from drivelab.analysis import references
 from drivelab.analysis.exhibit import Background, Exhibit
 from drivelab.analysis.forms import Bars, Table
-from drivelab.analysis.metrics import FIRST_LASTED, FIRST_LEVEL, IOPS, LATENCY, THROUGHPUT
+from drivelab.analysis.metrics import (
+    FIRST_LASTED,
+    FIRST_LEVEL,
+    IOPS,
+    LATENCY,
+    THROUGHPUT,
+    is_best_pass,
+)
 from drivelab.analysis.model import Analysis, ImportedJobs, Imports, Match
+from drivelab.analysis.peers import AmongPeers
 from drivelab.analysis.phrases import figure_of, percent
-from drivelab.analysis.standing import is_best_pass
-from drivelab.experiments.rated.answers import AS_RATED, COMPARED, GENUINE
+from drivelab.analysis.remarks import faster
+from drivelab.experiments.rated.answers import AS_RATED, GENUINE
 from drivelab.experiments.rated.causes import link_in_words, why_short
 from drivelab.experiments.rated.findings import BEST, findings, quoted_metric, speed
 from drivelab.experiments.rated.health import HEALTH, HEALTHY
@@ -41,7 +48,11 @@ def _method(result: ExperimentResult) -> str:
     return f"{text} A pass's speed is taken once it has settled." if is_settled else text
 
 
-def _falls(result: ExperimentResult) -> str | None:
+def _has_rivals(result: ExperimentResult) -> bool:
+    return len(result.drive_run.study.results(result.name)) > 1
+
+
+def _story(result: ExperimentResult) -> str | None:
     found = findings(result)
     for lasted in found.where(FIRST_LASTED)[:1]:
         first, lasting = (
@@ -52,15 +63,28 @@ def _falls(result: ExperimentResult) -> str | None:
             f"On {result.title}, {lasted.condition} fell from {first} to {lasting} after "
             f"{format_duration(lasted.value)} of work. The bars are the speeds that lasted."
         )
-    return None
+    if _has_rivals(result):
+        return None
+    large, small = (speed(found, row, "read", THROUGHPUT) for row in (SEQ1M_Q8, RND4K_Q1))
+    if not (large and small):
+        return None
+    return (
+        f"{result.title} reads {faster(large.value / small.value)} in the test that boxes quote "
+        "than in small requests, one at a time, which are nearer to everyday work."
+    )
 
 
 def _speeds(result: ExperimentResult) -> list[Finding]:
     """In MB/s. A best pass is marked, since it flatters a drive beside a mean."""
-    found = (speed(findings(result), row, way, THROUGHPUT) for row in ROWS for way in DIRECTIONS)
     return [
-        replace(each, metric=THROUGHPUT).tagged(note="best pass" if is_best_pass(each) else "")
-        for each in filter(None, found)
+        replace(each, metric=THROUGHPUT).tagged(
+            tab=row.pattern if _has_rivals(result) else "",
+            test=row.shape if _has_rivals(result) else f"{row.pattern}, {row.shape}",
+            note="best pass" if is_best_pass(each) else "",
+        )
+        for row in ROWS
+        for way in DIRECTIONS
+        if (each := speed(findings(result), row, way, THROUGHPUT))
     ]
 
 
@@ -79,15 +103,16 @@ def _against_ratings(result: ExperimentResult) -> list[Finding]:
 
 def _shortfalls(result: ExperimentResult) -> str:
     figures, sentences = rated_figures(result.drive_run, findings(result)), []
+    if met := [each for each in figures if each.outcome == RatingOutcome.AS_RATED]:
+        ratings = sum(bool(each.rating) for each in figures)
+        which = "every rating" if len(met) == ratings else f"{len(met)} of the {ratings} ratings"
+        sentences.append(f"{result.title} meets {which} that it was given.")
     if link := figures[0].link:
         sentences.append(f"The link of {result.title} ran at {link_in_words(link)}.")
     for each in [each for each in figures if each.outcome == RatingOutcome.SHORT][:1]:
         sentences.append(f"On {result.title}, {each}; {why_short(each, findings(result))}.")
     if any(each.outcome == RatingOutcome.TOO_FEW_WORKERS for each in figures):
-        sentences.append(
-            "So many IOPS take several workers to reach, and only one ran. Measure again with "
-            "`rated.nvme_rows` set to true."
-        )
+        sentences.append("So many IOPS take several workers to reach, and only one ran.")
     return " ".join(sentences)
 
 
@@ -105,22 +130,15 @@ def _lacks_rating(result: ExperimentResult) -> str | None:
     )
 
 
-_NAMES = (
-    "SEQ is sequential and RND random, followed by the block size; Q is the queue depth and T the "
-    "number of workers."
-)
+_PEERS = AmongPeers(findings)
 _EXHIBITS: list[Exhibit | Background] = [
     Exhibit(
         "rated-speeds",
-        "Speeds, in CrystalDiskMark's tests",
-        f"{_NAMES} Bars are means over all passes, and thin lines their 95% intervals.",
-        Bars(_speeds, rows="test", panels="direction", notes="note"),
-        story=_falls,
+        Bars(_speeds, tabs="tab", rows="test", panels="direction", notes="note"),
+        story=_story,
     ),
     Exhibit(
         "rated-figures",
-        "The same tests in IOPS and latency",
-        "Brackets hold 95% intervals. CrystalDiskMark prints the best pass.",
         Table(
             findings.where(THROUGHPUT, FIRST_LEVEL[THROUGHPUT], BEST[THROUGHPUT], IOPS, LATENCY),
             rows={"Test": "condition"},
@@ -130,10 +148,6 @@ _EXHIBITS: list[Exhibit | Background] = [
     ),
     Exhibit(
         "rated-against-rating",
-        "Against the rating and the link",
-        "Each rating stands beside the fastest test with a deep queue, which is how makers "
-        "measure. A figure is as rated if it reaches 90% of the rating and its whole interval 80%. "
-        "It falls short if none of the interval reaches 90%.",
         Table(
             _against_ratings,
             rows={"Test": "condition", "Unit": "unit"},
@@ -149,15 +163,7 @@ _EXHIBITS: list[Exhibit | Background] = [
         story=_shortfalls,
     ),
     HEALTH,
-    Exhibit(
-        "rated-context",
-        "Among other drives",
-        "The scale is logarithmic. Open circles are other people's figures for the same block "
-        "size, depth and workers: drives of the same class or, for scale, the middle one of each "
-        "class. Their machines and test lengths differ, and most of their writes had no flush.",
-        references.AmongPublished(findings),
-        "No published drive was measured with the imported workloads. Run `rated`.",
-    ),
+    Exhibit("rated-context", _PEERS, _PEERS.why_not),
     SPECIFICATIONS,
 ]
 
@@ -186,7 +192,7 @@ ANALYSIS = Analysis(
     _method,
     _EXHIBITS,
     headlines=_headlines,
-    questions=[AS_RATED, HEALTHY, GENUINE, COMPARED],
+    questions=[AS_RATED, HEALTHY, GENUINE],
     imports=Imports(
         "Jobs with the same workload count as passes, whatever their spans and times.",
         jobs=_accepted,

@@ -1,12 +1,17 @@
-"""Is the drive as fast as its rating, is it genuine, and how does it compare with others?"""
+"""Is the drive as fast as its rating, and is it genuine?"""
 
 from drivelab.analysis.phrases import percent, sentence
-from drivelab.analysis.questions import NOT_TESTED, UNCLEAR, DriveQuestion, Question, Reply
-from drivelab.analysis.standing import standing
+from drivelab.analysis.questions import (
+    NO_RATING,
+    NOT_TESTED,
+    UNCLEAR,
+    DriveQuestion,
+    Question,
+    Reply,
+)
 from drivelab.experiments.rated.causes import is_held_back, link_in_words, why_short
 from drivelab.experiments.rated.findings import findings
 from drivelab.experiments.rated.rating import RatedFigure, RatingOutcome, rated_figures
-from drivelab.experiments.rated.rows import ROWS
 from drivelab.results.flagging import is_hosted, may_be_cached
 from drivelab.results.study import DriveRun, ExperimentResult
 
@@ -16,14 +21,14 @@ _CACHED = "but a cache may have served them"
 def _without_rating(read: RatedFigure) -> Reply:
     link, limit, advice = read.link, read.link_limit, "Give `spec.rated_read_mb_s` to compare."
     if not link or not limit:
-        return Reply("No rating given", f"{sentence(str(read))} {advice}", [read.finding])
+        return Reply(NO_RATING, f"{sentence(str(read))} {advice}", [read.finding])
     text = sentence(
         f"{read}, {percent(read.value / limit)} of what its link carries ({link_in_words(link)})"
     )
     if read.fills_link:
         verdict = "Held back by its link" if is_held_back(link) else "As fast as its link"
         return Reply(verdict, text, [read.finding])
-    return Reply("No rating given", f"{text} {advice}", [read.finding])
+    return Reply(NO_RATING, f"{text} {advice}", [read.finding])
 
 
 def _as_rated(result: ExperimentResult) -> Reply:
@@ -62,24 +67,6 @@ def _as_rated(result: ExperimentResult) -> Reply:
     return _without_rating(first)
 
 
-def _compared(result: ExperimentResult) -> Reply:
-    own = standing(result.drive_run, findings(result))
-    if not own.places:
-        return Reply(NOT_TESTED, "No published drive was measured with the imported workloads.")
-    if own.why_no_rank:
-        is_real = result.drive_run.kind_of_rival == "real"
-        return Reply(own.verdict if is_real else NOT_TESTED, own.why_no_rank)
-    shapes = {row.name: f"{row.pattern} ({row.shape})" for row in ROWS}
-    ranks = "; ".join(f"{shapes[test]}, {text}" for test, text in own.ranks_in_words().items())
-    text = f"Among published {own.peers_name}: {ranks}."
-    link = result.setup.facts.link_speed
-    if is_hosted(result.setup.facts):
-        text += " Its host may answer from memory."
-    elif link and is_held_back(link):
-        text += f" Its link is only {link_in_words(link)}."
-    return Reply(own.verdict, text, own.findings)
-
-
 def _genuine(drive_run: DriveRun) -> Reply:
     if drive_run.kind_of_rival != "real" or is_hosted(drive_run.facts):
         advice = "On a physical drive, `drivelab capacity FOLDER` does."
@@ -88,6 +75,16 @@ def _genuine(drive_run: DriveRun) -> Reply:
     return Reply(NOT_TESTED, f"A speed test does not check that it holds what it claims. {advice}")
 
 
-AS_RATED = Question(10, "Is it as fast as the box says?", _as_rated)
-GENUINE = DriveQuestion(25, "Is its capacity genuine?", _genuine)
-COMPARED = Question(30, "How does it compare?", _compared)
+AS_RATED = Question(
+    10,
+    "Is it as fast as the box says?",
+    "its speed against the box's",
+    _as_rated,
+    {
+        "Yes": "It is as fast as the box says.",
+        "No": "It is slower than the box says.",
+        "As fast as its link": "It reads as fast as its link allows.",
+        "Held back by its link": "Its link holds it back.",
+    },
+)
+GENUINE = DriveQuestion(25, "Is its capacity genuine?", "its true capacity", _genuine, {})

@@ -22,6 +22,12 @@ _COLUMNS: Columns = {
     "Unsafe shutdowns": ("unsafe_shutdowns", "{:,}".format),
     "Temperature": ("temperature_c", "{:.0f} °C".format),
 }
+_MEANINGS = {
+    "Life used": "Life used is the maker's estimate of wear: 100% ends the rating, not the drive.",
+    "Spare left": "Spare blocks replace worn ones.",
+    "Media errors": "A media error is data that could not be read back.",
+    "Unsafe shutdowns": "Unsafe shutdowns are losses of power, and no fault of the drive's.",
+}
 
 
 def health_of(drive_run: DriveRun) -> Health | None:
@@ -55,18 +61,11 @@ def _draw(results: Results) -> Content:
     warnings = [
         f"{each.title}: {in_words(own)}" for each, own in known.items() if judge(own).advice
     ]
-    return Content([View(text_table(rows, filled))], data_table(rows), warnings)
+    key = " ".join(text for heading, text in _MEANINGS.items() if heading in filled)
+    return Content([View(text_table(rows, filled), remarks=warnings, key=key)], data_table(rows))
 
 
-HEALTH = Exhibit(
-    "rated-health",
-    "What the drive says of itself",
-    "Life used is the maker's estimate of wear: 100% ends the rating, not the drive. Spare blocks "
-    "replace worn ones. A media error is data that could not be read back. Unsafe shutdowns are "
-    "losses of power, and no fault of the drive's. A drive can fail without warning.",
-    _draw,
-    lambda result: why_no_health(result.drive_run),
-)
+HEALTH = Exhibit("rated-health", _draw, lambda result: why_no_health(result.drive_run))
 
 
 def _reply(drive_run: DriveRun) -> Reply:
@@ -75,4 +74,15 @@ def _reply(drive_run: DriveRun) -> Reply:
     return Reply(NOT_KNOWN, why_no_health(drive_run) or "")
 
 
-HEALTHY = DriveQuestion(20, "Is it healthy?", _reply)
+HEALTHY = DriveQuestion(
+    20,
+    "Is it healthy?",
+    "its health",
+    _reply,
+    {
+        "Yes": "By its own account it is healthy.",
+        "Worn": "It has used up its rated life.",
+        "In doubt": "Its health is in doubt.",
+        "No": "It is failing.",
+    },
+)

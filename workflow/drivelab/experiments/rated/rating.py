@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from drivelab.analysis.metrics import is_best_pass
 from drivelab.analysis.phrases import percent
-from drivelab.analysis.standing import is_best_pass
 from drivelab.drives.base import Facts
 from drivelab.drives.link import Link
 from drivelab.experiments.rated import rows

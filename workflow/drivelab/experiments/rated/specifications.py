@@ -65,20 +65,13 @@ def _specifications(study: Study) -> Content:
     for way in DIRECTIONS:
         speeds[f"Random {way}, rated (IOPS)"] = (f"rated_{way}_iops", format_number)
     timed = [row for row in rows if any(row.get(key) for key, _ in list(speeds.values())[1:])]
-    return Content(
-        [View(text_table(rows, parts), "Parts"), View(text_table(timed, speeds), "Speed")],
-        data_table(rows),
-        [more],
-        extra_bases=["published"],
-    )
+    views = [
+        View(text_table(rows, parts), "Parts", extra_bases=["published"], remarks=[more]),
+        View(text_table(timed, speeds), "Speed", extra_bases=["published"]),
+    ]
+    return Content(views, data_table(rows))
 
 
 SPECIFICATIONS = Background(
-    "trim-drive-specs",
-    "Specifications",
-    "Ratings, and whatever cannot be detected, come from each drive's `spec`. Measured speeds "
-    "are those of `rated`: sequential, in blocks of 1 MiB at depth 8.",
-    _specifications,
-    of_drives=True,
-    needs=partial(published.why_not_in, "trim"),
+    "trim-drive-specs", _specifications, of_drives=True, needs=partial(published.why_not_in, "trim")
 )

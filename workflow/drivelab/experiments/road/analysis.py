@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from math import nan
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from drivelab.analysis import published
 from drivelab.analysis.exhibit import Content, Exhibit, Results, View, tabs
@@ -12,11 +12,11 @@ from drivelab.analysis.forms import Table
 from drivelab.analysis.model import Analysis, Imports
 from drivelab.analysis.passes import mean_speed
 from drivelab.analysis.phrases import (
-    amount_of,
-    capitalised,
     figure_of,
     percent,
 )
+from drivelab.analysis.remarks import faster
+from drivelab.charts.chart import Chart
 from drivelab.experiments.rated.rows import SEQ1M_Q1
 from drivelab.experiments.road import charts
 from drivelab.experiments.road.findings import (
@@ -37,7 +37,7 @@ from drivelab.experiments.road.findings import (
     why_no_slope,
 )
 from drivelab.results.conclusions import Headline
-from drivelab.results.findings import Better, Findings
+from drivelab.results.findings import Findings
 from drivelab.results.study import ExperimentResult, labelled, stacked
 from drivelab.values.units import format_duration, format_number, format_size
 from drivelab.values.words import counted
@@ -84,10 +84,11 @@ def _against_one_file(result: ExperimentResult, direction: str) -> str:
     if rated is None or result.setup.is_imported:
         return ""
     passes = rated.measurements(test=SEQ1M_Q1.name, direction=direction)
-    ours, theirs = findings(result).of(RATE, condition=direction).value, mean_speed(passes).value
+    rates = findings(result).where(FIRST_RATE, RATE, condition=direction)
+    ours, theirs = (rates[0].value if rates else nan), mean_speed(passes).value
     if not (ours > _DISAGREES * theirs or theirs > _DISAGREES * ours):
         return ""
-    text = f" The same requests in one file ({SEQ1M_Q1.name}) gave {format_number(theirs)} MB/s"
+    text = f" The same requests in one large file gave {format_number(theirs)} MB/s"
     slowest, fastest = passes["throughput_mb_s"].agg(["min", "max"])
     lasted = format_duration(files(result, direction)["seconds"].sum())
     if fastest > _DISAGREES * slowest:
@@ -103,53 +104,42 @@ def _against_one_file(result: ExperimentResult, direction: str) -> str:
 
 
 def _scatter(
-    draw: Callable[[ExperimentResult], Figure], wanted: Sequence[str]
+    draw: Callable[[ExperimentResult], Chart], wanted: Sequence[str]
 ) -> Callable[[Results], Content]:
     return lambda results: Content(tabs(results, draw), _files(results, wanted))
 
 
-def _fit(direction: str, article: str) -> Exhibit:
-    def story(result: ExperimentResult) -> str:
-        rate, outliers, cached = (
-            findings(result).of(each, condition=direction) for each in (RATE, OUTLIERS, CACHED)
+def _fit_story(direction: str, result: ExperimentResult) -> str:
+    found = findings(result).where(condition=direction)
+    speed = figure_of(findings(result).of(RATE, condition=direction))
+    if first := found.get(FIRST_RATE):
+        speed = f"{figure_of(first)} at first, and at {speed} after a fall"
+    text = f"{result.title} {direction}s whole files at {speed}."
+    if (outliers := found.of(OUTLIERS)).value:
+        text += (
+            f" Of {counted(outliers.estimate.n, 'file')}, {outliers.value:.0f} lay far from the "
+            "line. None was dropped."
         )
-        count = counted(outliers.estimate.n, "file")
-        speed = amount_of(rate)
-        if first := findings(result).get(FIRST_RATE, condition=direction):
-            speed = f"{amount_of(first)} at first and at {speed} after a fall"
-        return (
-            f"{result.title} {direction}s at {speed}, with "
-            f"{counted(round(outliers.value), 'outlier')} among {count}."
-            + (
-                f" {cached.value:.0f} came too fast to have reached the drive."
-                if cached.value
-                else ""
-            )
-            + _against_one_file(result, direction)
-        )
+    if cached := found.of(CACHED).value:
+        text += f" {cached:.0f} came too fast to have reached the drive."
+    return text + _against_one_file(result, direction)
 
+
+def _fit(direction: str) -> Exhibit:
     return Exhibit(
         f"road-{direction}-fit",
-        f"{capitalised(direction)} time against size",
-        "Each dot is a file; a shallower line is faster. Outliers are ringed, and stay in the fit.",
         _scatter(partial(charts.time_against_size, direction=direction), [direction]),
         partial(_lacks, direction),
-        story=story,
-        ranked_by=("", findings.where(RATE, condition=direction)),
-        article=article,
-        better=Better.LOWER,
+        story=partial(_fit_story, direction),
     )
 
 
 def _by_size(result: ExperimentResult) -> str:
     direction = "write" if "write" in directions(result) else directions(result)[0]
     medians = files(result, direction).groupby("size_bytes")["throughput_mb_s"].median()
-    small, large = (
-        f"{format_number(medians[size])} MB/s at {format_size(size)}"
-        for size in medians.index[[0, -1]]
-    )
-    what = "transfers" if direction == "unknown" else f"{direction}s"
-    return f"On {result.title}, {what} go from {small} to {large}."
+    verb = "moves" if direction == "unknown" else f"{direction}s"
+    gain = medians.iloc[-1] / medians.iloc[0]
+    return f"{result.title} {verb} its largest files {faster(gain)} than its smallest."
 
 
 def _by_time(result: ExperimentResult) -> str:
@@ -168,7 +158,7 @@ def _total(tag: str, write: Callable[[float], str], quoted: str) -> Callable[[Fi
 
 
 def _outliers(results: Results) -> Content:
-    views, parts, stories = [], [], {}
+    views, parts = [], []
     for result in results:
         every = _files([result], DIRECTIONS)
         marked = every[every["outlier"] | every["cached"]]
@@ -186,50 +176,28 @@ def _outliers(results: Results) -> Content:
             for row in marked.head(_MOST_LISTED).itertuples()
         ]
         columns = ["Test", "Size", "Time", "MB/s", "Deviations", "Kind"]
-        table = pd.DataFrame(cells or [["none", *"–" * 5]], columns=columns)
-        views.append(View(table, result.title, result.drive_run))
-        stories[result.drive_run] = (
+        table = pd.DataFrame(cells or [["no outlier", *"–" * 5]], columns=columns)
+        story = (
             f"On {result.title}, {len(marked)} of {counted(len(every), 'transfer')} "
             + ("stands out" if len(marked) == 1 else "stand out")
             + (f"; the farthest {_MOST_LISTED} are listed." if len(marked) > _MOST_LISTED else ".")
         )
-    return Content(views, pd.concat(parts), stories=stories)
+        views.append(View(table, result.title, result.drive_run, remarks=[story]))
+    return Content(views, pd.concat(parts))
 
 
 _EXHIBITS = [
-    _fit("read", "Both M1 Macs read at {road-read} MB/s."),
-    _fit(
-        "write",
-        "Both M1 Macs wrote at {road-write} MB/s. One write on the Mac mini took over "
-        "{road-outlier} s: enough to tilt least squares.",
-    ),
-    Exhibit(
-        "road-speed-by-size",
-        "Speed against file size",
-        "Small files are slower wherever opening and flushing take a fixed time.",
-        _scatter(charts.speed_against_size, DIRECTIONS),
-        story=_by_size,
-        article="Write speed was level on the MacBook Pro, and sank a little with size on the Mac "
-        "mini.",
-        better=Better.HIGHER,
-    ),
+    _fit("read"),
+    _fit("write"),
+    Exhibit("road-speed-by-size", _scatter(charts.speed_against_size, DIRECTIONS), story=_by_size),
     Exhibit(
         "road-speed-by-time",
-        "Write speed over time",
-        "A fall is tested after allowing for each file's size, and marked only when it is clear.",
         _scatter(charts.speed_against_time, ["write"]),
         lambda result: None if has_write_times(result) else NO_WRITE_TIMES,
         story=_by_time,
-        article="The MacBook Pro kept its speed; the Mac mini slowed after about "
-        "{road-fall-off} s.",
-        better=Better.HIGHER,
     ),
     Exhibit(
         "road-rates",
-        "Read and write rates",
-        "A rate is the reciprocal of the Theil-Sen slope of time on size; on a capped volume, "
-        "data over time. Where speed fell, it is that of the files after the fall. Its 95% "
-        "interval, in brackets, comes from within one run.",
         Table(
             findings.where(RATE, FIRST_RATE),
             rows={"Test": "condition"},
@@ -246,19 +214,10 @@ _EXHIBITS = [
     ),
     Exhibit(
         "road-estimators",
-        "Five estimators compared",
-        "The rate, which is Theil-Sen's, and the next two are slopes, so leave out each file's "
-        "fixed cost; the last two average the files' speeds, and include it.",
         Table(findings.where(*RATES.values()), rows={"Test": "condition"}),
         why_no_slope,
     ),
-    Exhibit(
-        "road-outliers",
-        "Outliers",
-        "Distance from the line is in robust deviations of files of that size. The exhibit's CSV "
-        "file lists every outlier.",
-        _outliers,
-    ),
+    Exhibit("road-outliers", _outliers),
 ]
 
 

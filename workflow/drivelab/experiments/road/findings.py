@@ -5,7 +5,14 @@ from functools import cache
 
 import pandas as pd
 
-from drivelab.analysis.claims import SPEED_HELD, Claim, Effect, larger_run, speed_holds_over_time
+from drivelab.analysis.claims import (
+    SPEED_HELD,
+    Claim,
+    Effect,
+    Reason,
+    larger_run,
+    speed_holds_over_time,
+)
 from drivelab.analysis.findings import computed_once
 from drivelab.experiments.sustained import findings as sustained
 from drivelab.plans.plan import Target
@@ -167,9 +174,9 @@ def _time_linear(result: ExperimentResult) -> Effect | str:
         return reason
     too_small = None
     if result.setup.scaled_down and files(result, "write")["size_bytes"].max() < _TELLING_BYTES:
-        too_small = "Files this small are ruled by fixed costs. Use `scale: thorough`."
+        too_small = Reason("Files this small are ruled by fixed costs.", "Use `scale: thorough`.")
     curvature = findings(result).of(_CURVATURE, condition="write")
-    return Effect.of(curvature, "Judged on writes.", too_small)
+    return Effect.of(curvature, too_small=too_small)
 
 
 def _speed_holds(result: ExperimentResult) -> Effect | str:
@@ -180,21 +187,14 @@ def _speed_holds(result: ExperimentResult) -> Effect | str:
     if result.setup.scaled_down or not (
         change.estimate.high < SPEED_HELD or Target(result.setup.facts).is_past_any_cache(total)
     ):
-        too_small = f"{format_size(total)} is too little to show what a long write does. "
-        too_small += larger_run(result)
+        cause = f"{format_size(total)} is too little to show what a long write does."
+        too_small = Reason(cause, larger_run(result))
     elif change.estimate.high < SPEED_HELD and Flag.BUSY_MACHINE in change.flags:
-        too_small = "Other programs may have caused the fall. Measure again on an idle machine."
+        too_small = Reason("Other programs may have caused the fall.", "Measure again when idle.")
     return Effect.of(change, too_small=too_small)
 
 
 CLAIMS = [
-    Claim(
-        "time-linear-in-size",
-        "File time is a straight line in size",
-        "rate among large files over the rate among small ones",
-        _time_linear,
-        0.8,
-        1.25,
-    ),
-    speed_holds_over_time(_speed_holds),
+    Claim("time-linear-in-size", "road-write-fit", _time_linear, 0.8, 1.25),
+    speed_holds_over_time("road-speed-by-time", _speed_holds),
 ]

@@ -87,14 +87,13 @@ def _story(result: ExperimentResult) -> str:
                 f"{format_number(swings.low)} MB/s, every {format_duration(swings.period_s)}"
             )
         sentences.append(
-            f"after {decimal_size(drop.at_mb * MB)} ({format_duration(drop.time_s)}), its speed "
+            f"after {decimal_size(drop.at_mb * MB)} ({format_duration(drop.time_s)}), speed "
             f"{speeds}. {_explanation(result, fall)}"
         )
     if sentences:
-        return f"{result.title}: {' Then, '.join(sentences)}"
-    levels = [format_number(stage.level.value) for stage in stages(result)]
+        return f"On {result.title}, {' Then, '.join(sentences)}"
     size = decimal_size(write.size_mb * MB)
-    text = f"{result.title} writes {size} at {listed(levels)} MB/s, with no lasting drop."
+    text = f"{result.title} writes {size} with no lasting drop in speed."
     if counted_throttling(result):
         text += " Yet the drive reported throttling."
     if not Target(result.setup.facts).is_past_any_cache(write.size_mb * MB):
@@ -129,6 +128,10 @@ def _lacks_log(result: ExperimentResult) -> str | None:
     return "The write was too brief to chart. Give `sustained` a larger `size` and `time`."
 
 
+def _lacks_stages(result: ExperimentResult) -> str | None:
+    return _lacks_log(result) or (None if stages(result)[1:] else "The write had only one stage.")
+
+
 def _recovered(result: ExperimentResult) -> str:
     longest = findings(result).having("rest_s")[-1]
     rest = format_duration(float(longest.tag("rest_s")))
@@ -159,26 +162,13 @@ def _lacks_recovery(result: ExperimentResult) -> str | None:
 _EXHIBITS = [
     Exhibit(
         "sustained-together",
-        "A long write",
-        "Speed against the amount written, so that a fall shows the size of a cache.",
         OverTime(_by_amount, XScale("Written", "written_bytes"), subtitle=_WORKLOAD, together=True),
         lambda result: _lacks_log(result) or why_alone(result, lambda each: bool(stages(each))),
         ranked_by=("over the whole write", findings.where(THROUGHPUT, condition=WHOLE_WRITE)),
     ),
-    Exhibit(
-        "sustained-write",
-        "A long write, and what follows each rest",
-        "The drive's temperature stands below, where it can be read. A fall that comes at one "
-        "temperature points to heat; one that ignores it, to a full cache.",
-        OverTime(_timeline, subtitle=_WORKLOAD),
-        _lacks_log,
-        story=_story,
-    ),
+    Exhibit("sustained-write", OverTime(_timeline, subtitle=_WORKLOAD), _lacks_log, story=_story),
     Exhibit(
         "sustained-stages",
-        "The stages of the first write",
-        "A stage ends at an abrupt change of 15% or more, or where speed begins to swing. "
-        "The 95% intervals, in brackets, come from this one write.",
         Table(
             lambda result: findings(result).where(WRITTEN, THROUGHPUT).having("stage"),
             rows={"Stage": "stage"},
@@ -188,12 +178,10 @@ _EXHIBITS = [
                 "Cause of fall": lambda row: str(row[0].tag("cause_of_fall")),
             },
         ),
-        _lacks_log,
+        _lacks_stages,
     ),
     Exhibit(
         "sustained-recovery",
-        "How much a rest brings back",
-        "The data written at the first, fast speed after each rest.",
         Curves(
             lambda result: findings(result).having("rest_s"),
             x="rest_s",

@@ -61,4 +61,15 @@ def _slows_down(result: ExperimentResult) -> Reply:
     return Reply(UNCLEAR, sentence(f"{steady}, which is all that time and space allowed"), [mean])
 
 
-SLOWS_DOWN = Question(40, "Does it slow down over 100 GB?", _slows_down, scale="thorough")
+SLOWS_DOWN = Question(
+    40,
+    "Does it slow down over 100 GB?",
+    "a write of 100 GB",
+    _slows_down,
+    {
+        "Yes": "It slows down within a write of 100 GB.",
+        "No": "It takes 100 GB without slowing down.",
+        "Only later": "It takes 100 GB at full speed, and slows down only after that.",
+    },
+    scale="thorough",
+)

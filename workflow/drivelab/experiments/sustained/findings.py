@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from drivelab.analysis.claims import Effect, larger_run, speed_holds_over_time
+from drivelab.analysis.claims import Effect, Reason, larger_run, speed_holds_over_time
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import PEAK_TEMPERATURE, TEMPERATURE, THROUGHPUT
 from drivelab.analysis.phrases import decimal_size
@@ -43,7 +43,7 @@ _CAUSES = {
 }
 _MB_A_GB = GB / MB
 _UNEVEN, _MEAN_OFF_MEDIAN = 1.5, 0.04
-_LONGEST_STALL = 8
+_LONGEST_STALL, _SAME_SPEED = 8, 0.9
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,12 @@ def stages(result: ExperimentResult) -> list[series.Stage]:
         and write.speed(a, b) < min(write.speed(before, a), write.speed(b, after))
     ]
     bounds = [at for at in bounds if at not in stalls_s]
+    # Nor does a stall by itself part two stages of one speed.
+    for at in bounds[1:-1]:
+        place = bounds.index(at)
+        speeds = write.speed(bounds[place - 1], at), write.speed(at, bounds[place + 1])
+        if min(speeds) > _SAME_SPEED * max(speeds):
+            bounds.remove(at)
     return [series.Stage(a, b, write.level(a, b)) for a, b in pairwise(bounds) if a < b]
 
 
@@ -248,18 +254,17 @@ def _speed_holds(result: ExperimentResult) -> Effect | str:
         else:
             change = late.scaled(1 / write.speed(0, fall.drop.time_s))
         fell = decimal_size(fall.drop.at_mb * MB)
-        return Effect(change, levels, f"In the long write of `sustained`, speed fell after {fell}.")
+        return Effect(change, levels, f"Speed fell after {fell}.")
     change = ratio(
         write.level(write.seconds / 2, write.seconds), write.level(0, write.seconds / 10)
     )
     if not Target(result.setup.facts).is_past_any_cache(write.size_mb * MB):
         if result.setup.scaled_down:
             return _too_small(result)
-        too_small = (
-            f"Speed did not fall in {size}, but a cache may be larger still. {larger_run(result)}"
-        )
+        cause = f"Speed did not fall in {size}, but a cache may be larger still."
+        too_small = Reason(cause, larger_run(result))
         return Effect(change, levels, too_small=too_small)
-    return Effect(change, levels, f"Judged on the long write of `sustained`, of {size}.")
+    return Effect(change, levels, f"Judged on a write of {size}.")
 
 
-EVIDENCE = [speed_holds_over_time(_speed_holds)]
+EVIDENCE = [speed_holds_over_time("sustained-write", _speed_holds)]

@@ -1,13 +1,12 @@
 """etcd's verdict, Ceph's curve, and the drive among published ones."""
 
-from drivelab.analysis import references
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.forms import Curves, Table
 from drivelab.analysis.forms.curves import with_workers
 from drivelab.analysis.metrics import IOPS
 from drivelab.analysis.model import Analysis
+from drivelab.analysis.peers import SYNC_WORKLOAD, AmongPeers
 from drivelab.analysis.questions import Question
-from drivelab.analysis.standing import SYNC_WORKLOAD
 from drivelab.experiments.sync.findings import (
     ETCD_LIMIT_MS,
     SYNC_MEAN,
@@ -40,12 +39,15 @@ def _published_alike(result: ExperimentResult) -> list[Finding]:
     return [each.tagged(workload=SYNC_WORKLOAD) for each in findings(result).where(IOPS, workers=1)]
 
 
+def _story(result: ExperimentResult) -> str:
+    verb = {True: "meets", False: "misses", None: "may or may not meet"}
+    return f"{result.title} {verb[meets_limit(findings(result).of(SYNC_P99))]} etcd's limit."
+
+
+_PEERS = AmongPeers(_published_alike)
 _EXHIBITS = [
     Exhibit(
         "sync-etcd",
-        "etcd's test",
-        "The time that a sync takes after a write of 2,300 bytes, at depth 1. etcd asks that 99 "
-        f"in 100 take under {ETCD_LIMIT_MS} ms. The figures come from one run.",
         Table(
             findings.where(SYNC_P99, SYNC_MEAN, condition=ETCD),
             with_intervals=[SYNC_P99],
@@ -55,13 +57,11 @@ _EXHIBITS = [
             },
         ),
         lambda result: None if findings(result).get(SYNC_P99) else why_no_p99(result),
+        story=_story,
         ranked_by=("99th percentile", findings.where(SYNC_P99)),
     ),
     Exhibit(
         "sync-workers",
-        "Ceph's test, with more and more workers",
-        "A line that climbs shows a drive that serves several syncs at once. Bands are 95% "
-        "intervals.",
         Curves(
             lambda result: findings(result).where(IOPS).having("workers"),
             x="workers",
@@ -72,15 +72,16 @@ _EXHIBITS = [
             subtitle="synced 4 KiB writes",
         ),
     ),
-    Exhibit(
-        "sync-context",
-        "Synced writes, among other drives",
-        "The scale is logarithmic. Open circles are other people's figures for the same test, run "
-        "for 20 s on their own machines. In a folder, the filesystem's work counts too.",
-        references.AmongPublished(_published_alike),
-        "The published figures are for one worker. Add 1 to `sync.workers`.",
-    ),
+    Exhibit("sync-context", _PEERS, _PEERS.why_not),
 ]
+
+_QUESTION = Question(
+    50,
+    "Will it do for a database?",
+    "its use for a database",
+    fit_for_a_database,
+    {"Yes": "It syncs quickly enough for a database.", "No": "It syncs too slowly for a database."},
+)
 
 ANALYSIS = Analysis(
     findings,
@@ -89,5 +90,5 @@ ANALYSIS = Analysis(
     headlines=lambda found: [
         Headline("Sync after 2,300 bytes, depth 1, 99th percentile", found.where(SYNC_P99))
     ],
-    questions=[Question(50, "Will it do for a database?", fit_for_a_database)],
+    questions=[_QUESTION],
 )

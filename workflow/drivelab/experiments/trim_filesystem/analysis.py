@@ -5,7 +5,8 @@ from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.forms import Bars, Table
 from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.model import Analysis
-from drivelab.analysis.phrases import amount, amount_of, decimal_size, times
+from drivelab.analysis.phrases import decimal_size, times
+from drivelab.analysis.remarks import effects
 from drivelab.experiments.trim_filesystem.findings import (
     CLAIMS,
     DISCARDED,
@@ -13,7 +14,6 @@ from drivelab.experiments.trim_filesystem.findings import (
     findings,
     judged,
     settings,
-    why_incomplete,
 )
 from drivelab.experiments.trim_filesystem.plan import Parameters
 from drivelab.results.findings import Finding
@@ -42,17 +42,13 @@ def _method(result: ExperimentResult) -> str:
 
 
 def _story(result: ExperimentResult, *tests: str) -> str:
-    found, text = findings(result), ""
+    found = findings(result)
     # A test that was too brief to be timed has no finding.
     gains = {t: g for t in tests for g in found.where(TRIM_GAIN, condition=f"{t}, used")}
-    speeds = {t: last for t in tests for last in found.where(THROUGHPUT, test=t)}
     if gains:
-        parts = (f"{test}s at {amount(gain.estimate, 'times')}" for test, gain in gains.items())
-        text = f"Used and with TRIM, {result.title} runs {listed(parts)} their speed without it."
-    elif speeds:
-        parts = (f"{test}s at {amount_of(speed)}" for test, speed in speeds.items())
-        text = f"{result.title} runs {listed(parts)}."
-    return f"{text} {why_incomplete(result) or ''}".strip()
+        ratios = {f"{test}s": gain.estimate for test, gain in gains.items()}
+        return f"Once {result.title} has been used, TRIM {effects(ratios)}."
+    return f"{result.title} was not measured both with TRIM and without it."
 
 
 def _small_blocks(result: ExperimentResult) -> list[Finding]:
@@ -64,10 +60,6 @@ def _small_blocks(result: ExperimentResult) -> list[Finding]:
 _EXHIBITS = [
     Exhibit(
         "trim-evidence",
-        "Was TRIM sent?",
-        "The kernel's count of discards for the device, beside what was deleted. The count shows "
-        "that TRIM was sent, not that the drive acted on it. A folder's count includes other "
-        "programs', and misses any sent later.",
         Table(
             findings.where(DISCARDED),
             rows={"TRIM": "trim"},
@@ -77,8 +69,6 @@ _EXHIBITS = [
     ),
     Exhibit(
         "trim-large-file",
-        "One large file",
-        "Writes include the flush. Thin lines are 95% intervals.",
         Bars(
             findings.where(THROUGHPUT, shape="large-file", direction=("read", "write")),
             variants="state",
@@ -90,21 +80,13 @@ _EXHIBITS = [
             ],
         ),
         story=lambda result: _story(result, "large-file read", "large-file write"),
-        article="The largest gain was here, and it was small: reads on the used drive rose from "
-        "{trim-large-read-off-used} to {trim-large-read-on-used} MB/s. No figure for writes "
-        "survives.",
     ),
     Exhibit(
         "trim-small-blocks",
-        "Small blocks",
-        "If TRIM matters, the used drive's bars part while the new drive's stay level. Thin lines "
-        "are 95% intervals, where a test was long enough or repeated.",
         Bars(
             _small_blocks, variants="state", rows="shape", panels="direction", for_each_drive=True
         ),
         story=lambda result: _story(result, judged(result).name),
-        article="The new 840 Pro read 4 KB blocks in order at {trim-small-read-off-new} MB/s "
-        "without TRIM and {trim-small-read-on-new} MB/s with it. The other passes differed little.",
     ),
 ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from drivelab.analysis.claims import Claim, Effect
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.passes import as_timed, mean_speed
@@ -248,20 +248,12 @@ def _trim_helps_when_used(result: ExperimentResult) -> Effect | str:
     effect = findings(result).of(_EXTRA_GAIN, condition=test.name)
     enough_bytes = _OVER_ANY_SPARE_SHARE * result.setup.facts.capacity_bytes
     if not effect.estimate.low > _MARGIN and rows["moved_bytes"].min() < enough_bytes:
-        too_small = (
-            "The writes may have ended before spare area ran out. Raise `random_write_time`."
+        too_small = Reason(
+            "The writes may have ended before spare area ran out.", "Raise `random_write_time`."
         )
     reads = format_number(findings(result).of(_EXTRA_GAIN, condition="large-file read").value)
     note = f"Judged on {test.name}s{' in a single round' if len(rows) == 1 else ''}; "
     return Effect.of(effect, f"{note}large-file reads gave {reads}.", too_small)
 
 
-CLAIMS = [
-    Claim(
-        "trim-helps-when-used",
-        "TRIM matters more on a used drive than on a new one",
-        "gain from TRIM when used over the gain when new",
-        _trim_helps_when_used,
-        _MARGIN,
-    )
-]
+CLAIMS = [Claim("trim-helps-when-used", "trim-small-blocks", _trim_helps_when_used, _MARGIN)]

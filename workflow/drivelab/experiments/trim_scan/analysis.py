@@ -9,9 +9,9 @@ from drivelab.analysis.forms import OverTime, Trace, XScale
 from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.model import Analysis
 from drivelab.analysis.phrases import (
-    figure_of,
     percent,
 )
+from drivelab.analysis.remarks import effects
 from drivelab.experiments.trim_scan.findings import (
     CLAIMS,
     DIRECTIONS,
@@ -64,15 +64,12 @@ def _scans(result: ExperimentResult) -> Iterator[Trace]:
 
 
 def _story(result: ExperimentResult) -> str:
-    fresh = findings(result).of(THROUGHPUT, condition=f"write, {FRESH}")
-    text = (
-        f"{result.title} writes at {figure_of(fresh)} {_before_wear(result)}, final flush "
-        f"included, and at {percent(share_of_fresh(result, WORN).value)} of that when worn"
-    )
-    if TRIMMED in states(result):
-        text += f"; after TRIM it writes at {percent(share_of_fresh(result, TRIMMED).value)}."
+    worn, *trimmed = (share_of_fresh(result, s) for s in (WORN, TRIMMED) if s in states(result))
+    text = f"On {result.title}, wear {effects({'writes': worn.estimate})}."
+    if trimmed:
+        text += f" After TRIM they have {percent(trimmed[0].value)} of their first speed."
     else:
-        text += "; no TRIM could be sent."
+        text += " No TRIM could be sent."
     drift = " With so little wear, a difference may be mere drift."
     return text + drift if result.setup.scaled_down else text
 
@@ -87,14 +84,9 @@ def _lacks_scans(result: ExperimentResult) -> str | None:
 
 _SCANS = Exhibit(
     "neutron-trim",
-    "Speed across the drive",
-    "Where TRIM works, the line after it lies on the fresh one. A worn drive speeds up as the "
-    "scan itself clears its flash. Reads always follow writes, because trimmed space is "
-    "answered without touching the flash.",
     OverTime(_scans, XScale("Position", "position_bytes"), subtitle="128 KiB sequential"),
     _lacks_scans,
     story=_story,
-    article="TRIM worked on the Neutron XT. The text gives no speeds.",
 )
 
 ANALYSIS = Analysis(findings, _method, [_SCANS], claims=CLAIMS)

@@ -106,18 +106,7 @@ def _trim_restores(result: ExperimentResult) -> Effect | str:
             "`wear_time` might slow it."
         )
     note = f"Wear had left it {percent(worn.value)} of its fresh speed."
-    if _one_round(result):
-        note += " The interval is from a single round."
     return Effect.of(share_of_fresh(result, TRIMMED), note)
 
 
-CLAIMS = [
-    Claim(
-        "trim-restores",
-        "TRIM returns a worn drive to fresh speed",
-        "write speed after TRIM over fresh write speed",
-        _trim_restores,
-        _RESTORED,
-        inf,
-    )
-]
+CLAIMS = [Claim("trim-restores", "neutron-trim", _trim_restores, _RESTORED, inf)]

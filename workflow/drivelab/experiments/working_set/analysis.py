@@ -33,9 +33,6 @@ def _story(result: ExperimentResult) -> str:
 
 _SPEED = Exhibit(
     "working-set-speed",
-    "Random reads over a growing span",
-    "A line that falls shows a map, or a cache, that no longer covers the span. Bands are 95% "
-    "intervals.",
     Curves(
         findings.where(IOPS),
         x="span_bytes",

@@ -16,7 +16,7 @@ from drivelab.simulator.spec import Load, Spec
 _OPTIONS = {"bw": "write_bw_log", "iops": "write_iops_log", "clat": "write_lat_log"}
 _FIRST_ROW_S = 0.15
 _MOST_LOGGED_REQUESTS = 5_000_000
-_BURST_WINDOWS = 10
+_BURST_WINDOWS, _SHARING_STEPS = 10, 50
 _COARSEST, _COARSE_BINS = 6, 29
 
 
@@ -111,7 +111,7 @@ class Logs:
         for kind in self.kinds:
             # fio logs at the shorter of the two windows.
             own_ms = min(window_ms, self.job.number(f"{kind}avgtime", window_ms))
-            ends, rates = self._windows(trace, own_ms / 1000, flush_s)
+            ends, rates = self._windows(load, trace, own_ms / 1000, flush_s)
             if kind == "clat":
                 mean_rate = trace.done[-1] / trace.times[-1]
                 values = np.repeat(latency_s * 1e9 * mean_rate / rates, len(shares))
@@ -125,7 +125,9 @@ class Logs:
             for worker in range(load.workers):
                 self._write(kind, worker, times_ms, values, directions, *zeros)
 
-    def _windows(self, trace: Trace, window_s: float, flush_s: float) -> tuple[Floats, Floats]:
+    def _windows(
+        self, load: Load, trace: Trace, window_s: float, flush_s: float
+    ) -> tuple[Floats, Floats]:
         """The end of each whole window in which a request finished, and its requests a second.
 
         The log runs on during the final flush, so its last row can be nearly empty.
@@ -138,7 +140,8 @@ class Logs:
         noisy = counts * self._jitter(len(ends), window_s)
         if self.spec.bursty:
             collecting = np.append(trace.collecting, False)[np.searchsorted(trace.times, ends)]
-            noisy[collecting] *= self._bursts(int(collecting.sum()))
+            most = window_s * min(self.spec.write_iops, self.spec.link_speed / load.block)
+            noisy[collecting] = self._in_bursts(noisy[collecting], most)
         done = np.round(np.cumsum(noisy) * counts.sum() / max(noisy.sum(), 1e-9))
         rates = np.diff(done, prepend=0) / np.diff(ends, prepend=0)
         return ends[rates > 0], rates[rates > 0]
@@ -153,9 +156,13 @@ class Logs:
         white = min(3, 0.5 / math.sqrt(interval_s)) * self.chance.standard_normal(count)
         return np.exp(self.spec.noise * (slow + white))
 
-    def _bursts(self, count: int) -> Floats:
-        """Garbage collection in batches: mostly slow windows, repaid by a few fast ones."""
-        batches = math.ceil(count / _BURST_WINDOWS)
+    def _in_bursts(self, counts: Floats, most: float) -> Floats:
+        """Garbage collection in batches: slow windows, repaid by some at up to full speed."""
+        batches = math.ceil(len(counts) / _BURST_WINDOWS)
         shares = np.minimum(self.chance.gamma(0.6, size=(batches, _BURST_WINDOWS)), 1.2)
-        factors: Floats = 0.075 + 0.925 * shares / shares.mean(axis=1, keepdims=True)
-        return factors.ravel()[:count]
+        factors = 0.075 + 0.925 * shares / shares.mean(axis=1, keepdims=True)
+        bursts: Floats = counts * factors.ravel()[: len(counts)]
+        # What a window cannot take goes to the others.
+        for _ in range(_SHARING_STEPS):
+            bursts = np.minimum(bursts * counts.sum() / max(bursts.sum(), 1e-9), most)
+        return bursts

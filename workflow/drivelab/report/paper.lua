@@ -1,4 +1,4 @@
--- Keeps `@name` in a user's text from stopping Typst. Quarto has resolved cross-references by now.
+-- What every PDF needs, whatever the project's own styles. Quarto has resolved cross-references by now.
 
 -- Typst refuses to refer to a heading that has no number, so link to it by its words.
 local HEADINGS_BY_NAME = [[
@@ -16,6 +16,13 @@ function Pandoc(document)
   end
   document.blocks:insert(1, pandoc.RawBlock("typst", HEADINGS_BY_NAME))
   return document:walk({
+    -- Within a block, Typst could not keep an exhibit's start with the heading above it.
+    Div = function(div)
+      if div.classes:includes("exhibit") then
+        div.content:insert(1, pandoc.RawBlock("typst", "#exhibit-start[#metadata(none)<" .. div.identifier .. ">]"))
+        return div.content
+      end
+    end,
     -- Pandoc reads every `@name` as a citation. One that no bibliography has stays text.
     Cite = function(cite)
       for _, citation in ipairs(cite.citations) do

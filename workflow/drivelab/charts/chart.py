@@ -1,0 +1,82 @@
+"""A chart is described once, and drawn from that at any width, under its header."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from drivelab.charts.style import INK, MUTED, WIDTH_IN, wrap
+
+NARROW_IN = 4.1
+"""For a phone. Text is as large as in the wide chart."""
+_TITLE_COLUMNS_PER_IN, _SMALL_COLUMNS_PER_IN = 12, 16
+_TITLE_LINE_IN, _SMALL_LINE_IN, _GAP_IN = 0.2, 0.16, 0.06
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    title: str = ""
+    subtitle: str = ""
+    """What was measured, and which way is better."""
+    basis: str = ""
+    """Where the numbers come from."""
+    can_narrow: bool = True
+
+    @property
+    def key(self) -> str:
+        """What any intervals in it look like."""
+        return ""
+
+    def draw(self, width_in: float) -> Figure:
+        """The figure, without its header."""
+        raise NotImplementedError
+
+    def parts(self) -> Sequence[Self]:
+        """Charts that each fit a page."""
+        return [self]
+
+    def on_scale_of(self, charts: Sequence["Chart"]) -> Self:
+        """This chart, with axes that also hold what those show in the same units."""
+        return self
+
+    def figure(self, width_in: float = WIDTH_IN) -> Figure:
+        figure = self.draw(width_in)
+        _add_header(figure, self.title, f"{self.subtitle} {self.key}", self.basis)
+        return figure
+
+
+@dataclass(frozen=True)
+class Drawing(Chart):
+    """A chart with drawing code of its own, which is given the width."""
+
+    paint: Callable[[float], Figure]
+
+    def draw(self, width_in: float) -> Figure:
+        return self.paint(width_in)
+
+
+def _add_header(figure: Figure, title: str, subtitle: str, basis: str) -> None:
+    """The figure grows to hold it."""
+    width_in = figure.get_figwidth()
+    columns = round(_SMALL_COLUMNS_PER_IN * width_in)
+    title = wrap(title, round(_TITLE_COLUMNS_PER_IN * width_in))
+    subtitle, basis = wrap(subtitle, columns), wrap(basis, columns)
+    title_in = _TITLE_LINE_IN * len(title.splitlines())
+    total_in = title_in + _SMALL_LINE_IN * len(subtitle.splitlines())
+    both_in = len(title) / _TITLE_COLUMNS_PER_IN + len(basis) / _SMALL_COLUMNS_PER_IN
+    basis_from_in = 0.02 if title and both_in < 0.9 * width_in else total_in
+    total_in = max(total_in, basis_from_in + _SMALL_LINE_IN * len(basis.splitlines())) + _GAP_IN
+    height_in = figure.get_figheight() + total_in
+    figure.set_figheight(height_in)
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - total_in / height_in))
+    bold = {"size": mpl.rcParams["font.size"] + 1.5, "weight": "bold", "color": INK}
+    small = {"size": mpl.rcParams["font.size"] - 0.5, "color": MUTED}
+    for text, x, from_in, look in [
+        (title, 0.005, 0, bold),
+        (subtitle, 0.005, title_in, small),
+        (basis, 0.995, basis_from_in, small | {"ha": "right", "size": 7.5}),
+    ]:
+        if text:
+            figure.text(x, 1 - (from_in + 0.02) / height_in, text, va="top", **look)
