@@ -1,4 +1,4 @@
-"""Adds to the HTML report what Quarto would take seconds over: data, and scripts."""
+"""Adds to the HTML report what Quarto would take seconds over: charts, data and scripts."""
 
 import base64
 import gzip
@@ -8,7 +8,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 _ZOOM_SUFFIX = ".zoom.json"
-_DOWNLOAD = re.compile(r'<a download="([\w-]+\.csv)"')
+_FILE = re.compile(r'(?:(?<=<a)|(?<=<img)) data-file="([\w.-]+(\.csv|\.svg))"')
+_ATTRIBUTES = {".csv": 'href="data:text/csv', ".svg": 'src="data:image/svg+xml'}
 
 
 def _script(name: str) -> str:
@@ -34,13 +35,9 @@ def _zoom_scripts(page: str, exhibits: Path) -> str:
 def finished(page: str, exhibits: Path) -> str:
     """The page with all that it needs to work offline."""
 
-    def with_data(link: re.Match[str]) -> str:
-        path = exhibits / link[1]
-        if not path.exists():
-            return link[0]  # A link of the user's own.
-        return (
-            f'{link[0]} href="data:text/csv;base64,{base64.b64encode(path.read_bytes()).decode()}"'
-        )
+    def embedded(name: re.Match[str]) -> str:
+        content = base64.b64encode((exhibits / name[1]).read_bytes()).decode()
+        return f' {_ATTRIBUTES[name[2]]};base64,{content}"'
 
-    before, end, after = _DOWNLOAD.sub(with_data, page).rpartition("</body>")
+    before, end, after = _FILE.sub(embedded, page).rpartition("</body>")
     return before + _script("page.js") + _zoom_scripts(page, exhibits) + end + after

@@ -25,7 +25,7 @@ def render(sources: Path, exhibits: Path, target: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="drivelab-") as temporary:
         folder = Path(temporary, "report")
         shutil.copytree(sources, folder)
-        shutil.copytree(exhibits, folder / exhibits.name, ignore=shutil.ignore_patterns("*.csv"))
+        shutil.copytree(exhibits, folder / exhibits.name)
         if target.suffix == ".html":
             embed_fonts((folder / exhibits.name).glob("*.svg"))
         # matplotlib brings DejaVu Sans, which has Arabic and Hebrew.
@@ -54,5 +54,5 @@ def render(sources: Path, exhibits: Path, target: Path) -> None:
             )
         made = folder / f"report{target.suffix}"
         if target.suffix == ".html":
-            made.write_text(finished(made.read_text("utf-8"), exhibits), "utf-8")
+            made.write_text(finished(made.read_text("utf-8"), folder / exhibits.name), "utf-8")
         shutil.copyfile(made, target)

@@ -50,7 +50,7 @@ def exhibit_section(
     title, text = page.texts.title(drawn.id), page.texts.exhibit(drawn.id)
     note = prose(f"{text.caption or ''} {drawn.credit}")
     article = text.article and f"**In the article:** {prose(published.quoted(text.article))}"
-    links = f'<a download="{drawn.id}.csv">Download the data</a>'
+    links = f'<a data-file="{drawn.id}.csv" download="{drawn.id}.csv">Download the data</a>'
     links += f' · <a href="#{method}">Method</a>' * bool(method)
     body = blocks(
         f"### {escape(title)} {{#title-of-{drawn.id} .unlisted}}" * bool(drawn.views[0].cells),

@@ -39,14 +39,15 @@ def _sentences(view: SavedView) -> str:
 
 def _picture(view: SavedView, alt: str, exhibits: Path) -> str:
     def image(classes: str, file: Path) -> str:
-        return block(f"{classes} .chart", f'![]({file}){{fig-alt="{alt}" width=100%}}')
+        tag = f'<img data-file="{file.name}" alt="{alt}" width="100%">'
+        return f'<div class="{classes} chart">{tag}</div>'
 
     wide = Path(view.file)
     narrow, zoom = wide.with_suffix(".narrow.svg"), wide.with_suffix(".zoom.json")
     if not (exhibits / narrow.name).exists():
-        return image("diagram .picture", wide)
+        return raw("html", image("diagram picture", wide))
     # Bootstrap's classes, which show each at some widths only.
-    both = blocks(image("d-none .d-sm-block", wide), image("d-sm-none", narrow))
+    both = raw("html", image("d-none d-sm-block", wide) + image("d-sm-none", narrow))
     can_zoom = (exhibits / zoom.name).exists()
     return block("picture" + f' data-zoom="{wide.stem}"' * can_zoom, both)
 
