@@ -57,7 +57,10 @@ drives:
 
   - name: compressing
     emulated: compressing
-    experiments: [patterns, copy, encryption]
+    experiments:
+      patterns:
+      copy:
+      encryption: {wear_rounds: 6}
 
   - name: bursty
     emulated: bursty
