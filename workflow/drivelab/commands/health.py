@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from drivelab.drives.base import Health
-from drivelab.drives.health.fields import ToolReport, count, find
+from drivelab.drives.health.fields import ToolReport, capacity_bytes, find, model_of
 from drivelab.drives.health.judgement import Judgement, judge
 from drivelab.drives.health.query import drives_here, read_health, why_no_health
 from drivelab.drives.health.saved import read_saved
@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=Path,
         metavar="DEVICE or FILE",
-        help="a drive, or what `smartctl --json --xall` printed; by default, this machine's drives",
+        help="a drive, or what smartctl printed; by default, this machine's drives",
     )
     parser.add_argument("--json", action="store_true", help="print a JSON list")
 
@@ -76,11 +76,10 @@ def _entry(source: Path, report: ToolReport, health_or_why_none: Health | str) -
         health, judgement = health_or_why_none, judge(health_or_why_none)
     else:
         health, judgement = Health(), Judgement(None, health_or_why_none)
-    model = report.get("model_name") or report.get("scsi_model_name")
     return {
         "source": str(source),
-        "model": model and str(model),
-        "capacity_bytes": count(find(report, "user_capacity", "bytes")),
+        "model": model_of(report),
+        "capacity_bytes": capacity_bytes(report),
         "hard_disk": health.hard_disk if health.report else None,
         "answer": judgement.answer,
         "reason": judgement.reason,

@@ -14,7 +14,9 @@ from drivelab.values.schema import Basis, Record
 
 type Ability = Literal["erase", "trim", "filesystem", "switch-discard", "encrypt"]
 type Erasure = Literal["nvme-format", "ata-secure-erase", "emulated-purge", "discard", "none"]
-type Alarm = Literal["heat", "wear", "spare", "reliability", "read-only", "backup", "self-test"]
+type Alarm = Literal[
+    "heat", "wear", "spare", "reliability", "read-only", "backup", "self-test", "long self-test"
+]
 
 
 class Facts(Record):
@@ -78,6 +80,8 @@ class Health(Record):
     worn_percent: float | None = None
     """The share of its rated life that is used. It can pass 100."""
     power_on_hours: int | None = None
+    reset_hours: int | None = None
+    """What its SMART counter of hours says, if another log shows that it was reset."""
     spare_percent: int | None = None
     """The share of its reserve blocks that is left."""
     media_errors: int | None = None
@@ -94,6 +98,8 @@ class Health(Record):
     alarms: list[Alarm] = []
     failing_attributes: list[str] = []
     """ATA attributes that are past the maker's limit now, apart from those that `alarms` covers."""
+    unreadable: list[str] = []
+    """Figures that bear on its health, and that the report holds in a form that is no number."""
     report: dict[str, Any] = {}
     """The tool's own output."""
 

@@ -9,8 +9,8 @@ from pathlib import Path, PurePath
 from drivelab.fio.logs.names import group_runs, parse_name
 from drivelab.fio.logs.neighbours import possible_results
 from drivelab.fio.logs.series import SHARED_FILE, Log, merge_logs
+from drivelab.fio.pasted import clean
 from drivelab.importing.jobs import ImportedJob, imported_jobs
-from drivelab.importing.pasted import clean
 from drivelab.importing.reports import has_report, read_report
 from drivelab.runtime.errors import DrivelabError
 

@@ -14,9 +14,9 @@ from drivelab.fio.logs.neighbours import Neighbours
 from drivelab.fio.logs.reading import read_log
 from drivelab.fio.logs.rows import find_layout, layout_as_written
 from drivelab.fio.logs.series import Log
+from drivelab.fio.pasted import clean
 from drivelab.fio.results.model import Results
 from drivelab.fio.source import HEAD_BYTES, read_head, read_text, refusal
-from drivelab.importing.pasted import clean
 from drivelab.importing.reports import has_report, read_report
 from drivelab.importing.tables import MAX_TABLE_BYTES, FileTimes, read_table
 from drivelab.runtime.errors import DrivelabError

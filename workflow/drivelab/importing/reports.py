@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from drivelab.fio.pasted import clean
 from drivelab.fio.results import human, json, terse
 from drivelab.fio.results.model import Direction, Job, Results
 from drivelab.fio.source import read_text, refusal
 from drivelab.importing import card, diskmark, yabs
-from drivelab.importing.pasted import clean
 from drivelab.plans.workload import workload_of
 
 

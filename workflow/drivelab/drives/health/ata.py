@@ -6,10 +6,11 @@ import re
 from drivelab.drives.base import Alarm, Health
 from drivelab.drives.health import writes
 from drivelab.drives.health.attributes import Attribute, Attributes
-from drivelab.drives.health.fields import ToolReport, find
+from drivelab.drives.health.fields import ToolReport, count, find
 from drivelab.drives.health.makers import LIFE_LEFT, POWER_LOSSES, SPARE_LEFT
 
 _REPLACED, _END_TO_END, _UNCORRECTED, _PENDING, _UNCORRECTABLE = 5, 184, 187, 197, 198
+_TEMPERATURES, _HOTTEST_C = (194, 190), 127
 _WORD = 2**16
 _FULL_SCALE = 255
 # No flash is rated for under 300 erase cycles. Without a count of cycles, wear is bounded by
@@ -49,9 +50,30 @@ def parse_ata(report: ToolReport) -> Health:
         passed=True if alarms == ["heat"] and not serious else passed,
         alarms=alarms,
         failing_attributes=serious,
+        temperature_c=_temperature_c(report, drive),
+        unreadable=_unreadable(report, drive),
     )
     own = _disk_readings(drive) if drive.hard_disk else _flash_readings(drive, written_bytes)
     return health.model_copy(update=own)
+
+
+def _temperature_c(report: ToolReport, drive: Attributes) -> int | None:
+    sensors = (drive.by_number[number] for number in _TEMPERATURES if number in drive.by_number)
+    readings = [
+        *(each.raw for each in sensors if "Temp" in each.name),
+        drive.statistics.get("Current Temperature"),
+        count(find(report, "ata_sct_status", "temperature", "current")),
+    ]
+    return next((each for each in readings if each and each <= _HOTTEST_C), None)
+
+
+def _unreadable(report: ToolReport, drive: Attributes) -> list[str]:
+    if report.get("ata_smart_attributes") == {}:
+        return ["table of attributes"]
+    gauges = [gauge[0] for gauge in (drive.family.life, drive.family.spare) if gauge]
+    deciding = {_REPLACED, _UNCORRECTED, _PENDING, _UNCORRECTABLE, *drive.family.errors, *gauges}
+    lost = (each for each in drive.by_number.values() if each.raw is None)
+    return [f"attribute {each.number}" for each in lost if each.number in deciding]
 
 
 def _alarm(attribute: Attribute, drive: Attributes) -> Alarm | None:

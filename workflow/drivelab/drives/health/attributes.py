@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from drivelab.drives.health.fields import ToolReport, believable_hours, count, find
+from drivelab.drives.health.fields import ToolReport, believable_hours, capacity_bytes, count, find
 from drivelab.drives.health.makers import SECTOR, Family, Gauge, family_of
 
 _FIRST_NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
-_SPIN_UP_TIME = 3
+_THREE_WORDS = re.compile(r"(\d+) (\d+) (\d+)")
+_SPIN_UP_TIME, _HOURS = 3, 9
 # A larger number packs the least, the most and the mean.
 _MOST_ERASE_CYCLES = 2**16
 
@@ -21,6 +22,8 @@ class Attribute:
     """The normalised value, which falls as the drive gets worse."""
     raw: int | None
     failing: bool
+    printed: str
+    """The raw value as smartctl prints it."""
 
 
 def _raw(row: ToolReport) -> int | None:
@@ -28,6 +31,14 @@ def _raw(row: ToolReport) -> int | None:
     if match := _FIRST_NUMBER.match(str(find(row, "raw", "string"))):
         return int(match[0], 16 if match[0].startswith("0x") else 10)
     return count(find(row, "raw", "value"))
+
+
+def _third_byte(attribute: Attribute) -> int | None:
+    """Of the raw value's six. A value of one word has another meaning."""
+    packed = attribute.raw or 0
+    if words := _THREE_WORDS.fullmatch(attribute.printed):
+        packed = int(words[1]) << 32 | int(words[2]) << 16 | int(words[3])
+    return packed >> 24 & 0xFF if packed >> 16 else None
 
 
 class Attributes:
@@ -39,6 +50,7 @@ class Attributes:
                 count(row.get("value")),
                 _raw(row),
                 row.get("when_failed") == "now",
+                str(find(row, "raw", "string")),
             )
             for row in find(report, "ata_smart_attributes", "table") or []
         }
@@ -50,10 +62,13 @@ class Attributes:
         }
         """ATA's device statistics, which should mean the same on every drive."""
         self.names_are_known = bool(report.get("in_smartctl_database"))
-        self.capacity_bytes = count(find(report, "user_capacity", "bytes"))
+        self.capacity_bytes = capacity_bytes(report)
         self.sector_bytes = count(report.get("logical_block_size")) or SECTOR
+        clock = self.by_number.get(_HOURS)
         self.hours = believable_hours(
-            find(report, "power_on_time", "hours"), self.statistics.get("Power-on Hours")
+            find(report, "power_on_time", "hours"),
+            clock.raw if clock and clock.name.startswith("Power_On") else None,
+            self.statistics.get("Power-on Hours"),
         )
         # Disks from before 2008 state no rotation rate.
         rate = count(report.get("rotation_rate"))
@@ -78,4 +93,7 @@ class Attributes:
 
     def read(self, gauge: Gauge) -> int | None:
         attribute = self.by_number[gauge[0]]
+        if gauge[1] == "third byte":
+            used = _third_byte(attribute)
+            return None if used is None else 100 - used
         return attribute.raw if gauge[1] == "raw" else attribute.value

@@ -20,6 +20,7 @@ _FAULTS: dict[Alarm, str] = {
     "read-only": "has become read-only",
     "backup": "has lost its protection against power cuts",
     "self-test": "failed its latest self-test",
+    "long self-test": "failed its latest extended self-test, which a short one does not clear",
 }
 
 
@@ -34,15 +35,21 @@ class Judgement:
 
 
 def judge(health: Health) -> Judgement:
-    faults, wear = list(_faults(health)), list(_wear(health))
+    faults, wear, reset = list(_faults(health)), list(_wear(health)), list(_reset(health))
     if health.passed is False and (faults or "wear" not in health.alarms):
-        reason = _sentence(health, "fails its own check", *faults, *wear)
+        reason = _sentence(health, "fails its own check", *faults, *wear, *reset)
         return Judgement("no", reason, "Back it up now.")
     if faults:
-        return Judgement("in doubt", _sentence(health, *faults, *wear), "Back it up now.")
+        return Judgement("in doubt", _sentence(health, *faults, *wear, *reset), "Back it up now.")
+    if reset:
+        advice = "Treat it as a used drive, whose other counters may have been reset too."
+        return Judgement("in doubt", _sentence(health, *reset, *wear), advice)
     if wear:
         check = ["fails its own check for that alone"] if health.passed is False else []
         return Judgement("worn", _sentence(health, *wear, *check), "Plan to replace it.")
+    if health.unreadable:
+        reason = f"Its {listed(health.unreadable)} cannot be read from the report."
+        return Judgement(None, reason, "Get the whole report, unedited.")
     advice = "Cool it." if "heat" in health.alarms else ""
     if health.passed or health.worn_percent is not None:
         return Judgement("yes", _sentence(health, *_good_signs(health)), advice)
@@ -81,6 +88,14 @@ def _faults(health: Health) -> Iterator[str]:
         yield f"counts {counted(health.media_errors, 'media error')}"
     if health.failing_attributes:
         yield f"is past its maker's limit for {listed(health.failing_attributes)}"
+
+
+def _reset(health: Health) -> Iterator[str]:
+    if health.reset_hours is not None:
+        yield (
+            f"has run for {health.power_on_hours:,} hours by its FARM log, "
+            f"though its SMART counter was reset and says {health.reset_hours:,}"
+        )
 
 
 def _wear(health: Health) -> Iterator[str]:

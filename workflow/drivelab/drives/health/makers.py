@@ -13,8 +13,8 @@ from drivelab.values.units import GIB, MIB
 
 SECTOR = 512
 
-type Gauge = tuple[int, Literal["value", "raw"]]
-"""An attribute, and which of its two numbers is a percentage left."""
+type Gauge = tuple[int, Literal["value", "raw", "third byte"]]
+"""An attribute, and which of its numbers is a percentage: left, or in the third byte, used."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,10 @@ FAMILIES = {
         has=(171, 172, 174, 177, 231, 233, 234), write_unit_bytes=GIB, life=(231, "value")
     ),
     "SanDisk and WD": Family(
-        has=(166, 167, 168, 169, 230, 232, 233), write_unit_bytes=GIB, spare=(232, "value")
+        has=(166, 167, 168, 169, 230, 232, 233),
+        write_unit_bytes=GIB,
+        life=(230, "third byte"),
+        spare=(232, "value"),
     ),
     "SanDisk X300 for HP": replace(_HP, has=(), pattern="SanDisk SD7.*-1006", writes=()),
     "Made for HP": _HP,

@@ -1,7 +1,7 @@
 """NVMe's health log, as each tool prints it."""
 
 from drivelab.drives.base import Alarm, Health
-from drivelab.drives.health.fields import ToolReport, believable_hours, count, find
+from drivelab.drives.health.fields import ToolReport, believable_hours, count, find, unreadable
 
 UNIT_BYTES = 512_000
 WARNING_BITS: dict[Alarm, int] = {
@@ -12,6 +12,12 @@ WARNING_BITS: dict[Alarm, int] = {
     "backup": 0x10,
 }
 _ZERO_CELSIUS_K = 273
+_DECIDING = {
+    "critical_warning": "critical warning",
+    "media_errors": "count of media errors",
+    "percent_used": "share of life used",
+    "avail_spare": "share of spare blocks",
+}
 _SMARTCTL_NAMES = {"percentage_used": "percent_used", "available_spare": "avail_spare"}
 _DISKUTIL_NAMES = {
     "TEMPERATURE": "temperature",
@@ -49,6 +55,7 @@ def parse_log(report: ToolReport) -> Health:
         unsafe_shutdowns=log.get("unsafe_shutdowns"),
         passed=None if warning is None else not warning & ~WARNING_BITS["heat"],
         alarms=alarms,
+        unreadable=unreadable({what: report.get(name) for name, what in _DECIDING.items()}),
     )
 
 

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from drivelab.drives.base import Health
-from drivelab.drives.health.fields import ToolReport
+from drivelab.drives.health.fields import ToolReport, model_of
 from drivelab.drives.health.nvme import parse_ocp_flash_bytes
-from drivelab.drives.health.smart import parse_report
+from drivelab.drives.health.smart import farm_figures, parse_report
 from drivelab.drives.health.udisks import ask_udisks
 from drivelab.drives.linux.inventory import list_devices
 from drivelab.drives.macos import probes as macos
@@ -21,6 +21,7 @@ from drivelab.values.units import GIB
 
 _NOT_A_DRIVE = re.compile(r"(loop|zram|ram|nbd|rbd|md|dm-|bcache|sr|zd)\d+")
 _VIRTUAL_DRIVE = re.compile(r"x?vd[a-z]+\d*")
+_SEAGATE = re.compile(r"\bST\d")
 _DISKUTIL_LOG = "SMARTDeviceSpecificKeysMayVaryNotGuaranteed"
 # smartctl's exit status is a bit mask, and is not zero for a failing drive.
 _ANY_STATUS = range(256)
@@ -45,10 +46,18 @@ def read_health(device: Path) -> Health | None:
     # Of the NVMe tools, only nvme-cli counts throttling.
     counts = (each.throttle_events for each in readings if each.throttle_events is not None)
     more = {"throttle_events": next(counts, None)}
+    if readings[0].hard_disk and _SEAGATE.search(model_of(readings[0].report) or ""):
+        readings[0] = _with_farm_log(readings[0], device.resolve())
     if _has_ocp_log(device.resolve()):
         # It counts bytes, but a drive may bring its log up to date only now and then.
         more |= {"flash_written_bytes": _ocp_flash_bytes(device), "flash_resolution_bytes": GIB}
     return readings[0].model_copy(update=more)
+
+
+def _with_farm_log(health: Health, device: Path) -> Health:
+    """Asked for by itself, since smartctl before 7.4 refuses the option."""
+    figures = farm_figures(_ask("smartctl", "--json", "--log=farm", device))
+    return parse_report(health.report | {"seagate_farm_log": {"figures": figures}}) or health
 
 
 @cache

@@ -1,17 +1,23 @@
-"""The reports in a file that smartctl wrote: one, a list, or one after another."""
+"""The reports in a file that smartctl wrote: as text or JSON, one or many, saved or pasted."""
 
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from drivelab.drives.health import plain_text
 from drivelab.drives.health.fields import ToolReport
+from drivelab.fio.pasted import clean
 from drivelab.fio.source import COMMENT, read_text, refusal
 from drivelab.runtime.errors import DrivelabError, say
 
+type _Part = tuple[int, list[object] | None]
+"""A line number, and the reports that start there; None if they are damaged."""
+
 _REMEDY = "save it with `sudo smartctl --json --xall DEVICE > report.json`"
-_PLAIN_TEXT = re.compile(r"^smartctl \d|=== START OF|SMART overall-health|ATTRIBUTE_NAME", re.M)
 _INDENTED_OBJECT = r"^(?P<indent>[ \t]*)\{[ \t]*\n(?:(?P=indent)[ \t].*\n|\n)*+(?:(?P=indent)\})?"
+_KEY = re.compile(r'"\w+" ?:')
+_OBJECT_START, _OBJECT_LINE = re.compile(r'\[?\{\s*(?:"|$)'), re.compile(r'\{ *"')
 _OBJECT_OR_LINE = re.compile(rf"{_INDENTED_OBJECT}|^.+", re.M)
 
 
@@ -22,16 +28,19 @@ def read_saved(path: Path) -> Iterator[ToolReport | DrivelabError]:
         if path.exists() and not path.is_file():
             raise refusal(path, f"is neither a drive nor a file; for a report, {_REMEDY}")
         text = read_text(path, warnings)
-        if "{" not in text or (_PLAIN_TEXT.search(text) and '"smartctl"' not in text):
-            what = "smartctl's plain text, not its JSON" if _PLAIN_TEXT.search(text) else "not JSON"
-            raise refusal(path, f"is {what if text.strip() else 'empty'}; {_REMEDY}")
+        parts = _json_parts(text)
+        if not parts or not all(reports for _, reports in parts) or plain_text.is_in(text):
+            parts = _pasted_parts(clean(text))
+        if not parts:
+            what = "holds no report of smartctl's" if text.strip() else "is empty"
+            raise refusal(path, f"{what}; {_REMEDY}")
     except DrivelabError as error:
         yield error
         return
     for warning in warnings:
         say(f"{path}: {warning}")
     damaged = f"the report is cut off or damaged; {_REMEDY}"
-    for line, reports in _parts(text):
+    for line, reports in parts:
         for report in reports or [None]:
             yield report if isinstance(report, dict) else refusal(path, damaged, line)
 
@@ -44,15 +53,26 @@ def _reports(text: str) -> list[object] | None:
     return value if isinstance(value, list) else [value]
 
 
-def _parts(text: str) -> Iterator[tuple[int | None, list[object] | None]]:
-    """The file's JSON values with their line numbers. Text between indented ones is skipped."""
+def _pasted_parts(text: str) -> list[_Part]:
+    if not plain_text.is_in(text):
+        return _json_parts(text)
+    parts: list[_Part] = [(line, [report]) for line, report in plain_text.parse(text)]
+    return sorted([*parts, *_json_parts(text, among_text=True)], key=lambda part: part[0])
+
+
+def _json_parts(text: str, *, among_text: bool = False) -> list[_Part]:
+    """A line of text counts as a damaged report only in a file of one report to a line."""
+    if not _KEY.search(text):
+        return []
     if whole := _reports(text):
-        yield None, whole
-        return
-    indented = re.search(_INDENTED_OBJECT, text, re.M)
-    line, position = 1, 0
+        return [(0, whole)]
+    among_text = among_text or not _OBJECT_LINE.match(text.lstrip())
+    parts, line, position = [], 1, 0
     for match in _OBJECT_OR_LINE.finditer(text):
         line, position = line + text.count("\n", position, match.start()), match.start()
         piece = match[0].strip(" \t\n,\0\x1a\ufeff")
-        if piece.strip("[]") and not COMMENT.match(piece) and (piece[0] == "{" or not indented):
-            yield line, _reports(piece)
+        if _OBJECT_START.match(piece) or not (
+            among_text or COMMENT.match(piece) or not piece.strip("[]")
+        ):
+            parts.append((line, _reports(piece)))
+    return parts

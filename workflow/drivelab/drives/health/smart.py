@@ -3,11 +3,20 @@
 from drivelab.drives.base import Health
 from drivelab.drives.health import nvme
 from drivelab.drives.health.ata import parse_ata
-from drivelab.drives.health.fields import ToolReport, believable_hours, count, find
+from drivelab.drives.health.fields import ToolReport, believable_hours, count, find, unreadable
+from drivelab.drives.health.self_tests import self_test_alarms
 from drivelab.values.units import GB
 
 _SCSI_LOGS = {"scsi_error_counter_log", "scsi_grown_defect_list"}
-_FAILED_NVME_TEST, _FAILED_SCSI_TEST = range(5, 8), range(3, 8)
+_FARM_FIGURES = {
+    "poh",
+    "power_on_hour",
+    "logical_sector_size",
+    "logical_sectors_written",
+    "number_of_reallocated_sectors",
+}
+# The two counters of hours are saved at different moments, and SMART's may wrap.
+_HOURS_APART, _HOURS_WRAP = 100, 2**16
 
 
 def parse_report(report: ToolReport) -> Health | None:
@@ -42,22 +51,67 @@ def _parse_smartctl(report: ToolReport) -> Health:
         health = _parse_scsi(report)
     else:
         health = parse_ata(report)
-    return health.model_copy(
-        update={
-            # SCSI bridges without a sensor report 0.
-            "temperature_c": find(report, "temperature", "current") or None,
-            "alarms": [*health.alarms, *(["self-test"] if _failed_self_test(report) else [])],
-        }
+    temperatures = (
+        find(report, "temperature", "current"),
+        find(log, "temperature"),
+        find(report, "scsi_environmental_reports", "temperature_1", "current"),
+        health.temperature_c,
     )
+    from_any_kind = {
+        # SCSI bridges without a sensor report 0.
+        "temperature_c": next(filter(None, temperatures), None),
+        "alarms": [*health.alarms, *self_test_alarms(report)],
+    }
+    return _with_farm_log(health.model_copy(update=from_any_kind), farm_figures(report))
+
+
+def farm_figures(report: ToolReport) -> dict[str, int | None]:
+    """From Seagate's FARM log, whose pages have other names on SATA than on SAS."""
+    pages = (report.get("seagate_farm_log") or {}).values()
+    return {
+        name: count(page[name])
+        for page in pages
+        if isinstance(page, dict)
+        for name in page.keys() & _FARM_FIGURES
+    }
+
+
+def _with_farm_log(health: Health, farm: dict[str, int | None]) -> Health:
+    """Sellers who reset SMART often miss this log, so it counts where it says more."""
+    hours, stated = (
+        believable_hours(farm.get("poh"), farm.get("power_on_hour")),
+        health.power_on_hours,
+    )
+    if hours is None:
+        return health
+    was_reset = (
+        stated is not None and hours > stated and (hours - stated) % _HOURS_WRAP > _HOURS_APART
+    )
+    written = (farm.get("logical_sectors_written") or 0) * (farm.get("logical_sector_size") or 0)
+    replaced = farm.get("number_of_reallocated_sectors") or 0
+    more = {
+        "hard_disk": True,
+        "power_on_hours": max(hours, stated or 0),
+        "reset_hours": stated if was_reset else None,
+        "host_written_bytes": max(written, health.host_written_bytes or 0) or None,
+        "replaced_sectors": max(replaced, health.replaced_sectors or 0) or health.replaced_sectors,
+    }
+    return health.model_copy(update=more)
 
 
 def _parse_scsi(report: ToolReport) -> Health:
     log = report.get("scsi_error_counter_log", {})
-    errors = [count(find(log, kind, "total_uncorrected_errors")) for kind in log]
+    errors = {
+        f"count of {kind} errors": find(log, kind, "total_uncorrected_errors") for kind in log
+    }
+    defects = report.get("scsi_grown_defect_list")
+    pending = find(report, "scsi_pending_defects", "count")
     gigabytes = find(log, "write", "gigabytes_processed") or 0
-    used = count(report.get("scsi_percentage_used_endurance_indicator"))
-    if used is None:  # the name from smartctl 7.5
-        used = count(find(report, "endurance_used", "current_percent"))
+    life_used = report.get("scsi_percentage_used_endurance_indicator")
+    if life_used is None:  # the name from smartctl 7.5
+        life_used = find(report, "endurance_used", "current_percent")
+    used = count(life_used)
+    others = {"defect list": defects, "pending defects": pending, "share of life used": life_used}
     # The additional sense code and qualifier for "specified temperature exceeded".
     hot = [find(report, "smart_status", "scsi", key) for key in ("asc", "ascq")] == [0x0B, 0x01]
     passed = hot or find(report, "smart_status", "passed")
@@ -69,21 +123,10 @@ def _parse_scsi(report: ToolReport) -> Health:
         host_written_bytes=round(float(str(gigabytes).replace(",", ".")) * GB) or None,
         worn_percent=used,
         power_on_hours=believable_hours(find(report, "power_on_time", "hours")),
-        media_errors=sum(filter(None, errors)) if errors else None,
-        replaced_sectors=count(report.get("scsi_grown_defect_list")),
-        pending_sectors=count(find(report, "scsi_pending_defects", "count")),
+        media_errors=sum(filter(None, map(count, errors.values()))) if errors else None,
+        replaced_sectors=count(defects),
+        pending_sectors=count(pending),
         passed=passed,
         alarms=["heat"] if hot else [],
-    )
-
-
-def _failed_self_test(report: ToolReport) -> bool:
-    """Whether the latest self-test failed. Each log lists it first."""
-    ata_logs = report.get("ata_smart_self_test_log", {}).values()
-    ata = [find(test, "status", "passed") for log in ata_logs for test in find(log, "table") or []]
-    nvme_tests = find(report, "nvme_self_test_log", "table") or [{}]
-    return (
-        next((passed for passed in ata if passed is not None), None) is False
-        or find(nvme_tests[0], "self_test_result", "value") in _FAILED_NVME_TEST
-        or find(report, "scsi_self_test_0", "result", "value") in _FAILED_SCSI_TEST
+        unreadable=unreadable(errors | others),
     )

@@ -12,7 +12,9 @@ _TERMINAL = re.compile(
 _QUOTE_MARKS = re.compile(r"^(?:[ \t]*>)+(?!=)", re.MULTILINE)
 # How some lines of a report begin. Whatever stands before one of these is a prefix.
 _LINE_STARTS = re.compile(
-    r'(?:"(?:fio version|jobname|job options|io_bytes)" ?:|[345];fio-|2;[^;\n]*(?:;\d+){8}'
+    r'(?:"(?:fio version|jobname|job options|io_bytes|smart_status|critical_warning)" ?:'
+    r"|[345];fio-|2;[^;\n]*(?:;\d+){8}"
+    r"|=== START OF [A-Z]|SMART (?:overall-health|Health Status)|ID# ATTRIBUTE|Critical Warning:"
     r"|cpu +: usr=|IO depths +:|Run status group|(?:read|write|trim|mixed) *: (?:IOPS|io)="
     r"|(?:Sequential|Random|SEQ|RND) +(?:Read|Write|\d+ ?[KM]iB)[^:\n]{0,40}: *[\d.,]+ ?MB/s)"
 )
@@ -25,13 +27,14 @@ _PREFIX_PARTS = re.compile(rf"(?P<digits>\d+)|(?P<space>\s+)|(?P<word>{_CHANGING
 _VARYING = {"digits": r"\d++", "space": r"[ \t]++", "word": _CHANGING_WORDS}
 _TAGS = "b|i|u|em|strong|mark|span|font|code|pre|tt|br|p|div|blockquote|quote|color|size"
 _MARKUP = re.compile(
+    r'(?=["\\&<\[*`_])(?:'  # most characters fail this first test, which is quick
     r'(?P<string>"(?:[^"\\\n]|\\.){0,2000}+")(?P<colon> ?:)?'
     r"|\\(?P<escaped>[][_*|()<>#=.-])"
     r"|(?P<entity>&#?\w{2,6};)"
     rf"|(?i:</?(?:{_TAGS})(?: [^<>\n]{{0,200}})?/?>|\[/?(?:{_TAGS})(?:=[^]\n]{{0,200}})?\])"
     r"|\*{2,3}|`+|(?<!\w)\*|\*(?!\w)|(?<=\d)\*(?=[A-Za-z])|(?<=[a-z])\*(?=[ :=])"
     r"|(?<!\w)(?P<underscores>_{1,3})(?P<emphasised>(?:[^_\n]|(?<=[a-z])_(?=[a-z])){1,2000})"
-    r"(?P=underscores)"
+    r"(?P=underscores))"
 )
 _MAY_BE_MARKUP = re.compile(r"[*`<&\\]|\[/|[^\w\"]_|^_")
 
@@ -80,7 +83,7 @@ def clean(text: str) -> str:
     # A web page keeps runs of spaces, and curls quotation marks, in its own way.
     if "\xa0\xa0" in text or " \xa0" in text or "\xa0 " in text:
         text = text.replace("\xa0", " ")
-    if "“jobname”" in text:
+    if re.search("“(?:jobname|smart_status|critical_warning)”", text):
         text = re.sub("[“”]", '"', text)
     text = _without_prefixes(text)
     if _MAY_BE_MARKUP.search(text):
