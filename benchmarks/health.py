@@ -2,7 +2,7 @@
 
     ./run python benchmarks/health.py FOLDER
 
-FOLDER holds the reports in `smart.jsonl.gz`, and the rules in `smart_rules.py`: see docs/health.md.
+FOLDER holds `smart.jsonl.gz` and `smart-texts.jsonl.gz`, and the rules in `smart_rules.py`.
 Exits with 1 if a target is missed.
 """
 
@@ -12,14 +12,18 @@ import math
 import runpy
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 from drivelab.drives.health.smart import parse_report
 
 MOST_WRONG, LEAST_ANSWERED, LEAST_WRITTEN, MOST_SECONDS = 6, 0.995, 0.9, 20
+TEXTS = 12_000
+COMMAND = [sys.executable, "-m", "drivelab", "health", "--json"]
 
 
 def without_statistics(reports: list[Any], answers: list[Any]) -> Counter[str]:
@@ -34,10 +38,23 @@ def without_statistics(reports: list[Any], answers: list[Any]) -> Counter[str]:
     return outcomes
 
 
+def seconds_for_texts(path: Path) -> float:
+    """The texts, repeated until they are as many as the reports."""
+    with gzip.open(path) as lines:
+        texts = [json.loads(line)["text"] for line in lines]
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write("\n".join(islice(cycle(texts), TEXTS)))
+        file.flush()
+        started = time.perf_counter()
+        printed = subprocess.check_output([*COMMAND, file.name])
+    assert len(json.loads(printed)) == TEXTS
+    return time.perf_counter() - started
+
+
 def main() -> int:
     path = Path(sys.argv[1], "smart.jsonl.gz")
     started = time.perf_counter()
-    printed = subprocess.check_output([sys.executable, "-m", "drivelab", "health", path, "--json"])
+    printed = subprocess.check_output([*COMMAND, path])
     seconds = time.perf_counter() - started
     answers = json.loads(printed)
     with gzip.open(path) as lines:
@@ -49,8 +66,14 @@ def main() -> int:
     print(f"Wrong answers: {wrong.total()} {dict(wrong)}")
     print(f"Flash drives with their bytes written: {written:.1%}")
     print(f"Bytes written, without the statistics: {dict(without_statistics(reports, answers))}")
+    text_seconds = seconds_for_texts(path.with_name("smart-texts.jsonl.gz"))
+    print(f"{TEXTS:,} texts in {text_seconds:.1f} s")
     enough = answered >= LEAST_ANSWERED and written >= LEAST_WRITTEN
-    return 0 if enough and wrong.total() <= MOST_WRONG and seconds < MOST_SECONDS else 1
+    return (
+        0
+        if enough and wrong.total() <= MOST_WRONG and max(seconds, text_seconds) < MOST_SECONDS
+        else 1
+    )
 
 
 if __name__ == "__main__":

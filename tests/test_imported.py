@@ -247,9 +247,9 @@ def test_diskmark_reports_and_like_jobs_become_rated_rows(made, tmp_path):
         job["job options"].update(iodepth="32")
 
     as_from_a_drive(made, "queued", tmp_path / "fio.json", at_depth_32)
-    row = "[Read]\n{} (Q= {}, T= 1): 409.600 MB/s [ 100000.0 IOPS] < 319.00 us>\n"
+    row = "CrystalDiskMark 8.0\n[Read]\n{} (Q= {}, T= 1): 409.6 MB/s [ 100000.0 IOPS] < 319 us>\n"
     (tmp_path / "crystal.txt").write_text(row.format("RND 4KiB", 32) + row.format("RND 4KiB", 8))
-    (tmp_path / "k.txt").write_text(row.format("Random 4 KiB", 32))
+    (tmp_path / "k.txt").write_text(row.format("Random 4 KiB", 32).replace("Crystal", "K"))
     (tmp_path / "zeros.txt").write_text(row.format("RND 4KiB", 32) + "Test: 1 GiB (x5) <0Fill>")
     tables = tidy_imported("old", tmp_path).tables
     rated = tables["rated"]["measurements"]

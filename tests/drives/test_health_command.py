@@ -80,9 +80,9 @@ def test_a_bad_report_costs_only_its_own_answer(health, reports, bad, status):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("smartctl 7.4 2023-08-01 r5530\n=== START OF INFORMATION SECTION ===", "plain text"),
+        ("smartctl 7.4 2023-08-01 r5530\n", "holds no report"),
         ("", "is empty"),
-        ("hello", "is not JSON"),
+        ("hello", "holds no report"),
     ],
 )
 def test_other_files_get_the_command_that_saves_a_report(health, content, words):

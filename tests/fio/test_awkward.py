@@ -9,7 +9,7 @@ import pytest
 from drivelab.importing.placing import tidy_imported
 from drivelab.importing.recognise import read_any
 
-DISKMARK = "[Read]\nRND 4KiB (Q= 1, T= 1): 40.960 MB/s [ 10000.0 IOPS] < 99.50 us>\n"
+DISKMARK = "CrystalDiskMark 8.0\n[Read]\nRND 4KiB (Q= 1, T= 1): 40.960 MB/s [ 10000.0 IOPS]\n"
 YABS = '{"bs":"4k","speed_r":400,"iops_r":100,"speed_w":800,"iops_w":200}\n'
 
 
@@ -123,10 +123,10 @@ def test_results_of_any_name_give_a_logs_unit(write, name, report):
     ("headings", "metric", "scale"),
     [
         ("r_MB/s,w_MB/s", "bandwidth", 1e6),
-        ("rkB/s,wkB/s", "bandwidth", 1e3),
+        ("rkB/s,wkB/s", "bandwidth", 1024),
         ("Rd (MiB/s),Wr (MiB/s)", "bandwidth", 2**20),
         ("MB/s R,MB/s W", "bandwidth", 1e6),
-        ("kB_read/s,kB_wrtn/s", "bandwidth", 1e3),
+        ("kB_read/s,kB_wrtn/s", "bandwidth", 1024),
         ("r/s,w/s", "iops", 1),
         ("riops,wiops", "iops", 1),
         ("r_await,w_await", "lat", 1e6),

@@ -74,7 +74,9 @@ def test_ways_of_saving_a_report(write, saved):
     ],
 )
 def test_versions_before_7(write, line, name, direction):
-    path = write("report", f"   {line}\n\n  Test : 1000 MB (x3) <All 0x00, 0Fill>\n")
+    path = write(
+        "report", f"CrystalDiskMark 5.2\n   {line}\n\n  Test : 1000 MB (x3) <All 0x00, 0Fill>\n"
+    )
     assert results(path) == [(name, direction, 400)]
     (job,) = read_any(path).jobs
     assert (job.reported_pass, job.options["zero_buffers"]) == ("best", "1")
@@ -116,13 +118,10 @@ def test_zeros_named_on_the_mode_line_mark_only_that_report(write, tidy, footer)
     assert [row["zero_buffers"] for row in rows] == [""] * 4 + ["1"] * 4 + [""] * 4
 
 
-@pytest.mark.parametrize(
-    ("heading", "tool"), [("AmorphousDiskMark 3.1 (C)", "AmorphousDiskMark 3.1"), ("", None)]
-)
-def test_amorphousdiskmark_gives_medians(write, tidy, heading, tool):
+def test_amorphousdiskmark_gives_medians(write, tidy):
     line = "Sequantial Write 1MiB (QD=   8) :   1048.58 MB/s [   1000.0 IOPS]"
-    _, (row,), _ = tidy(write("report", f"{heading}\n{line}\n"))
-    assert (row["tool"], row["pass"]) == (tool or "AmorphousDiskMark", "median")
+    _, (row,), _ = tidy(write("report", f"AmorphousDiskMark 3.1 (C)\n{line}\n"))
+    assert (row["tool"], row["pass"]) == ("AmorphousDiskMark 3.1", "median")
     assert (row["name"], row["iops"]) == ("SEQ1M Q8T1", "1000")
 
 

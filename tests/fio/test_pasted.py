@@ -177,7 +177,7 @@ def test_a_second_job_without_its_heading_is_not_given_to_the_first(outputs, job
     start, _, rest = outputs["synced"].rpartition("job: (groupid")
     assert jobs_in(start + rest) == jobs_in(outputs["synced"])[:1]
     with pytest.raises(DrivelabError, match="without the line that begins its report"):
-        jobs_in(rest)
+        jobs_in(rest.partition("Run status")[0])
 
 
 def test_a_direction_that_was_cut_out_is_noticed(outputs, write):

@@ -44,7 +44,7 @@ def test_files_in_order_of_time_stay_files(write):
         "My drive, 2 TB\n\nTime (s);Write speed (MB/s)\n\n1;1.500,5\n;\n2;800\n",
         'time [ms]\twrite [kB/s]\r\n1000\t"1,500,500"\r\n2000\t800 000\r\n'.encode("utf-16"),
         '#TYPE Sample\n"WriteMBps","Seconds"\n"1500,5","1"\n"800","2"\n'.encode("utf-8-sig"),
-        "elapsed,op,speed\n00:00:02,write,0.8 GB/s\n00:00:01,write,1500.5 MB/s\n",
+        "elapsed,op,speed\n00:00:01,write,1500.5 MB/s\n00:00:02,write,0.8 GB/s\n",
         "timestamp,write Mbit/s\n2024-05-01T10:00:00,12004\n2024-05-01T10:00:01,6400\n",
         "Time,Write speed\n[s],[MB/s]\n1,1500.5\n2,800\n",
         "```\nSecond,Write M B S\n1,1500.5\n2,800\n```\n",

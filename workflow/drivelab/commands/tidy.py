@@ -46,7 +46,7 @@ def main(arguments: argparse.Namespace) -> int:
             for job, content in parts:
                 inputs.warn(path, content.warnings)
                 inputs.warn(path, content.notices if isinstance(content, Results) else [])
-                columns |= dict.fromkeys(tidy_rows.COLUMNS[type(content)])
+                columns |= dict.fromkeys(tidy_rows.columns_of(content))
                 keys = {"file": str(path)} | ({"job": job} if isinstance(content, Log) else {})
                 pickle.dump((keys, content), waiting)
                 count += 1

@@ -30,8 +30,8 @@ class Cells:
     heading_line: int
     headings: list[str]
     rows: list[NumberedRow]
-    overfull: NumberedRow | None
-    """The first row with more cells than there are headings."""
+    uneven: NumberedRow | None
+    """The first row whose cells do not line up with the headings."""
 
 
 def _rows(lines: list[str], separator: str) -> list[NumberedRow]:
@@ -82,15 +82,24 @@ def read_cells(path: Path, text: str) -> Cells | None:
     heading_line, headings = rows[index]
     if index and _are_units(headings) and len(rows[index - 1][1]) == len(headings):
         headings = [" ".join(pair) for pair in zip(rows[index - 1][1], headings, strict=True)]
+    if separator == " " and headings[0] == "#" and len(headings) == len(rows[index + 1][1]) + 1:
+        headings = headings[1:]  # a comment's mark, as gnuplot's tables have
     width = _filled(headings)
-    kept, overfull = [], None
-    for number, cells in rows[index + 1 :]:
-        if COMMENT.match(cells[0]) or cells == headings:
-            continue
-        if _filled(cells) > width and not overfull:
-            overfull = number, cells[: _filled(cells)]
-        kept.append((number, [*cells, *[""] * width][:width]))
-    return Cells(path, separator, heading_line, headings[:width], kept, overfull)
+    body = [row for row in rows[index + 1 :] if not COMMENT.match(row[1][0]) and row[1] != headings]
+    kept = [(number, [*cells, *[""] * width][:width]) for number, cells in body]
+    uneven = _first_uneven(body, width, separator)
+    return Cells(path, separator, heading_line, headings[:width], kept, uneven)
+
+
+def _first_uneven(rows: list[NumberedRow], width: int, separator: str) -> NumberedRow | None:
+    """A row may end early only if it was cut off, or if separators show which cells it lacks."""
+    may_be_short = separator != " " and any(len(cells) >= width for _, cells in rows)
+    for number, cells in rows:
+        is_cut_off = number == rows[-1][0] and len(rows) > 1
+        filled = _filled(cells)
+        if filled > width or (filled < width and not (may_be_short or is_cut_off)):
+            return number, cells[:filled]
+    return None
 
 
 def lone_headings(text: str) -> list[list[str]]:

@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from drivelab.fio.results.model import Direction, Job, Results, damaged
+from drivelab.fio.results.model import UNSTATED_PASS, Direction, Job, Results, damaged
 from drivelab.values.units import KIB, MB, MIB
 
 _N = r"\d{1,12}(?:[.,]\d{1,6})?"
 _TEST = re.compile(
     r"(?P<pattern>Sequ[ea]ntial|Random|SEQ|RND) ?(?P<direction>Read|Write)? ?"
-    r"(?:(?P<block>[1-9]\d{0,3})(?P<gap> ?)(?P<unit>[KM])i?B)? ?"
+    r"(?:(?P<block>[1-9]\d{0,3}) ?(?P<unit>[KM])i?B)? ?"
     r"(?:\( ?(?:QD? ?= ?(?P<depth>\d{1,4}))?[, ]*(?:T ?= ?(?P<workers>\d{1,3}))? ?\))? ?: ?(?=\d)"
 )
 _FIGURES = re.compile(
@@ -23,6 +23,11 @@ _PRINTED_PASS = {"CrystalDiskMark": "best", "KDiskMark": "mean", "AmorphousDiskM
 _KIB_FOR_KB = (
     "KDiskMark divides KiB/s by 1,000, so its MB/s are 2.3% below the true speed; they are shown "
     "as it printed them"
+)
+_UNNAMED = "unnamed"
+_NO_TOOL = (
+    "has CrystalDiskMark's layout but names no tool that we know, so its figures may be the best "
+    "pass or a mean; keep the report's heading"
 )
 _MIX_IS_MEAN = "KDiskMark's Mix rows are a weighted mean of reads and writes, not their sum"
 
@@ -39,13 +44,6 @@ def is_in(text: str) -> bool:
 
 def _number(text: str | None) -> float:
     return float(text.replace(",", ".")) if text else 0
-
-
-def _likely_tool(test: re.Match[str]) -> str:
-    """Guesses the tool from a row's layout, for a report without its heading."""
-    if re.search(r"iB ?\( ?QD", test[0]):
-        return "AmorphousDiskMark"
-    return "KDiskMark" if test["gap"] else "CrystalDiskMark"
 
 
 def _job(test: re.Match[str], section: re.Match[str] | None, tool: str | None) -> Job:
@@ -71,7 +69,6 @@ def _job(test: re.Match[str], section: re.Match[str] | None, tool: str | None) -
         options["rwmixread"] = section[2]
     latency_ns = _number(figures["us"]) * 1000 or None
     moved = Direction(0, None, 0, iops or speed / block_bytes, speed, lat_mean_ns=latency_ns)
-    tool = tool or _likely_tool(test)
     return Job(
         position=0,
         name=f"{'RND' if is_random else 'SEQ'}{size} Q{depth}T{workers}",
@@ -79,8 +76,8 @@ def _job(test: re.Match[str], section: re.Match[str] | None, tool: str | None) -
         error=0,
         status="ok",
         directions={direction.replace("mix", "mixed"): moved} if speed else {},
-        tool=tool,
-        reported_pass=_PRINTED_PASS[tool.split()[0]],
+        tool=tool or _UNNAMED,
+        reported_pass=_PRINTED_PASS[tool.split()[0]] if tool else UNSTATED_PASS,
     )
 
 
@@ -131,7 +128,8 @@ def parse(text: str) -> Results:
     # A test that was not run is printed as zero.
     jobs = [job for job in jobs if job.directions or job.damage]
     of_kdiskmark = (job for job in jobs if job.tool.startswith("KDiskMark"))
+    warnings = [warning for job in of_kdiskmark for warning in _kdiskmark_warnings(job)]
     return Results(
         jobs or [damaged(1, "is a report in which no test was run: all its speeds are zero")],
-        [warning for job in of_kdiskmark for warning in _kdiskmark_warnings(job)],
+        warnings + [_NO_TOOL for job in jobs if job.tool == _UNNAMED],
     )

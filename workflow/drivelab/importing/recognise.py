@@ -25,7 +25,11 @@ __all__ = ["FileContent", "FileTimes", "Log", "Results", "UnrelatedFileError", "
 
 type FileContent = Results | Log | FileTimes
 
-_FROM_FIO = re.compile(r"^(?:fio[-:]|Jobs: \d|hostname=|[345];fio-)|: \(g=\d+\): ", re.MULTILINE)
+_FROM_FIO = re.compile(
+    r"^ *(?:fio[-:]|Jobs: \d|hostname=|[345];fio-|Run status group|Bad option <|failed parsing"
+    r"|error: maximum number of jobs|No job\(s\) defined)|: \(g=\d+\): ",
+    re.MULTILINE,
+)
 _UNRELATED_STARTS = {
     "a script": r"\A#!",
     "a picture": r"<svg\b",

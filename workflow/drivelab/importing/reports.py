@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from drivelab.fio.pasted import clean
-from drivelab.fio.results import human, json, terse
+from drivelab.fio.results import human, json, summary, terse
 from drivelab.fio.results.model import Direction, Job, Results
-from drivelab.fio.source import read_text, refusal
+from drivelab.fio.source import HEAD_BYTES, read_text, refusal
 from drivelab.importing import card, diskmark, yabs
 from drivelab.plans.workload import workload_of
 
@@ -27,6 +27,7 @@ FORMATS = [
     Format(json.START.search, json.parse),
     Format(human.START.search, human.parse),
     Format(terse.START.search, terse.parse),
+    Format(summary.START.search, summary.parse),
     Format(yabs.JSON_START.search, yabs.parse_json),
     Format(yabs.TEXT_START.search, yabs.parse_text),
     Format(card.JSON_START.search, card.parse_json),
@@ -36,7 +37,13 @@ FORMATS = [
 _NOTICE = re.compile(
     r"^(?:<\S+> ?)?((?:fio|note|verify|client|file|warning|error) ?:.{1,300})", re.MULTILINE | re.I
 )
-_MOST_NOTICES = 20
+# What fio prints on a good day, and the command that started it. Any other line may be its error.
+_ROUTINE = re.compile(
+    r"fio[- ]\d|Starting \d|Jobs: |note: |hostname=|Run status|Disk stats|\W*$"
+    r"|.*(?:: \(g=\d|Laying out IO| --\w+=|[$#%>] *(?:sudo )?fio |[$#%]$)"
+)
+_ERROR = re.compile(r"^fio:|(?i:error|fail|bad |unknown|invalid|cannot|not |no )")
+_MOST_NOTICES, _MOST_QUOTED = 20, 3
 _FEW_IOPS = 50
 
 
@@ -93,6 +100,13 @@ def _with_fractions(job: Job) -> Job:
     return replace(job, directions=exact)
 
 
+def _complaints(text: str) -> list[str]:
+    """The lines of a run without results that may say why. Those that name an error come first."""
+    lines = dict.fromkeys(line[:300].strip() for line in text[:HEAD_BYTES].split("\n"))
+    unusual = [line for line in lines if not _ROUTINE.match(line) or line.startswith("fio:")]
+    return ([line for line in unusual if _ERROR.search(line)] or unusual)[:_MOST_QUOTED]
+
+
 def read_report(path: Path) -> Results:
     """The jobs in the order of the text. One that is damaged costs only itself."""
     warnings: list[str] = []
@@ -112,8 +126,8 @@ def read_report(path: Path) -> Results:
         cause, line = (lost[0].damage, lost[0].line) if lost else ("holds no results", 1)
         if not lost and text.lstrip().startswith("{"):
             raise refusal(path, "is JSON, but not fio's", 1)
-        if said := next((notice for notice in notices if notice.startswith("fio:")), None):
-            cause += f"; it says {said!r}"
+        if said := [n for n in notices if n.startswith("fio:")][:1] if lost else _complaints(text):
+            cause += f"; it says {' and '.join(map(repr, said))}"
         raise refusal(path, f"{cause}; give the whole, unedited output of a run that ended", line)
     warnings += [f"line {job.line}: {job.damage}; that result is left out" for job in lost]
     return Results(jobs, list(dict.fromkeys(warnings)), lost, notices)

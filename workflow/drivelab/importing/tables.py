@@ -1,8 +1,8 @@
 """Other tools' tables: speed against time, or the time that each file of some size took."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,18 +19,22 @@ from drivelab.importing.cells import (
     number,
     read_cells,
 )
+from drivelab.importing.clock import clock_s, elapsed
 from drivelab.stats.arrays import Floats
 from drivelab.values.units import MIB
 
 MAX_TABLE_BYTES = 64 * MIB
-_EPOCH_FROM_S = 10**8
 _TIME = "t|time|timestamp|elapsed|duration|runtime"
 _RUNNING_TOTAL = "total|done|cumulative|progress|so far|sum|offset|position"
 _REQUESTS = r"(?:read|write|trim)s? ?/s"
 # As iostat and other monitors head their columns: r/s, wMB/s, rd_iops, w_await, kB_wrtn/s.
 _BEFORE_UNIT = r"(?:(?![a-z/])|(?=/s|[kmg]i?b|bytes|iops|bw|lat|await))"
+# Only iostat and its relatives head a column so, and their kB is 1,024 bytes.
+_FROM_IOSTAT = re.compile(r"[rwd][kKMG]B/s|[kKMG]B_[a-z]+/s|KB/t")
+_OTHER_UNITS = r"(?i)%|(?<![a-z])(?:rpm|[kmg]?hz|percent|pct|fan|gt/s)(?![a-z])"
 _ABBREVIATIONS = {
-    r"([kmg]B)_(read|wrtn)/s": r"\2 \1/s",
+    r"([kmg]i?B)_([a-z]+)/s": r"\2 \1/s",
+    r"^(?:dscd|d(?=/s|[kmg]i?b/s|_await))": "trim ",
     rf"(?<![a-z/])(?:r|rd){_BEFORE_UNIT}": "read ",
     rf"(?<![a-z/])(?:w|wr|wrtn|written){_BEFORE_UNIT}": "write ",
     "await$": "latency ms",
@@ -74,12 +78,16 @@ def _spelled_out(heading: str) -> str:
     return heading
 
 
-def _column(index: int, written: str) -> _Column:
-    heading = _spelled_out(written)
+def _column(index: int, written: str, *, is_binary: bool = False) -> _Column:
+    heading = _spelled_out(re.sub("([kKMG])B", r"\1iB", written) if is_binary else written)
     nanoseconds = nanoseconds_in(heading)
     kind, scale = "other", None
     if _has("direction|ddir|operation|op|mode|rw|r/w", heading):
         kind = "direction"
+    elif re.search(_OTHER_UNITS, heading) and not (
+        bytes_per_s_in(heading) or _has("iops", heading) or nanoseconds
+    ):
+        kind = "other"  # such as a fan's speed, or a cache's hit rate
     elif _has("iops|io/s|ops/s", heading) or re.fullmatch(_REQUESTS, heading, re.IGNORECASE):
         kind, scale = "iops", 1000.0 if _has("k", heading) else 1.0
     elif bytes_per_s_in(heading) or _has("speed|bandwidth|bw|throughput|rate", heading):
@@ -93,16 +101,6 @@ def _column(index: int, written: str) -> _Column:
     elif nanoseconds or _has(_TIME, heading):
         kind, scale = "time", nanoseconds / 1e9 if nanoseconds else None
     return _Column(index, written, kind, scale)
-
-
-def _clock_s(cell: str) -> float | None:
-    if clock := re.fullmatch(r"(\d{1,4}):(\d\d):(\d\d(?:\.\d+)?)", cell):
-        return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
-    try:
-        moment = datetime.fromisoformat(cell) if ":" in cell else None
-    except ValueError:
-        return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else None
 
 
 def _values(cells: Cells, column: _Column, mark: str, warnings: list[str]) -> Floats:
@@ -119,7 +117,7 @@ def _values(cells: Cells, column: _Column, mark: str, warnings: list[str]) -> Fl
             unitless |= not unit and not column.scale
             value *= scale
         else:
-            value = _clock_s(cell) if column.kind == "time" else None
+            value = clock_s(cell) if column.kind == "time" else None
         if value is None or not 0 <= value < 1e18:
             cause = f"{cell[:40]!r} under {column.heading!r} is not a number from 0 to 1e18"
             raise refusal(cells.path, f"{cause}; mend or remove the line", line)
@@ -147,15 +145,21 @@ def _directions(cells: Cells, columns: list[_Column], column: _Column) -> list[s
     return [_direction(cells.path.stem) if named == UNKNOWN else named] * len(cells.rows)
 
 
-def _series(cells: Cells, metric: str, direction: str, time_s: Floats, values: Floats) -> Series:
+def _series(
+    cells: Cells, column: _Column, direction: str, time_s: Floats, values: Floats, is_dated: bool
+) -> Series:
     kept = np.flatnonzero(~np.isnan(time_s + values))
-    kept = kept[np.argsort(time_s[kept], kind="stable")]
+    if is_dated and (np.diff(time_s[kept]) < 0).all():  # a list with the newest first
+        kept = kept[::-1]
     gaps = np.diff(time_s[kept])
-    if not gaps.all():
-        line = cells.rows[kept[int(np.argmin(gaps)) + 1]][0]
-        raise refusal(cells.path, "repeats an earlier time; give one run in each file", line)
+    if (gaps <= 0).any():
+        first = int(np.argmax(gaps <= 0))
+        cause = "goes back in time" if gaps[first] else "repeats an earlier time"
+        remedy = "give one run of one drive in each file, in the order of time"
+        raise refusal(cells.path, f"{cause}; {remedy}", cells.rows[kept[first + 1]][0])
     interval_s = float(f"{np.median(gaps):.6g}") if len(gaps) else 1.0
-    return Series(direction, metric, UNITS[metric], interval_s, time_s[kept], values[kept])
+    about = (direction, column.kind, UNITS[column.kind], interval_s)
+    return Series(*about, time_s[kept], values[kept], column=column.heading)
 
 
 def _clock(cells: Cells, columns: list[_Column], mark: str) -> _Column:
@@ -169,26 +173,30 @@ def _clock(cells: Cells, columns: list[_Column], mark: str) -> _Column:
 
 def _log(cells: Cells, columns: list[_Column], time: _Column, mark: str) -> Log:
     warnings: list[str] = []
-    time_s = _values(cells, time, mark, warnings)
-    started = None
-    if np.nanmin(time_s, initial=np.inf) >= _EPOCH_FROM_S and np.isfinite(time_s).sum() > 1:
-        started = float(np.nanmin(time_s) - np.nanmedian(np.diff(np.unique(time_s))))
-        time_s = np.round(time_s - started, 6)
-    found: dict[tuple[str, str], Series] = {}
+    is_clock = any(":" in row[time.index] for _, row in cells.rows)
+    time_s, started = elapsed(_values(cells, time, mark, warnings), is_clock=is_clock)
+    found: dict[tuple[str, str], list[Series]] = defaultdict(list)
     for column in (column for column in columns if column.kind in UNITS):
         values = _values(cells, column, mark, warnings)
         if column.kind == "lat" and not np.nansum(values):
             continue  # the tool did not measure it
         directions = np.array(_directions(cells, columns, column))
         for direction in sorted(set(directions[~np.isnan(time_s + values)].tolist())):
-            if (column.kind, direction) in found:
-                warnings.append(f"{column.heading!r} is a second {column.kind}, and is left out")
-                continue
             own = np.where(directions == direction, values, np.nan)
-            found[column.kind, direction] = _series(cells, column.kind, direction, time_s, own)
+            series = _series(cells, column, direction, time_s, own, started is not None)
+            found[column.kind, direction].append(series)
     if not found:
         raise refusal(cells.path, "has no row with both a time and a value", cells.heading_line)
-    return Log([found[key] for key in sorted(found)], warnings, started)
+    return Log([one for key in sorted(found) for one in _told_apart(found[key])], warnings, started)
+
+
+def _told_apart(alike: list[Series]) -> list[Series]:
+    """Only series that share a metric and a direction need their headings, each its own."""
+    if len(alike) == 1:
+        return [replace(alike[0], column="")]
+    if len({one.column for one in alike}) == len(alike):
+        return alike
+    return [replace(one, column=f"{one.column}, {place}") for place, one in enumerate(alike, 1)]
 
 
 def _file_times(cells: Cells, columns: list[_Column], size: _Column, mark: str) -> FileTimes:
@@ -263,7 +271,8 @@ def _lists_files(
 
 
 def _columns(cells: Cells, unit: str | None) -> list[_Column]:
-    columns = [_column(index, heading) for index, heading in enumerate(cells.headings)]
+    is_binary = any(map(_FROM_IOSTAT.fullmatch, cells.headings))
+    columns = [_column(*each, is_binary=is_binary) for each in enumerate(cells.headings)]
     for index, column in enumerate(columns):
         if unit and column.kind in UNITS and not column.scale:
             columns[index] = replace(column, scale=scale_for(cells.path, column.kind, unit))
@@ -303,13 +312,16 @@ def read_table(
     columns = _columns(cells, unit)
     first = {column.kind: column for column in reversed(columns)}
     if missing := _missing_column(set(first)):
-        if required and first.keys() - {"other", "direction"} and not cells.overfull:
+        if required and first.keys() - {"other", "direction"} and not cells.uneven:
             raise refusal(path, f"is a table with no heading for {missing}", cells.heading_line)
         return None
-    if cells.overfull:
-        line, row = cells.overfull
-        cause = f"has {len(row)} cells under {len(columns)} headings"
-        raise refusal(path, f"{cause}; quote the numbers, or use semicolons", line)
+    if cells.uneven:
+        line, row = cells.uneven
+        cause = f"has {len(row)} cells under {len(columns)} headings, so they do not line up"
+        remedy = "quote the numbers, or use semicolons"
+        if cells.separator == " " or len(row) < len(columns):
+            remedy = "put a comma between the headings and between the cells, and none within one"
+        raise refusal(path, f"{cause}; {remedy}", line)
     if not text.endswith("\n") and cells.rows[-1][0] == text.count("\n") + 1:
         warnings.append(f"line {cells.rows[-1][0]} has no line end; check that it is whole")
     mark = decimal_mark(cells, [c.index for c in columns if c.kind not in ("other", "direction")])

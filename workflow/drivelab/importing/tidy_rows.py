@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from drivelab.fio.logs.series import Log, with_percentiles
-from drivelab.fio.results.model import PERCENTILE_CEILING_NS, Direction, Job, Results
+from drivelab.fio.results.model import PERCENTILE_CEILING_NS, UNSTATED_PASS, Direction, Job, Results
 from drivelab.importing.recognise import FileContent, FileTimes
 
 type Batch = dict[str, Any]
@@ -24,12 +24,17 @@ _RESULT_COLUMNS = (
     *("at_ceiling", "cpu_percent", *_OPTIONS, "fio_version"),
     *("sync_mean_ns", "sync_p99_ns", "syncs", "zero_buffers", "tool", "pass"),
 )
-COLUMNS = {
+_COLUMNS = {
     Results: _RESULT_COLUMNS,
     Log: ("job", "time_s", "direction", "metric", "value", "unit"),
     FileTimes: ("direction", "size_bytes", "time_s", "bandwidth_bytes_per_s"),
 }
 _BATCH_ROWS = 50_000
+
+
+def columns_of(content: FileContent) -> tuple[str, ...]:
+    has_headings = isinstance(content, Log) and any(each.column for each in content.series)
+    return _COLUMNS[type(content)] + (("column",) if has_headings else ())
 
 
 def _figures(job: Job, direction: Direction) -> Batch:
@@ -59,7 +64,7 @@ def _results(results: Results) -> Iterator[Batch]:
             "fio_version": job.fio_version,
             "zero_buffers": 1 if job.options.get("zero_buffers", "0") != "0" else None,
             "tool": job.tool,
-            "pass": job.reported_pass,
+            "pass": None if job.reported_pass == UNSTATED_PASS else job.reported_pass,
         }
         figures = [_figures(job, d) | {"direction": name} for name, d in job.directions.items()]
         yield from (about | one for one in figures or [{}])
@@ -80,6 +85,7 @@ def _log(log: Log) -> Iterator[Batch]:
             "metric": [one.metric for one in owners],
             "value": values[rows].tolist(),
             "unit": [one.unit for one in owners],
+            "column": [one.column or None for one in owners],
         }
 
 

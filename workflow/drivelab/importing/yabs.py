@@ -23,6 +23,13 @@ _VERSION = re.compile(r"\bv20\d\d-\d\d-\d\d\b")
 _BLOCK = re.compile(r"\b([1-9]\d{0,3})([km])b?\b")
 # A forum may have joined the lines.
 _ROW_STARTS = re.compile(r"(?=\b(?:Block Size|Read|Write|Total)\b)")
+# Other scripts copy the layout for other tests. These are what only the mixed test prints.
+_SAYS_MIXED = re.compile(r"50/50|\bTotal\b[ |\t]*\d|(?i:yabs|Yet-Another-Bench)|v20\d\d-\d\d-\d\d")
+_OTHER_TEST = re.compile(r"(?i)\b(?:rand|seq)\w*[ _-]?(?:read|write|rw)\b[^\n(]{0,40}B/s *\(")
+_LOOK_ALIKE = (
+    "has the layout of yabs's table, but does not show that it is yabs's test of mixed reads and "
+    "writes, with a `Total` row"
+)
 _TABLES: list[list[int | None]] = [[4 * KIB, 64 * KIB], [512 * KIB, MIB]]
 _OPTIONS = {"rw": "randrw", "rwmixread": "50", "ioengine": "libaio", "direct": "1"}
 _OPTIONS |= {"iodepth": "64", "numjobs": "2"}
@@ -131,7 +138,11 @@ class _Post:
                 else:
                     cause = "a speed does not fit its IOPS and block size, and is left out"
                     warnings.append(f"line {cell.line}: {cause}")
-            if moved:
+            iops = [each.iops for each in moved.values()]
+            # Reads and writes of one 50/50 mix differ only by chance.
+            if iops and max(iops) > 1.5 * min(iops) + 5:
+                jobs.append(damaged(cells[0].line, _LOOK_ALIKE))
+            elif moved:
                 jobs.append(_job(block_bytes, moved, self.version, cells[0].line))
         return jobs
 
@@ -179,6 +190,11 @@ def _dd_job(line: int, direction: str, row: str, version: str, *, says_dd: bool)
 
 
 def parse_text(text: str) -> Results:
+    other = _OTHER_TEST.search(text)
+    if other or not (_SAYS_MIXED.search(text) or _DD_HEADING.search(text)):
+        return Results(
+            [damaged(text.count("\n", 0, other.start() if other else 0) + 1, _LOOK_ALIKE)]
+        )
     jobs, warnings, posts = [], [], [_Post()]
     blocks: list[int | None] = []  # of the table that is being read
     dd_rows: set[str] = set()  # those still to come

@@ -85,7 +85,8 @@ def log_rows(name: str, series: Iterable[Series]) -> pd.DataFrame:
         if len(one.values) > MOST_LOG_POINTS:
             one = coarsen(one, one.interval_s * -(-len(one.values) // MOST_LOG_POINTS))
         for each in with_percentiles(one):
-            keys = {"log": name, "direction": each.direction, "metric": each.metric}
+            log = f"{name}, {one.column}" if one.column else name
+            keys = {"log": log, "direction": each.direction, "metric": each.metric}
             columns = {"unit": each.unit, "interval_s": each.interval_s, "time_s": each.time_s}
             ios = float("nan") if each.ios is None else each.ios
             parts.append(pd.DataFrame({**keys, **columns, "value": each.values, "ios": ios}))

@@ -1,5 +1,7 @@
 """Reads a YAML settings file, keeping names that look like numbers or dates as written."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,6 +9,9 @@ from typing import Any
 import yaml
 
 from drivelab.runtime.errors import DrivelabError
+
+# What web pages and word processors put for a space. To YAML they are letters.
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200b\u202f\u205f\u3000]")
 
 
 class _Literal(yaml.SafeLoader):  # type: ignore[misc]
@@ -36,9 +41,34 @@ def _repeated_keys(node: Any) -> Iterator[Any]:
             yield from _repeated_keys(item)
 
 
+def _refuse_odd_spaces(path: Path, data: bytes) -> None:
+    """They may stand within text and comments, but not where a space shapes the settings."""
+    text = yaml.reader.Reader(data).buffer[:-1]
+    if not _ODD_SPACE.search(text):
+        return
+    try:
+        tokens = list(yaml.scan(_ODD_SPACE.sub(" ", text)))
+    except yaml.YAMLError:
+        return  # a fault of another kind, or text that needs them
+    masked = list(text)
+    for token in (each for each in tokens if isinstance(each, yaml.ScalarToken)):
+        start, end = token.start_mark.index, token.end_mark.index
+        # A title's words may end in one, where it does no harm.
+        end += " " in token.value
+        masked[start:end] = re.sub(".", "x", text[start:end])
+    for number, line in enumerate("".join(masked).split("\n"), 1):
+        if odd := _ODD_SPACE.search(line.partition("#")[0]):
+            raise DrivelabError(
+                f"{path}, line {number}: character {odd.start() + 1} is a "
+                f"{unicodedata.name(odd[0]).lower()}, as pasted from a web page. "
+                "Replace each with a plain space."
+            )
+
+
 def read_file(path: Path, *, literally: bool = True) -> dict[str, Any]:
     try:
         data = path.read_bytes()
+        _refuse_odd_spaces(path, data)
         values = yaml.load(data, _Literal if literally else yaml.SafeLoader) or {}
         repeated = next(_repeated_keys(yaml.compose(data, yaml.SafeLoader)), None)
     except OSError as error:

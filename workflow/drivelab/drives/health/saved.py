@@ -16,9 +16,12 @@ type _Part = tuple[int, list[object] | None]
 
 _REMEDY = "save it with `sudo smartctl --json --xall DEVICE > report.json`"
 _INDENTED_OBJECT = r"^(?P<indent>[ \t]*)\{[ \t]*\n(?:(?P=indent)[ \t].*\n|\n)*+(?:(?P=indent)\})?"
-_KEY = re.compile(r'"\w+" ?:')
-_OBJECT_START, _OBJECT_LINE = re.compile(r'\[?\{\s*(?:"|$)'), re.compile(r'\{ *"')
-_OBJECT_OR_LINE = re.compile(rf"{_INDENTED_OBJECT}|^.+", re.M)
+_OBJECT = re.compile(rf'{_INDENTED_OBJECT}|\{{ *".*', re.MULTILINE)
+_ONE_LINE_START = re.compile(r'\s*\{ *".*\}[ ,]*\n\s*\S|\s*\{ *".*\n\s*\{ *"')
+_REPORT_KEY = re.compile(
+    r'"(?:smartctl|smart_status|SMARTStatus|critical_warning|(?:ata|nvme|scsi)_\w+)" ?:'
+)
+_PADDING = " \t\n,\0\x1a\ufeff"
 
 
 def read_saved(path: Path) -> Iterator[ToolReport | DrivelabError]:
@@ -57,22 +60,35 @@ def _pasted_parts(text: str) -> list[_Part]:
     if not plain_text.is_in(text):
         return _json_parts(text)
     parts: list[_Part] = [(line, [report]) for line, report in plain_text.parse(text)]
-    return sorted([*parts, *_json_parts(text, among_text=True)], key=lambda part: part[0])
+    return sorted([*parts, *_json_among_text(text)], key=lambda part: part[0])
 
 
-def _json_parts(text: str, *, among_text: bool = False) -> list[_Part]:
-    """A line of text counts as a damaged report only in a file of one report to a line."""
-    if not _KEY.search(text):
+def _json_parts(text: str) -> list[_Part]:
+    if not _REPORT_KEY.search(text):
         return []
     if whole := _reports(text):
         return [(0, whole)]
-    among_text = among_text or not _OBJECT_LINE.match(text.lstrip())
+    if not _ONE_LINE_START.match(text):
+        return _json_among_text(text)
+    # With one report to a line, any other line stands for a drive that gave none.
+    lines = enumerate((line.strip(_PADDING) for line in text.split("\n")), 1)
+    return [
+        (n, _reports(line)) for n, line in lines if line.strip("[]") and not COMMENT.match(line)
+    ]
+
+
+def _json_among_text(text: str) -> list[_Part]:
+    """One report, however it is indented, or else each one that its indentation sets apart."""
+    if not _REPORT_KEY.search(text):
+        return []
+    start, end = text.find("{"), text.rfind("}") + 1
+    if only := _reports(text[start:end]):
+        return [(text.count("\n", 0, start) + 1, only)]
     parts, line, position = [], 1, 0
-    for match in _OBJECT_OR_LINE.finditer(text):
+    for match in _OBJECT.finditer(text):
         line, position = line + text.count("\n", position, match.start()), match.start()
-        piece = match[0].strip(" \t\n,\0\x1a\ufeff")
-        if _OBJECT_START.match(piece) or not (
-            among_text or COMMENT.match(piece) or not piece.strip("[]")
-        ):
-            parts.append((line, _reports(piece)))
-    return parts
+        reports = _reports(piece := match[0].strip(_PADDING))
+        # The rows within a damaged report are objects too.
+        if _REPORT_KEY.search(piece) or (not reports and "\n" in piece):
+            parts.append((line, reports))
+    return parts or [(0, None)]

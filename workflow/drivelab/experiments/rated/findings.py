@@ -24,7 +24,7 @@ _COLUMNS = {THROUGHPUT: "throughput_mb_s", IOPS: "iops"}
 def _of_row(passes: pd.DataFrame) -> Iterator[tuple[Metric, Estimate]]:
     # Another tool's report may give only its best pass, or only a mean or median.
     for_mean = passes[passes["reported_pass"] != "best"]
-    for_best = passes[~passes["reported_pass"].isin(["mean", "median"])]
+    for_best = passes[passes["reported_pass"].fillna("best") == "best"]
     if len(for_mean):
         for metric, column in _COLUMNS.items():
             yield metric, mean_speed(for_mean, column)

@@ -53,6 +53,8 @@ class Series:
     ios: Floats | None = None
     histogram: StreamingHistogram | None = None
     bins: Bins | None = None
+    column: str = ""
+    """Its heading, where a table has several columns of one metric and direction."""
 
     @property
     def is_rate(self) -> bool:
@@ -170,15 +172,16 @@ def merge_logs(logs: Sequence[Log]) -> Log:
     """The logs of jobs that ran together as one: a series for each metric and direction."""
     starts = [log.started for log in logs if log.started is not None]
     started = min(starts) if len(starts) == len(logs) else None
-    groups: dict[tuple[str, str, str], list[Series]] = {}
+    groups: dict[tuple[str, ...], list[Series]] = {}
     for log in logs:
         delay_s = (log.started or 0) - started if started is not None else 0
         for series in log.series:
             shift_s = round(delay_s / series.interval_s) * series.interval_s
             shifted = replace(series, time_s=series.time_s + shift_s) if shift_s else series
-            groups.setdefault((series.metric, series.direction, series.unit), []).append(shifted)
+            key = (series.metric, series.direction, series.unit, series.column)
+            groups.setdefault(key, []).append(shifted)
     warnings = [warning for log in logs for warning in log.warnings]
-    for (metric, _, _), parts in groups.items():
+    for (metric, *_), parts in groups.items():
         if len(parts) > 1 and metric not in RATES and any(part.ios is None for part in parts):
             warnings.append(
                 "the jobs are averaged with equal weight; "

@@ -66,7 +66,8 @@ class Summary:
     def label(self) -> str:
         direction = "" if self.series.direction == UNKNOWN else self.series.direction
         label = f"{direction} {METRIC_NAMES[self.series.metric]}".strip()
-        return label[0].upper() + label[1:]
+        column = f" ({self.series.column})" if self.series.column else ""
+        return label[0].upper() + label[1:] + column
 
     def amount(self, value: float) -> str:
         unit, size = display_unit(self.series.unit, value or self.mean)
@@ -87,6 +88,7 @@ class Summary:
                 "direction": series.direction,
                 "metric": series.metric,
                 "unit": series.unit,
+                "column": series.column or None,
                 "interval_s": series.interval_s,
                 "intervals": len(series.values),
                 "mean": self.mean,

@@ -18,7 +18,7 @@ from drivelab.fio.results.model import (
 from drivelab.values.units import NANOSECONDS, unit_bytes
 
 _N = r"\d{1,20}(?:\.\d{1,20})?"
-_AMOUNT = rf"{_N} ?(?:[kKMGTPE]i?)?(?:B|bit)?"
+AMOUNT = rf"{_N} ?(?:[kKMGTPE]i?)?(?:B|bit)?"
 _REPORT = re.compile(
     r": \(groupid=(\d{1,9}), jobs=(\d{1,9})\): err= *(\d{1,9})(?:.*pid=(\d+))?",
 )
@@ -30,14 +30,14 @@ _DIRECTION = re.compile(r"([A-Za-z][\w ]{0,14}?[A-Za-z]) ?: (?:IOPS|io)=")
 _TOTALS = re.compile(r"(?:read|write|trim|mixed) *: (?:IOPS|io)=")
 START = re.compile(r": (?:\(groupid=\d|IOPS=\d|io= ?\d[^\n]{0,80}iops=)")
 _NEW_TOTALS = re.compile(
-    rf"IOPS=(?P<iops>{_AMOUNT}), BW=(?P<bw>{_AMOUNT})(?:/s)? ?(?:\((?P<again>{_AMOUNT})(?:/s)?\))?"
-    rf"\((?P<io>{_AMOUNT})/ ?(?P<ms>{_N})msec\)"
+    rf"IOPS=(?P<iops>{AMOUNT}), BW=(?P<bw>{AMOUNT})(?:/s)? ?(?:\((?P<again>{AMOUNT})(?:/s)?\))?"
+    rf"\((?P<io>{AMOUNT})/ ?(?P<ms>{_N})msec\)"
 )
 _OLD_TOTALS = re.compile(
-    rf"io= ?(?P<io>{_AMOUNT}), bw= ?(?P<bw>{_AMOUNT})/s, iops= ?(?P<iops>{_AMOUNT}), "
+    rf"io= ?(?P<io>{AMOUNT}), bw= ?(?P<bw>{AMOUNT})/s, iops= ?(?P<iops>{AMOUNT}), "
     rf"runt= ?(?P<ms>{_N})msec"
 )
-_LATENCY = re.compile(rf"\w+ \(([num]sec)\) ?: min=.*max= ?({_AMOUNT}), avg= ?({_N}), ?stdev")
+_LATENCY = re.compile(rf"\w+ \(([num]sec)\) ?: min=.*max= ?({AMOUNT}), avg= ?({_N}), ?stdev")
 _PERCENTILES = re.compile(r"\w+ percentiles \(([num]sec)\)")
 _PERCENTILE = re.compile(rf"(?<![^|, ])({_N})th=\[ ?({_N})\]")
 # The parts of a direction, in fio's order. Each comes once at most.
@@ -78,19 +78,19 @@ class _Report:
     """The line of CPU use has come, after which no direction can follow."""
 
 
-def _amount(text: str, base: int) -> float:
+def amount(text: str, base: int) -> float:
     """A number with its unit. `base` is for a prefix without `i`: fio 2's KB is 1024."""
     number = re.split("[A-Za-z ]", text)[0]
     return float(number) * (unit_bytes(text[len(number) :].strip(), base) or 1)
 
 
-def _fix_rounding(text: str, base: int, check: float) -> float:
+def fix_rounding(text: str, base: int, check: float) -> float:
     """Many releases of fio 3 print 10.97 as 10.0. `check`, from other figures, reveals that."""
-    printed = _amount(text, base)
+    printed = amount(text, base)
     whole, _, suffix = text.partition(".0")
     if not suffix or suffix[0].isdigit():
         return printed
-    carried = _amount(f"{int(whole) + 1}{suffix}", base)
+    carried = amount(f"{int(whole) + 1}{suffix}", base)
     return carried if abs(check - carried) < 0.2 * (carried - printed) else printed
 
 
@@ -107,7 +107,7 @@ class _Section:
         if not (found := _LATENCY.match(self.parts.get(part, [""])[0])):
             return None, None
         unit_ns = NANOSECONDS[found[1]]
-        return float(found[3]) * unit_ns, _amount(found[2], 1000) * unit_ns
+        return float(found[3]) * unit_ns, amount(found[2], 1000) * unit_ns
 
     def percentiles_ns(self, part: str) -> dict[float, float] | None:
         heading, *rows = self.parts.get(part, [""])
@@ -123,14 +123,14 @@ def _direction(section: _Section, ios: int | None) -> Direction:
     if not totals:
         raise _DamageError(section.number, f"{section.totals[:80]!r} is cut off or changed")
     base, runtime_s = 1000 if new else 1024, float(totals["ms"]) / 1000
-    again = _amount(new["again"], base) if new and new["again"] else 0
-    bandwidth = _fix_rounding(totals["bw"], base, again)
+    again = amount(new["again"], base) if new and new["again"] else 0
+    bandwidth = fix_rounding(totals["bw"], base, again)
     clat_mean_ns, clat_max_ns = section.latency_ns("clat")
     return Direction(
-        io_bytes=round(_fix_rounding(totals["io"], base, bandwidth * runtime_s)),
+        io_bytes=round(fix_rounding(totals["io"], base, bandwidth * runtime_s)),
         ios=ios,
         runtime_s=runtime_s,
-        iops=_fix_rounding(totals["iops"], 1000, ios / runtime_s if ios and runtime_s else 0),
+        iops=fix_rounding(totals["iops"], 1000, ios / runtime_s if ios and runtime_s else 0),
         bandwidth_bytes_per_s=bandwidth,
         slat_mean_ns=section.latency_ns("slat")[0],
         clat_mean_ns=clat_mean_ns,
@@ -228,7 +228,7 @@ def _announced_options(match: re.Match[str]) -> dict[str, str]:
     options = {"rw": match[2], "ioengine": match[4], "iodepth": match[5]}
     ranges = re.findall(rf"({_N}(?:[KMG]i?)?B?)-({_N}(?:[KMG]i?)?B?)", match[3].replace("k", "K"))
     base = 1000 if "kB" in match[3] or re.search(r"\d[MG]B", match[3]) else 1024
-    sizes = [tuple(round(_amount(end, base)) for end in ends) for ends in ranges]
+    sizes = [tuple(round(amount(end, base)) for end in ends) for ends in ranges]
     used = {"read": sizes[:1], "write": sizes[1:2], "trim": sizes[2:]}.get(
         match[2].removeprefix("rand"), sizes[:2]
     )

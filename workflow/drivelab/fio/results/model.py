@@ -8,6 +8,7 @@ from drivelab.fio.options import checked, seconds
 
 type Status = Literal["ok", "failed", "interrupted"]
 
+UNSTATED_PASS = "unstated"
 AGGREGATE_NAME = "All clients"
 SIGNAL_NOTICE = "terminating on signal"
 # The middle of the last bin of fio's histogram: a percentile here means "this or more".
@@ -66,7 +67,7 @@ class Job:
     tool: str = ""
     """The program and version that printed the result, if not fio."""
     reported_pass: str | None = None
-    """For a tool that does not show fio's options: `best`, `mean` or `median` of its passes."""
+    """For a tool that does not show fio's options: `best`, `mean`, `median` or `unstated`."""
     damage: str = ""
     """Why the result cannot be read."""
     line: int = field(default=1, compare=False, repr=False)
