@@ -66,6 +66,7 @@ def test_dates_may_come_newest_first(run):
         ("wkB/s,%util", KIB),
         ("kB_wrtn/s,tps", KIB),
         ("MB_wrtn/s,tps", MIB),
+        ("WMB/S,TPS", MIB),
         ("kB_wr/s,iodelay", KIB),
         ("MB/s,KB/t", MIB),
         ("write MB/s,%util", MB),
@@ -161,7 +162,7 @@ def test_totals_of_fio_2(run):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--wait_for=nobody"], "nobody"),
+        (["--filename=/proc/none/a", "--ioengine=sync"], "/proc/none"),
         (["--rw=sideways"], "rw=sideways"),
         (["--ioengine=imagined"], "imagined"),
     ],

@@ -81,7 +81,8 @@ def read_cells(path: Path, text: str) -> Cells | None:
         return None
     heading_line, headings = rows[index]
     if index and _are_units(headings) and len(rows[index - 1][1]) == len(headings):
-        headings = [" ".join(pair) for pair in zip(rows[index - 1][1], headings, strict=True)]
+        pairs = zip(rows[index - 1][1], headings, strict=True)
+        headings = [name if is_missing(unit) else f"{name} {unit}" for name, unit in pairs]
     if separator == " " and headings[0] == "#" and len(headings) == len(rows[index + 1][1]) + 1:
         headings = headings[1:]  # a comment's mark, as gnuplot's tables have
     width = _filled(headings)

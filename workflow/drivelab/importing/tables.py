@@ -30,7 +30,7 @@ _REQUESTS = r"(?:read|write|trim)s? ?/s"
 # As iostat and other monitors head their columns: r/s, wMB/s, rd_iops, w_await, kB_wrtn/s.
 _BEFORE_UNIT = r"(?:(?![a-z/])|(?=/s|[kmg]i?b|bytes|iops|bw|lat|await))"
 # Only iostat and its relatives head a column so, and their kB is 1,024 bytes.
-_FROM_IOSTAT = re.compile(r"[rwd][kKMG]B/s|[kKMG]B_[a-z]+/s|KB/t")
+_FROM_IOSTAT = re.compile(r"(?![rwd][KMG]b)(?i:[rwd][kmg]b/s|[kmg]b_[a-z]+/s|kb/t|[rwd][_ ]await)")
 _OTHER_UNITS = r"(?i)%|(?<![a-z])(?:rpm|[kmg]?hz|percent|pct|fan|gt/s)(?![a-z])"
 _ABBREVIATIONS = {
     r"([kmg]i?B)_([a-z]+)/s": r"\2 \1/s",
@@ -79,7 +79,7 @@ def _spelled_out(heading: str) -> str:
 
 
 def _column(index: int, written: str, *, is_binary: bool = False) -> _Column:
-    heading = _spelled_out(re.sub("([kKMG])B", r"\1iB", written) if is_binary else written)
+    heading = _spelled_out(re.sub("(?i)([kmg])b", r"\1iB", written) if is_binary else written)
     nanoseconds = nanoseconds_in(heading)
     kind, scale = "other", None
     if _has("direction|ddir|operation|op|mode|rw|r/w", heading):
@@ -128,8 +128,11 @@ def _values(cells: Cells, column: _Column, mark: str, warnings: list[str]) -> Fl
     if unitless:
         assumed = "seconds" if column.kind == "time" else "bytes"
         warnings.append(f"{column.heading!r} has no unit, so is read as {assumed}")
-    if column.kind == "bandwidth" and re.search(
-        r"(?<![A-Za-z])[KMG]b(?!it)", words(column.heading)
+    may_be_bytes = re.search(r"(?<![A-Za-z])[KMG]b(?!it)", words(column.heading))
+    if (
+        column.kind == "bandwidth"
+        and may_be_bytes
+        and column.scale == bytes_per_s_in(column.heading)
     ):
         warnings.append(f"{column.heading!r} is read as bits; if it is in bytes, write a capital B")
     if empty := int(np.isnan(values).sum()):
@@ -271,7 +274,7 @@ def _lists_files(
 
 
 def _columns(cells: Cells, unit: str | None) -> list[_Column]:
-    is_binary = any(map(_FROM_IOSTAT.fullmatch, cells.headings))
+    is_binary = any(map(_FROM_IOSTAT.match, cells.headings))
     columns = [_column(*each, is_binary=is_binary) for each in enumerate(cells.headings)]
     for index, column in enumerate(columns):
         if unit and column.kind in UNITS and not column.scale:
