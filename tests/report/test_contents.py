@@ -229,6 +229,12 @@ def test_a_review_of_one_drive_among_rivals(tmp_path):
     assert any("b is 2nd of 3, and a is 2.0 times faster than it" in text for text in told)
 
 
+def test_a_drive_that_is_level_with_the_rest_is_not_called_last(tmp_path):
+    report = Report(drives({"a": 1, "b": 0.499, "c": 0.5}, {"subject": "b"}), tmp_path)
+    assert "b is joint 2nd of 3" in report.text
+    assert "b is last" not in report.text
+
+
 def test_models_are_ranked_apart_from_real_drives():
     runs = {name: [depth_run(read=n + 1, drive=name)] for n, name in enumerate("abc")}
     facts = runs["c"][0].record.facts.model_copy(update={"basis": "modelled"})

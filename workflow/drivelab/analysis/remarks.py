@@ -61,7 +61,10 @@ def _standing(ranked: Sequence[DriveRun], found: Mapping[DriveRun, Finding]) -> 
         if each.is_subject and not lead_over(each):
             return f"{each.title} is not clearly behind the best"
         if each.is_subject:
-            rank = f"{'last' if each is last else ordinal(place)} of {len(ranked)}"
+            ahead = (found[other].estimate for other in ranked[: place - 1])
+            clear = 1 + sum(clearly_differ(one, found[each].estimate, spread) for one in ahead)
+            named = "last" if clear == len(ranked) else ordinal(clear)
+            rank = f"{'joint ' * (clear < place)}{named} of {len(ranked)}"
             return f"{each.title} is {rank}, and {best.title} is {lead_over(each)} it"
     if not lead_over(last):
         return "No drive is clearly ahead"

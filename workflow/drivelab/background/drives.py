@@ -19,7 +19,6 @@ from drivelab.analysis.tables import (
 )
 from drivelab.results.study import DriveRun, Study
 from drivelab.values.units import GB, GIB, MIB, format_number
-from drivelab.values.words import listed
 
 _AIR_DRIVES = ("Toshiba 128 GB (SandForce)", "Samsung 512 GB (PM830)")
 
@@ -29,8 +28,8 @@ def _placement(drive_run: DriveRun) -> str | None:
         return "is imported, and fio's output does not name a drive."
     if drive_run.facts.kind != "folder" or not drive_run.record.facts:
         return None
-    beneath = listed(filter(None, [drive_run.facts.filesystem, *drive_run.facts.layers]))
-    return f"is a folder{f' on {beneath}' if beneath else ''}, so its capacity is its volume's."
+    beneath = ", ".join(filter(None, [drive_run.facts.filesystem, *drive_run.facts.layers]))
+    return f"is a folder{f' ({beneath})' if beneath else ''}, so its capacity is its volume's."
 
 
 def _drives(study: Study) -> Content:

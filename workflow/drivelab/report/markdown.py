@@ -138,7 +138,7 @@ def _widths(names: list[str], columns: list[list[str]]) -> list[float]:
         words = [w for cell in cells for w in ([cell] if _NUMBER.fullmatch(cell) else cell.split())]
         lengths = [len(word) for word in words] + [1.1 * len(word) for word in name.split()]
         least.append(min(max(lengths, default=1), 28) + 3)
-        whole = max([len(name) * 0.7, *map(len, cells)]) + 3
+        whole = min(max([len(name) * 0.7, *map(len, cells)]), _PAGE_CHARACTERS) + 3
         # The root favours short texts, which then need not wrap at all.
         wants.append(max(whole - least[-1], 0.5) ** 0.7)
     spare = max(_PAGE_CHARACTERS - sum(least), 0)

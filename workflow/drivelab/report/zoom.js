@@ -41,6 +41,7 @@
       const hovertemplate = `${panel.y.title.text}: %{y:,.3r}<br>${panel.x.title.text}: %{x:,.4~r}`;
       const x = axis(panel.x);
       if (panel.title) x.title.text = `${panel.title}: ${x.title.text}`;
+      if (isStacked && index < panels.length - 1) x.title = { text: "" };
       layout[`xaxis${n}`] = isStacked && index ? { ...x, matches: "x" } : x;
       layout[`yaxis${n}`] = axis(panel.y);
       for (const trace of panel.traces) {

@@ -21,7 +21,7 @@ from drivelab.runtime.errors import DrivelabError
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import MB, MIB, align_down
 
-_MOST_LEAD_IN_BYTES = 180 * MIB
+_MOST_LEAD_IN_BYTES = 176 * MIB  # whole chunks of the copy, so that all of `size` is timed
 _REMEDY = "Name a large file on another, faster drive, or remove `source` to copy from memory"
 
 

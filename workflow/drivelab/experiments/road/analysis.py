@@ -54,7 +54,7 @@ def _method(result: ExperimentResult) -> str:
         emptied = "the machine is restarted"
     elif result.measurements(restarted=False).size:
         emptied = "the cache is emptied (the pause was not used for a restart)"
-    batches = len(result.measurements(direction="write"))
+    batches = len(result.measurements(kind="files", direction="write"))
     return (
         f"{counted(len(rows), 'file')} of {counted(sizes.nunique(), 'size')}, from "
         f"{format_size(sizes.min())} to {format_size(sizes.max())}, are written in random order, "
