@@ -12,7 +12,7 @@ from drivelab.drives.health.counters import Counters
 from drivelab.drives.link import Link, LinkSpeed
 from drivelab.drives.macos import probes as macos
 from drivelab.drives.macos.output import always_encrypts, parse_hardware, parse_plist
-from drivelab.drives.volume import Hardware, Volume
+from drivelab.drives.volume import FolderVolume, Hardware
 from drivelab.runtime.errors import DrivelabError
 from drivelab.values.flags import Flag
 
@@ -156,5 +156,5 @@ def test_other_volumes_on_a_stick_are_found_but_not_its_efi_partition(mac):
     )
     disks = [{"DeviceIdentifier": "disk4", "Partitions": stick}, container]
     mac["diskutil list -plist"] = {"AllDisksAndPartitions": disks}
-    volume = Volume("x", device=Path("/dev/disk4s2"), disks=[Path("/dev/disk4")])
+    volume = FolderVolume("x", device=Path("/dev/disk4s2"), disks=[Path("/dev/disk4")])
     assert macos.others_on_the_drive(volume) == ["/dev/disk5s1"]

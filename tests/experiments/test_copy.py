@@ -5,8 +5,7 @@ import pytest
 
 from drivelab.analysis.claims import judge
 from drivelab.experiments.analyses import conclude
-from drivelab.experiments.copy.analysis import ANALYSIS
-from drivelab.experiments.copy.findings import findings
+from drivelab.experiments.copy.analysis import ANALYSIS, findings
 from drivelab.measure import copying
 from drivelab.measure.this_machine import ThisMachine
 from drivelab.plans.cost import cost, space_bytes

@@ -5,7 +5,7 @@ import pytest
 
 from capped_volume import Caps, capped_volume
 from drivelab.analysis.metrics import IOPS
-from drivelab.experiments.load.findings import (
+from drivelab.experiments.load.analysis import (
     NOT_REACHED,
     OFFERED,
     PERCENTILES,

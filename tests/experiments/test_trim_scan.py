@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from drivelab.analysis.claims import judge
-from drivelab.experiments.trim_scan.findings import share_of_fresh
+from drivelab.experiments.trim_scan.analysis import share_of_fresh
 from drivelab.plans.cost import cost
 from drivelab.stats.aligned import aligned_ratio
 from drivelab.values.units import GB, KIB, MIB, TB

@@ -3,7 +3,7 @@
 import pytest
 
 from drivelab.drives.base import Facts
-from drivelab.experiments.working_set.findings import about_dram
+from drivelab.experiments.working_set.analysis import about_dram
 from drivelab.experiments.working_set.plan import EXPERIMENT, Parameters
 from drivelab.plans.cost import space_bytes
 from drivelab.plans.plan import Target

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drivelab.importing.recognise import Log, Results, read_any
+from drivelab.importing.recognise import JobResults, Log, read_any
 from drivelab.runtime.errors import DrivelabError
 
 PIECES = [b"", b"\n", b",", b";", b"-", b"0", b"9" * 11, b"9" * 30, b"e99", b"nan", b"\0", b"\xff"]
@@ -54,7 +54,7 @@ def test_damaged_files_are_read_or_refused(originals, made, choice, edits, kept)
         content = error
     if isinstance(content, DrivelabError):
         assert str(content).startswith(str(path))
-    elif isinstance(content, Results):
+    elif isinstance(content, JobResults):
         assert content.jobs
     elif isinstance(content, Log):
         for series in content.series:

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from drivelab.analysis import published
-from drivelab.analysis.counterparts import counterparts
 from drivelab.analysis.gallery import prepare
+from drivelab.analysis.published import counterparts
 from drivelab.experiments.analyses import analysis_of, conclude
 from drivelab.results.texts import read_texts
 from drivelab.values.units import GB, GIB, MB

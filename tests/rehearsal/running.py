@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from drivelab.measure.agenda import Agenda
 from drivelab.measure.campaign import measure
-from drivelab.measure.expectations import expectation
+from drivelab.measure.preview import expectation
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.results.study import Study
 from drivelab.runtime import shipped

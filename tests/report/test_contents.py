@@ -16,7 +16,7 @@ from drivelab.analysis.gallery import prepare
 from drivelab.analysis.metrics import IOPS
 from drivelab.analysis.phrases import basis_line
 from drivelab.background import BACKGROUND
-from drivelab.charts.bars import BarChart, Group, Panel
+from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.charts.style import PALETTE, wrap
 from drivelab.experiments import catalogue
 from drivelab.experiments.analyses import analysis_of, conclude
@@ -149,7 +149,7 @@ def test_forty_bars_are_split_on_one_scale():
     bars = [
         {"read": Estimate.around(n, 1, 3), "write": Estimate.around(n, 1, 3)} for n in range(40)
     ]
-    chart = BarChart([Panel([Group(f"d{n}", "red", own) for n, own in enumerate(bars)], "MB/s")])
+    chart = BarChart([BarPanel([Group(f"d{n}", "red", own) for n, own in enumerate(bars)], "MB/s")])
     parts = [part.figure() for part in chart.on_scale_of([chart]).parts()]
     labels = [tick.get_text() for part in parts for tick in part.axes[0].get_yticklabels()]
     assert labels == [f"d{n}" for n in range(40)]

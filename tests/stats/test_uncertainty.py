@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 from scipy.stats import norm
 
 from drivelab.analysis.phrases import amount, ratio_amount
-from drivelab.charts.bars import BarChart, Group, Panel
+from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.fio.results.model import Direction, Sync
 from drivelab.results.findings import Finding, Metric
 from drivelab.results.job_figures import figures
@@ -27,7 +27,9 @@ def test_the_scan_finds_what_must_not_be_printed():
 @pytest.mark.parametrize("estimate", VAGUE)
 def test_a_vague_interval_is_neither_printed_nor_drawn(estimate):
     assert amount(estimate).endswith("(too few rounds to tell)")
-    (axes,) = BarChart([Panel([Group("Drive", "#336699", {"": estimate})], "MB/s")]).figure().axes
+    (axes,) = (
+        BarChart([BarPanel([Group("Drive", "#336699", {"": estimate})], "MB/s")]).figure().axes
+    )
     assert not axes.lines
     assert axes.texts[0].get_text().startswith("roughly")
     about = ("d", "quick", "measured", "copy", "copy", Metric("time", "s"))

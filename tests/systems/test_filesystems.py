@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from drivelab.drives.volume import Volume
+from drivelab.drives.volume import FolderVolume
 from drivelab.measure.this_machine import ThisMachine
 from drivelab.measure.transfers import Transfers
 from drivelab.plans.steps import Fio
@@ -143,7 +143,7 @@ def test_beneath_a_hidden_cache_writes_are_flushed_and_reads_flagged(make, tmp_p
     [("zfs", [], True), ("fuseblk", ["fuse"], True), ("nfs4", ["network"], True), ("xfs", [], 0)],
 )
 def test_which_volumes_hide_a_cache(filesystem, layers, hidden):
-    assert Volume("x", filesystem, layers=layers).hidden_cache == hidden
+    assert FolderVolume("x", filesystem, layers=layers).hidden_cache == hidden
 
 
 @pytest.mark.root

@@ -24,7 +24,7 @@ _IN_MEMORY = "The folder lives in memory. Name a folder on a drive."
 
 
 @dataclass
-class _OfRun:
+class _RunConclusions:
     findings: Findings = field(default_factory=Findings)
     effects: dict[str, Effect | str] = field(default_factory=dict)
     methods: list[tuple[str, str]] = field(default_factory=list)
@@ -57,8 +57,8 @@ def conclusions_of(study: Study, experiment: str, analysis: Analysis) -> Conclus
     )
 
 
-def _analysed(drive_run: DriveRun, experiment: str, analysis: Analysis) -> _OfRun:
-    found, claims = _OfRun(), [*analysis.claims, *analysis.evidence]
+def _analysed(drive_run: DriveRun, experiment: str, analysis: Analysis) -> _RunConclusions:
+    found, claims = _RunConclusions(), [*analysis.claims, *analysis.evidence]
     for result in [r for r in drive_run.results.values() if r.setup.experiment == experiment]:
         try:
             findings = analysis.findings(result).where()
@@ -97,7 +97,7 @@ def _verdict(drive_run: DriveRun, claim: Claim, effect: Effect | str) -> ClaimVe
 
 
 def _answer(
-    drive_run: DriveRun, experiment: str, question: Question | DriveQuestion, own: _OfRun
+    drive_run: DriveRun, experiment: str, question: Question | DriveQuestion, own: _RunConclusions
 ) -> Answer:
     try:
         if isinstance(question, DriveQuestion):

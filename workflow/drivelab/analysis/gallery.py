@@ -10,9 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.counterparts import counterparts
 from drivelab.analysis.exhibit import Background, Content, Exhibit, Results, View
 from drivelab.analysis.phrases import basis_line
+from drivelab.analysis.published import counterparts
 from drivelab.analysis.remarks import standing
 from drivelab.analysis.tables import plain_markdown
 from drivelab.charts.chart import NARROW_IN, Chart

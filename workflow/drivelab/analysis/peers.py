@@ -13,7 +13,7 @@ from drivelab.analysis.forms.base import FindingsForm, findings_data
 from drivelab.analysis.looks import colour_of
 from drivelab.analysis.metrics import is_best_pass
 from drivelab.analysis.phrases import capitalised, grouped
-from drivelab.charts.bars import BarChart, Group, Panel
+from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.results.findings import Finding, Findings
 from drivelab.results.flagging import may_be_cached
 from drivelab.results.study import DriveRun, ExperimentResult, stacked
@@ -126,7 +126,7 @@ def _view(name: str, own: Sequence[_Comparison]) -> View:
         rows.setdefault(whose, {})[each.direction] = each.ours.estimate
     order = sorted(rows, key=lambda row: -next(iter(rows[row].values())).value)
     panels = [
-        Panel(
+        BarPanel(
             [Group(*row, {"": rows[row][way]} if way in rows[row] else {}) for row in order],
             own[0].ours.metric.unit,
             way.capitalize(),

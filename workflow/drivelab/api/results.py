@@ -32,7 +32,7 @@ from drivelab.values.validation import suggestion
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class DrawnExhibit:
     """One of the report's exhibits, newly drawn. As a cell's last line, it shows itself."""
 
     title: str
@@ -122,7 +122,7 @@ class Results:
         recorded = Results(_example(self._experiment), self._experiment, None)
         return recorded.one_run(having, example)
 
-    def exhibit(self, id: str) -> Exhibit:
+    def exhibit(self, id: str) -> DrawnExhibit:
         """`id` is as in results/exhibits.csv and the report's index."""
         known = {each.id: ("", each) for each in BACKGROUND} | {
             each.id: (name, each) for name in catalogue() for each in analysis_of(name).exhibits
@@ -145,7 +145,7 @@ class Results:
             figures = [body.figure() for body in bodies if isinstance(body, Chart)]
             for figure in figures:
                 keep_dollar_signs(figure)
-        return Exhibit(
+        return DrawnExhibit(
             texts.title(id),
             texts.exhibit(id).caption or "",
             figures,

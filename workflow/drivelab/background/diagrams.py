@@ -78,13 +78,13 @@ def _modelled(view: View, rows: Iterable[dict[str, Any]]) -> Content:
 
 
 @dataclass(frozen=True)
-class _Stage:
+class _DiagramStep:
     title: str
     story: str
     blocks: tuple[list[Page], list[Page]]
 
 
-def _stages() -> list[_Stage]:
+def _stages() -> list[_DiagramStep]:
     letters, changed, kept = "ABCDEFGH", "BCEGH", "ADF"
 
     def pages(state: str, held: str) -> list[Page]:
@@ -93,18 +93,20 @@ def _stages() -> list[_Stage]:
     empty = [("empty", "")] * len(letters)
     ageing = [("stale" if letter in changed else "live", letter) for letter in letters]
     return [
-        _Stage("Write", "Pages are written\none at a time.", (pages("written", letters), empty)),
-        _Stage(
+        _DiagramStep(
+            "Write", "Pages are written\none at a time.", (pages("written", letters), empty)
+        ),
+        _DiagramStep(
             "Change",
             "New versions go to\nempty pages; the old\nones turn stale.",
             (ageing, pages("written", changed) + empty[: len(kept)]),
         ),
-        _Stage(
+        _DiagramStep(
             "Collect",
             "The drive copies out\nwhat is still live.",
             (pages("stale", letters), pages("live", changed) + pages("copied", kept)),
         ),
-        _Stage(
+        _DiagramStep(
             "Erase",
             "The whole block is\nerased, and can be\nwritten again.",
             (empty, pages("live", changed + kept)),

@@ -33,7 +33,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Panel:
+class BarPanel:
     groups: Sequence[Group]
     axis_label: str
     heading: str = ""
@@ -44,7 +44,7 @@ class Panel:
 
 @dataclass(frozen=True)
 class BarChart(Chart):
-    panels: Sequence[Panel]
+    panels: Sequence[BarPanel]
     """With headings, they stand in pairs."""
     _: KW_ONLY
     lines_mean: str = "Thin lines are 95% intervals."
@@ -57,7 +57,7 @@ class BarChart(Chart):
     def on_scale_of(self, charts: Sequence[Chart]) -> Self:
         every = [panel for each in charts if isinstance(each, BarChart) for panel in each.panels]
 
-        def shared(own: Panel) -> Panel:
+        def shared(own: BarPanel) -> BarPanel:
             alike = (p for p in every if (p.axis_label, p.scale) == (own.axis_label, own.scale))
             return replace(own, on_scale=[*own.on_scale, *(g for p in alike for g in p.groups)])
 
@@ -104,7 +104,7 @@ class BarChart(Chart):
         return figure
 
 
-def _draw_panel(axes: Axes, panel: Panel, columns: int) -> None:
+def _draw_panel(axes: Axes, panel: BarPanel, columns: int) -> None:
     groups, is_wide = panel.groups, columns == _LABEL_COLUMNS
     bars = [(name, bar) for each in [*groups, *panel.on_scale] for name, bar in each.bars.items()]
     longest = max(bar.value for _, bar in bars) or 1

@@ -22,13 +22,13 @@ _WIDEST = {11.0: (0.1, 0.3, 1, 3, 10)}
 
 
 @dataclass(frozen=True)
-class Line:
+class ForestRow:
     label: str
     ratio: Estimate
     outcome: Outcome
 
 
-def forest_plot(lines: Sequence[Line], margin: float, width_in: float) -> Figure:
+def forest_plot(lines: Sequence[ForestRow], margin: float, width_in: float) -> Figure:
     labels = [wrap(line.label, round(5 * width_in)) for line in lines]
     heights = [0.12 + 0.15 * (label.count("\n") + 1) for label in labels]
     figure = new_figure(width_in, 0.9 + sum(heights))

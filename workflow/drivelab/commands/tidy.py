@@ -21,7 +21,7 @@ def main(arguments: argparse.Namespace) -> int:
     from drivelab.fio.logs.names import parse_name
     from drivelab.importing import tidy_rows
     from drivelab.importing.logs import Writers, jobs_beside, stages_within
-    from drivelab.importing.recognise import FileContent, Log, Results
+    from drivelab.importing.recognise import FileContent, JobResults, Log
     from drivelab.results.csv_file import stream_csv
 
     writers_in = cache(lambda folder: Writers(jobs_beside(folder)))
@@ -45,7 +45,7 @@ def main(arguments: argparse.Namespace) -> int:
             complete &= bool(parts)
             for job, content in parts:
                 inputs.warn(path, content.warnings)
-                inputs.warn(path, content.notices if isinstance(content, Results) else [])
+                inputs.warn(path, content.notices if isinstance(content, JobResults) else [])
                 columns |= dict.fromkeys(tidy_rows.columns_of(content))
                 keys = {"file": str(path)} | ({"job": job} if isinstance(content, Log) else {})
                 pickle.dump((keys, content), waiting)

@@ -11,7 +11,7 @@ import pandas as pd
 from drivelab.analysis.exhibit import Background, Content, View
 from drivelab.analysis.phrases import grouped
 from drivelab.charts.chart import Drawing
-from drivelab.charts.forest import Line, forest_plot
+from drivelab.charts.forest import ForestRow, forest_plot
 from drivelab.comparison.text import pair_title, pairs, text_rows
 from drivelab.results.conclusions import Difference
 from drivelab.results.public_tables import changes_table
@@ -56,7 +56,7 @@ def _forests(rows: Sequence[Difference], study: Study) -> Content:
     for own in pairs(rows):
         title, count = pair_title(study, own[0]), ceil(len(own) / _MOST_LINES)
         for number, some in enumerate(batched(own, ceil(len(own) / count)), 1):
-            lines = [Line(e.title, e.ratio, e.outcome) for e in some]
+            lines = [ForestRow(e.title, e.ratio, e.outcome) for e in some]
             paint = partial(forest_plot, lines, study.settings.changes.margin)
             key = " Lines are 95% intervals." * any(each.ratio.has_interval for each in some)
             tab = f"{title}, part {number} of {count}" if count > 1 else title

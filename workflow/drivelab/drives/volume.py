@@ -40,7 +40,7 @@ class Hardware:
 
 
 @dataclass(frozen=True)
-class Volume:
+class FolderVolume:
     identity: str
     filesystem: str | None = None
     device: Path | None = None
@@ -87,7 +87,7 @@ class Volume:
             flags.append(Flag.ENCRYPTED_VOLUME)
         return flags
 
-    def is_on_the_drive_of(self, other: "Volume") -> bool:
+    def is_on_the_drive_of(self, other: "FolderVolume") -> bool:
         if self.identity == other.identity:
             return True
         return bool(other.disks) and other.disks in (self.disks, self.backing_disks)

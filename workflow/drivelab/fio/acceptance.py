@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from drivelab.fio.results.reading import Results, read_results
+from drivelab.fio.results.reading import JobResults, read_results
 from drivelab.runtime.errors import DrivelabError
 
 # Errors by which the system refuses a kind of request. They say nothing of the drive.
@@ -19,9 +19,9 @@ _MOST_QUOTED_LINES = 4
 def accepted_results(
     ran: subprocess.CompletedProcess[str],
     report: Path,
-    check: Callable[[Results], str | None],
+    check: Callable[[JobResults], str | None],
     if_refused: str = "Install another build of fio, or report this to drivelab's authors",
-) -> Results:
+) -> JobResults:
     """The results, unless fio failed or `check` gives a reason to reject them."""
     lines = [line for line in dict.fromkeys(map(str.strip, ran.stdout.splitlines())) if line]
     said = "; ".join(lines[:_MOST_QUOTED_LINES])
@@ -54,7 +54,7 @@ def _errors(report: Path) -> set[int]:
 
 
 def why_rejected(
-    results: Results, *, most_bytes: int | None, seconds: float | None, slack_bytes: int = 0
+    results: JobResults, *, most_bytes: int | None, seconds: float | None, slack_bytes: int = 0
 ) -> str | None:
     """Why the run does not agree with a plan to move `most_bytes`, or to last `seconds`."""
     for job in results.jobs:

@@ -38,7 +38,7 @@ _QUEUED, _ISSUED = 1, 7
 _WRITE, _FLUSH, _PASSED_THROUGH, _NOTICE, _DISCARD = (1 << 16 + bit for bit in (1, 2, 9, 10, 13))
 
 
-class Request(NamedTuple):
+class TracedRequest(NamedTuple):
     time_us: int
     file: int
     """Files and devices are numbered as they appear. Their names go no further than this module."""
@@ -47,7 +47,7 @@ class Request(NamedTuple):
     size_bytes: int
 
 
-def read_trace(path: Path) -> list[Request]:
+def read_trace(path: Path) -> list[TracedRequest]:
     parts = _of_all_processors(path)
     heads = [next(stored_blocks(part, []), b"")[:KIB] for part in parts]
     is_binary = any(head[:4] in _BYTE_ORDERS for head in heads)
@@ -81,7 +81,7 @@ def _too_long(path: Path, limit: str) -> Exception:
     return refusal(path, f"is over the limit of {limit}; record a shorter trace")
 
 
-def _iolog(path: Path) -> Iterator[Request]:
+def _iolog(path: Path) -> Iterator[TracedRequest]:
     cut_off: list[str] = []
     text = read_text(path, cut_off, MOST_FILE_BYTES)
     if cut_off:
@@ -99,7 +99,9 @@ def _iolog(path: Path) -> Iterator[Request]:
             size = 0 if action == "sync" else int(words["size"])
             if size or action == "sync":
                 file = files.setdefault(words["file"], len(files))
-                yield Request(int(words["time"] or 0), file, action, int(words["offset"]), size)
+                yield TracedRequest(
+                    int(words["time"] or 0), file, action, int(words["offset"]), size
+                )
 
 
 def _of_all_processors(path: Path) -> list[Path]:
@@ -125,9 +127,9 @@ def _events(path: Path) -> Iterator[tuple[int, ...]]:
         at += layout.size + event[-1]
 
 
-def _blktrace(paths: list[Path]) -> Iterator[Request]:
+def _blktrace(paths: list[Path]) -> Iterator[TracedRequest]:
     """What was sent to the drive or, for a volume that only passes requests on, what was queued."""
-    stages: dict[int, list[Request]] = {_ISSUED: [], _QUEUED: []}
+    stages: dict[int, list[TracedRequest]] = {_ISSUED: [], _QUEUED: []}
     devices: dict[int, int] = {}
     for path in paths:
         for _, _, time_ns, sector, size, bits, _, device, *_ in _events(path):
@@ -136,8 +138,8 @@ def _blktrace(paths: list[Path]) -> Iterator[Request]:
                 continue
             when = time_ns // 1000, devices.setdefault(device, len(devices))
             if bits & _FLUSH:
-                stage.append(Request(*when, "sync", 0, 0))
+                stage.append(TracedRequest(*when, "sync", 0, 0))
             if size:
                 action = "trim" if bits & _DISCARD else "write" if bits & _WRITE else "read"
-                stage.append(Request(*when, _ACTIONS[action], sector * _SECTOR_BYTES, size))
+                stage.append(TracedRequest(*when, _ACTIONS[action], sector * _SECTOR_BYTES, size))
     yield from sorted(stages[_ISSUED] or stages[_QUEUED], key=lambda each: each.time_us)

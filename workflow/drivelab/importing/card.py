@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from drivelab.fio.results.model import Direction, Job, Results, Sync, damaged
+from drivelab.fio.results.model import Direction, Job, JobResults, Sync, damaged
 from drivelab.values.units import KIB, MB, MIB
 
 TEXT_START = re.compile(r"Read\sMB/s[\s|]+Read\sIOPS[\s|]+Write\sMB/s[\s|]+Write\sIOPS")
@@ -65,13 +65,13 @@ def _jobs_in(line: str) -> Iterator[Job]:
         yield damaged(1, f"{line[:80]!r} is cut off or changed")
 
 
-def parse_text(text: str) -> Results:
+def parse_text(text: str) -> JobResults:
     jobs, versions = [], {}
     for number, line in enumerate(text.split("\n"), 1):
         if title := _TITLE.search(line := line[:300]):
             versions = {"drivelab": title[1], "fio": title[2]}
         jobs += [_placed(job, number, versions) for job in _jobs_in(line)]
-    return Results(jobs or [damaged(1, "is a card without its rows")])
+    return JobResults(jobs or [damaged(1, "is a card without its rows")])
 
 
 def _placed(job: Job, line: int, versions: dict[str, str]) -> Job:
@@ -90,7 +90,7 @@ def _jobs_of(findings: list[dict[str, Any]]) -> Iterator[Job]:
             yield _etcd(value, values[condition, "sync-mean"], values[condition, "iops"])
 
 
-def parse_json(text: str) -> Results:
+def parse_json(text: str) -> JobResults:
     jobs, text = [], text.replace("\xa0", " ")
     for start in JSON_START.finditer(text):
         line = text.count("\n", 0, start.start()) + 1
@@ -99,4 +99,4 @@ def parse_json(text: str) -> Results:
             jobs += [_placed(job, line, card["versions"]) for job in _jobs_of(card["findings"])]
         except (ValueError, KeyError, TypeError):
             jobs.append(damaged(line, "is a card in JSON that is cut off or changed"))
-    return Results(jobs or [damaged(1, "is a card without findings")])
+    return JobResults(jobs or [damaged(1, "is a card without findings")])

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from drivelab.fio.results.model import UNSTATED_PASS, Direction, Job, Results, damaged
+from drivelab.fio.results.model import UNSTATED_PASS, Direction, Job, JobResults, damaged
 from drivelab.values.units import KIB, MB, MIB
 
 _N = r"\d{1,12}(?:[.,]\d{1,6})?"
@@ -96,7 +96,7 @@ def _kdiskmark_warnings(job: Job) -> list[str]:
     return [warning for warning, does in applies.items() if does]
 
 
-def parse(text: str) -> Results:
+def parse(text: str) -> JobResults:
     jobs: list[Job] = []
     tool = section = None
     first = 0  # of the jobs that the next footer describes
@@ -129,7 +129,7 @@ def parse(text: str) -> Results:
     jobs = [job for job in jobs if job.directions or job.damage]
     of_kdiskmark = (job for job in jobs if job.tool.startswith("KDiskMark"))
     warnings = [warning for job in of_kdiskmark for warning in _kdiskmark_warnings(job)]
-    return Results(
+    return JobResults(
         jobs or [damaged(1, "is a report in which no test was run: all its speeds are zero")],
         warnings + [_NO_TOOL for job in jobs if job.tool == _UNNAMED],
     )

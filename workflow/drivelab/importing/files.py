@@ -13,8 +13,8 @@ from drivelab.importing.jobs import ImportedJob, imported_jobs
 from drivelab.importing.listing import files_in
 from drivelab.importing.recognise import (
     FileTimes,
+    JobResults,
     Log,
-    Results,
     UnrelatedFileError,
     read_any,
     with_progress,
@@ -100,7 +100,7 @@ def read_folder(drive: str, source: Path, *, show_identifiers: bool = False) -> 
             else:
                 imported.refuse(name, cause)
             continue
-        if isinstance(content, Results) and (
+        if isinstance(content, JobResults) and (
             (twin := seen.setdefault(repr(content.jobs), name)) != name
         ):
             imported.warn(name, f"repeats {twin}, so is counted once")
@@ -108,7 +108,7 @@ def read_folder(drive: str, source: Path, *, show_identifiers: bool = False) -> 
         for warning in content.warnings:
             imported.warn(name, warning)
         match content:
-            case Results():
+            case JobResults():
                 imported.jobs += imported_jobs(name, content)
                 for job in content.jobs:
                     imported.identifiers.learn(job.name)

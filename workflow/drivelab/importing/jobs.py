@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath, PureWindowsPath
 
-from drivelab.fio.results.model import Direction, Job, Results, Sync
+from drivelab.fio.results.model import Direction, Job, JobResults, Sync
 from drivelab.stats.histogram import percentiles
 
 _PERCENTS = (50.0, 99.0, 99.9)
@@ -109,7 +109,7 @@ def _workers(entries: Sequence[Job]) -> int:
     return len(entries) * (max(int(stated), 1) if grouped and stated.isdecimal() else 1)
 
 
-def imported_jobs(file: PurePath, results: Results) -> Iterable[ImportedJob]:
+def imported_jobs(file: PurePath, results: JobResults) -> Iterable[ImportedJob]:
     entries = [job for job in results.jobs if not job.aggregate] or results.jobs
     of_clients = any(job.aggregate for job in results.jobs)
     copies: dict[object, list[Job]] = defaultdict(list)

@@ -15,15 +15,15 @@ from drivelab.fio.logs.reading import read_log
 from drivelab.fio.logs.rows import find_layout, layout_as_written
 from drivelab.fio.logs.series import Log
 from drivelab.fio.pasted import clean
-from drivelab.fio.results.model import Results
+from drivelab.fio.results.model import JobResults
 from drivelab.fio.source import HEAD_BYTES, read_head, read_text, refusal
 from drivelab.importing.reports import has_report, read_report
 from drivelab.importing.tables import MAX_TABLE_BYTES, FileTimes, read_table
 from drivelab.runtime.errors import DrivelabError
 
-__all__ = ["FileContent", "FileTimes", "Log", "Results", "UnrelatedFileError", "read_any"]
+__all__ = ["FileContent", "FileTimes", "JobResults", "Log", "UnrelatedFileError", "read_any"]
 
-type FileContent = Results | Log | FileTimes
+type FileContent = JobResults | Log | FileTimes
 
 _FROM_FIO = re.compile(
     r"^ *(?:fio[-:]|Jobs: \d|hostname=|[345];fio-|Run status group|Bad option <|failed parsing"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from drivelab.fio.pasted import clean
 from drivelab.fio.results import human, json, summary, terse
-from drivelab.fio.results.model import Direction, Job, Results
+from drivelab.fio.results.model import Direction, Job, JobResults
 from drivelab.fio.source import HEAD_BYTES, read_text, refusal
 from drivelab.importing import card, diskmark, yabs
 from drivelab.plans.workload import workload_of
@@ -18,7 +18,7 @@ from drivelab.plans.workload import workload_of
 
 class Format(NamedTuple):
     is_in: Callable[[str], object]
-    parse: Callable[[str], Results]
+    parse: Callable[[str], JobResults]
     """Passes over what is not its own, and gives a `damaged` job for a result it cannot read."""
 
 
@@ -107,7 +107,7 @@ def _complaints(text: str) -> list[str]:
     return ([line for line in unusual if _ERROR.search(line)] or unusual)[:_MOST_QUOTED]
 
 
-def read_report(path: Path) -> Results:
+def read_report(path: Path) -> JobResults:
     """The jobs in the order of the text. One that is damaged costs only itself."""
     warnings: list[str] = []
     text = clean(read_text(path, warnings))
@@ -130,4 +130,4 @@ def read_report(path: Path) -> Results:
             cause += f"; it says {' and '.join(map(repr, said))}"
         raise refusal(path, f"{cause}; give the whole, unedited output of a run that ended", line)
     warnings += [f"line {job.line}: {job.damage}; that result is left out" for job in lost]
-    return Results(jobs, list(dict.fromkeys(warnings)), lost, notices)
+    return JobResults(jobs, list(dict.fromkeys(warnings)), lost, notices)

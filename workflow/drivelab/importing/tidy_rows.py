@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 from drivelab.fio.logs.series import Log, with_percentiles
-from drivelab.fio.results.model import PERCENTILE_CEILING_NS, UNSTATED_PASS, Direction, Job, Results
+from drivelab.fio.results.model import (
+    PERCENTILE_CEILING_NS,
+    UNSTATED_PASS,
+    Direction,
+    Job,
+    JobResults,
+)
 from drivelab.importing.recognise import FileContent, FileTimes
 
 type Batch = dict[str, Any]
@@ -25,7 +31,7 @@ _RESULT_COLUMNS = (
     *("sync_mean_ns", "sync_p99_ns", "syncs", "zero_buffers", "tool", "pass"),
 )
 _COLUMNS = {
-    Results: _RESULT_COLUMNS,
+    JobResults: _RESULT_COLUMNS,
     Log: ("job", "time_s", "direction", "metric", "value", "unit"),
     FileTimes: ("direction", "size_bytes", "time_s", "bandwidth_bytes_per_s"),
 }
@@ -50,7 +56,7 @@ def _figures(job: Job, direction: Direction) -> Batch:
     return figures | percentiles | {"at_ceiling": " ".join(capped), "cpu_percent": job.cpu_percent}
 
 
-def _results(results: Results) -> Iterator[Batch]:
+def _results(results: JobResults) -> Iterator[Batch]:
     """A row for each job and direction. A job that did no I/O has one row, without figures."""
     for job in results.jobs:
         options = {"rw": job.options.get("readwrite"), "bs": job.options.get("blocksize")}
@@ -102,7 +108,7 @@ def _file_times(table: FileTimes) -> Iterator[Batch]:
 def batches(content: FileContent) -> Iterator[Batch]:
     """Batches of rows, by column. A list has a value for each row; a single value fills all."""
     match content:
-        case Results():
+        case JobResults():
             return _results(content)
         case Log():
             return _log(content)

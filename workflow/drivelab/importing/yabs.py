@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import mean
 
 from drivelab.fio.results.json import non_negative
-from drivelab.fio.results.model import Direction, Job, Results, damaged
+from drivelab.fio.results.model import Direction, Job, JobResults, damaged
 from drivelab.values.units import KIB, MIB, unit_bytes
 
 _SPEED = re.compile(r"(?<![\d.,])(\d{1,9}(?:[.,]\d{1,6})?) *([kKMG]B)/s")
@@ -52,7 +52,7 @@ def _job(block_bytes: int, moved: dict[str, Direction], version: str, line: int)
     return Job(0, name, options, 0, "ok" if done else "failed", done, tool=tool, line=line)
 
 
-def parse_json(text: str) -> Results:
+def parse_json(text: str) -> JobResults:
     """Reads each entry by itself, since a test that fails leaves yabs's JSON invalid."""
     jobs, line, position = [], 1, 0
     version = next(filter(None, _JSON_PARTS.findall(text)), "")  # which may come last
@@ -74,7 +74,7 @@ def parse_json(text: str) -> Results:
             jobs.append(_job(block_bytes, moved, version, line))
         except (KeyError, TypeError, ValueError, OverflowError):
             jobs.append(damaged(line, "an entry of yabs's JSON is cut off or changed"))
-    return Results(jobs)
+    return JobResults(jobs)
 
 
 def _printed(number: str, unit: float) -> tuple[float, float]:
@@ -189,10 +189,10 @@ def _dd_job(line: int, direction: str, row: str, version: str, *, says_dd: bool)
     return Job(0, name, options, 0, "ok", moved, tool=tool, reported_pass="mean", line=line)
 
 
-def parse_text(text: str) -> Results:
+def parse_text(text: str) -> JobResults:
     other = _OTHER_TEST.search(text)
     if other or not (_SAYS_MIXED.search(text) or _DD_HEADING.search(text)):
-        return Results(
+        return JobResults(
             [damaged(text.count("\n", 0, other.start() if other else 0) + 1, _LOOK_ALIKE)]
         )
     jobs, warnings, posts = [], [], [_Post()]
@@ -223,4 +223,6 @@ def parse_text(text: str) -> Results:
             if _DD_HEADING.search(row):
                 dd_rows = {"Read", "Write"}
     jobs += [job for post in posts for job in post.jobs(warnings)]
-    return Results(jobs or [damaged(1, "has yabs's table without figures that fit it")], warnings)
+    return JobResults(
+        jobs or [damaged(1, "has yabs's table without figures that fit it")], warnings
+    )

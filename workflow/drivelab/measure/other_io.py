@@ -2,7 +2,7 @@
 
 import mmap
 
-from drivelab.fio.results.reading import Results
+from drivelab.fio.results.reading import JobResults
 from drivelab.values.units import KIB, MIB
 
 type Traffic = tuple[float, float]
@@ -13,7 +13,7 @@ _LEAST_COUNTABLE_WRITE_BYTES = 128 * KIB
 
 
 def other_io_share(
-    before: Traffic | None, after: Traffic | None, results: Results, block_bytes: int
+    before: Traffic | None, after: Traffic | None, results: JobResults, block_bytes: int
 ) -> float:
     """From the drive's totals of bytes read and written. It errs towards too little."""
     # A filesystem rounds smaller transfers up to whole pages.

@@ -7,7 +7,7 @@ from pathlib import Path
 from drivelab.drives.machine import Machine
 from drivelab.fio.acceptance import accepted_results, why_rejected
 from drivelab.fio.options import SYNCHRONOUS_ENGINES, checked
-from drivelab.fio.results.reading import Results
+from drivelab.fio.results.reading import JobResults
 from drivelab.plans.own_job import Extent
 from drivelab.plans.steps import JobSection, OwnJob
 from drivelab.runtime.errors import DrivelabError
@@ -67,7 +67,7 @@ def job_text(step: OwnJob) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _why_rejected(step: OwnJob, results: Results) -> str | None:
+def _why_rejected(step: OwnJob, results: JobResults) -> str | None:
     if len(results.jobs) != len(step.sections):
         return f"it reported {len(results.jobs)} jobs, not {len(step.sections)}"
     for section, job in zip(step.sections, results.jobs, strict=True):

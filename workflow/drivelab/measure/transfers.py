@@ -16,7 +16,7 @@ from drivelab.drives.base import Drive
 from drivelab.drives.machine import Machine
 from drivelab.fio.acceptance import accepted_results, why_rejected
 from drivelab.fio.results.model import Direction
-from drivelab.fio.results.reading import Results
+from drivelab.fio.results.reading import JobResults
 from drivelab.measure import launch as launches
 from drivelab.measure.other_io import other_io_share
 from drivelab.measure.own_job import adapted_job, has_cached_writes, run_own_job
@@ -280,8 +280,8 @@ class Transfers:
         job: Path,
         folder: Path,
         output: Path,
-        check: Callable[[Results], str | None],
-    ) -> Results:
+        check: Callable[[JobResults], str | None],
+    ) -> JobResults:
         report = output.with_name(f"{output.name}.json")
         options = [*launch.options, f"--output={report}", str(job)]
         ran = self._machine.run_fio(options, folder, launch.variables)
@@ -320,7 +320,7 @@ class Transfers:
         (self._folder / f"{name}.gz").write_bytes(gzip.compress(content, 6, mtime=0))
 
 
-def _why_not_as_planned(steps: list[Fio], results: Results) -> str | None:
+def _why_not_as_planned(steps: list[Fio], results: JobResults) -> str | None:
     if len(results.jobs) != len(steps):
         return f"it reported {len(results.jobs)} jobs, not {len(steps)}"
     for step, job in zip(steps, results.jobs, strict=True):

@@ -56,7 +56,7 @@ def assumed_speed(drive: DriveSettings) -> float:
 
 
 @dataclass(frozen=True)
-class Pace:
+class AssumedSpeed:
     """What a drive is taken to do."""
 
     bytes_per_s: float
@@ -66,7 +66,7 @@ class Pace:
         return self.bytes_per_s * min(block_bytes / _SMALLEST_BYTES, 1)
 
 
-def _fio_cost(step: Fio, pace: Pace) -> Cost:
+def _fio_cost(step: Fio, pace: AssumedSpeed) -> Cost:
     speed = pace.in_blocks(step.block_bytes)
     moved = min(step.most_bytes or inf, speed * (step.seconds or inf))
     write_share = 1 - step.read_percent / 100
@@ -75,7 +75,7 @@ def _fio_cost(step: Fio, pace: Pace) -> Cost:
     return Cost(moved / speed + pace.launch_s, moved * write_share, most)
 
 
-def _rounds_cost(rounds: Rounds, pace: Pace) -> Cost:
+def _rounds_cost(rounds: Rounds, pace: AssumedSpeed) -> Cost:
     shared = replace(pace, launch_s=pace.launch_s * _STONEWALL_SHARE)
     one = sum((_fio_cost(step, shared) for step in rounds.steps), Cost())
     count = rounds.rounds
@@ -86,21 +86,21 @@ def _rounds_cost(rounds: Rounds, pace: Pace) -> Cost:
     return before + Cost(seconds, count * one.written_bytes, rounds.rounds * one.most_bytes)
 
 
-def _worn_cost(worn: UntilWorn, pace: Pace) -> Cost:
+def _worn_cost(worn: UntilWorn, pace: AssumedSpeed) -> Cost:
     first = _fio_cost(worn.first, pace)
     # It ends soon after its least bytes, if the drive settles as most do.
     left = {"limit_bytes": max(worn.least_bytes - round(first.written_bytes), worn.further_bytes)}
     return first + _fio_cost(worn.further(1, worn.most_s).model_copy(update=left), pace)
 
 
-def _rising_cost(load: RisingLoad, pace: Pace) -> Cost:
-    def slowed(share: float) -> Pace:
+def _rising_cost(load: RisingLoad, pace: AssumedSpeed) -> Cost:
+    def slowed(share: float) -> AssumedSpeed:
         return replace(pace, bytes_per_s=pace.bytes_per_s * share)
 
     return sum((_fio_cost(load.peak, slowed(n / 100)) for n in [100, *load.percents]), Cost())
 
 
-def _own_job_cost(step: OwnJob, pace: Pace) -> Cost:
+def _own_job_cost(step: OwnJob, pace: AssumedSpeed) -> Cost:
     total = Cost(pace.launch_s)
     for stage in stages(step):
         longest_s = 0.0
@@ -120,8 +120,8 @@ def _own_job_cost(step: OwnJob, pace: Pace) -> Cost:
     return total
 
 
-def step_cost(step: Step, speed: float | Pace) -> Cost:
-    pace = speed if isinstance(speed, Pace) else Pace(speed)
+def step_cost(step: Step, speed: float | AssumedSpeed) -> Cost:
+    pace = speed if isinstance(speed, AssumedSpeed) else AssumedSpeed(speed)
     match step:
         case Fio():
             return _fio_cost(step, pace)
@@ -152,7 +152,7 @@ def step_cost(step: Step, speed: float | Pace) -> Cost:
             return Cost(_OTHER_S)
 
 
-def cost(conditions: Iterable[Condition], speed: float | Pace = FAIR_SPEED) -> Cost:
+def cost(conditions: Iterable[Condition], speed: float | AssumedSpeed = FAIR_SPEED) -> Cost:
     return sum((step_cost(step, speed) for each in conditions for step in each.steps), Cost())
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 
-from drivelab.fio.traces import Request, read_trace
+from drivelab.fio.traces import TracedRequest, read_trace
 from drivelab.plans.steps import Replay
 from drivelab.runtime import shipped
 from drivelab.runtime.errors import DrivelabError
@@ -21,7 +21,7 @@ def _shipped() -> dict[str, Path]:
     return {path.name.removesuffix(_SUFFIX): path for path in shipped.TRACES.glob(f"*{_SUFFIX}")}
 
 
-def _read(source: str) -> Sequence[Request]:
+def _read(source: str) -> Sequence[TracedRequest]:
     path = _shipped().get(source) or Path(source).expanduser().absolute()
     if not path.exists():
         raise DrivelabError(
@@ -32,37 +32,37 @@ def _read(source: str) -> Sequence[Request]:
 
 
 @lru_cache(maxsize=4)
-def _read_once(path: Path, *_version: int) -> Sequence[Request]:
+def _read_once(path: Path, *_version: int) -> Sequence[TracedRequest]:
     return read_trace(path)
 
 
-def _aligned(requests: Sequence[Request], sector_bytes: int) -> Iterator[Request]:
+def _aligned(requests: Sequence[TracedRequest], sector_bytes: int) -> Iterator[TracedRequest]:
     """Direct I/O moves whole sectors. TRIM is left out, since a file cannot take it."""
     for each in requests:
         if each.action != "trim":
             start = align_down(each.offset_bytes, sector_bytes)
             size = -(-each.size_bytes // sector_bytes) * sector_bytes
-            yield Request(each.time_us, each.file, each.action, start, size)
+            yield TracedRequest(each.time_us, each.file, each.action, start, size)
 
 
-def _within(requests: Sequence[Request], limit_bytes: int) -> Sequence[Request]:
+def _within(requests: Sequence[TracedRequest], limit_bytes: int) -> Sequence[TracedRequest]:
     """Those that begin before the limit is reached."""
     starts = accumulate((each.size_bytes for each in requests[:-1]), initial=0)
     return requests[: sum(start < limit_bytes for start in starts)]
 
 
-def _regions(request: Request) -> range:
+def _regions(request: TracedRequest) -> range:
     end = request.offset_bytes + request.size_bytes
     return range(request.offset_bytes // _REGION_BYTES, -(-end // _REGION_BYTES))
 
 
-def _packed(requests: Sequence[Request]) -> dict[tuple[int, int], int]:
+def _packed(requests: Sequence[TracedRequest]) -> dict[tuple[int, int], int]:
     """Where each region that is used begins, once the unused ones are closed up."""
     used = {(each.file, n) for each in requests if each.size_bytes for n in _regions(each)}
     return {region: place * _REGION_BYTES for place, region in enumerate(sorted(used))}
 
 
-def _lines(requests: Sequence[Request], span_bytes: int) -> list[str]:
+def _lines(requests: Sequence[TracedRequest], span_bytes: int) -> list[str]:
     """What lies beyond the span wraps round to its start."""
     starts, lines = _packed(requests), []
     for _, file, action, offset, size in requests:

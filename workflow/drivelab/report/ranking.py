@@ -29,12 +29,12 @@ _PRICE = re.compile(
 
 
 @dataclass(frozen=True)
-class Place:
+class Standing:
     rank: int
     is_tied: bool
 
 
-def places(figures: Sequence[Estimate], better_way: int, spread: float) -> list[Place]:
+def places(figures: Sequence[Estimate], better_way: int, spread: float) -> list[Standing]:
     """In order of value. A figure shares the place of the one above it if they are tied."""
     order = sorted(range(len(figures)), key=lambda n: -better_way * figures[n].value)
     ranks, head = [0] * len(figures), 0
@@ -42,7 +42,7 @@ def places(figures: Sequence[Estimate], better_way: int, spread: float) -> list[
         if not are_tied(figures[order[head]], figures[n], spread):
             head = position
         ranks[n] = head + 1
-    return [Place(rank, ranks.count(rank) > 1) for rank in ranks]
+    return [Standing(rank, ranks.count(rank) > 1) for rank in ranks]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Contest:
 
     headline: Headline
     findings: dict[DriveRun, Finding]
-    places: dict[DriveRun, Place]
+    places: dict[DriveRun, Standing]
     """Empty for a lone drive."""
 
     @property
@@ -112,7 +112,7 @@ def price_for_a_gb(drive_run: DriveRun) -> str | None:
     return f"{match['before']}{format_number(price * GB / capacity_bytes)}{match['after']}"
 
 
-def _cell(finding: Finding, place: Place | None) -> Marked:
+def _cell(finding: Finding, place: Standing | None) -> Marked:
     text = written(finding)
     if not place:
         return Marked(escape(text))

@@ -8,8 +8,7 @@ import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
 
-from drivelab.report.fonts import FONTS, embed_fonts
-from drivelab.report.page import finished
+from drivelab.report.page import FONTS, embed_fonts, finished
 from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.home import has_home
 from drivelab.runtime.versions import require

@@ -5,7 +5,7 @@ from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
-from drivelab.store.records import Cap
+from drivelab.store.records import VolumeCap
 from drivelab.values.flags import Flag
 from drivelab.values.schema import Record
 from drivelab.values.units import KIB, MB, format_number
@@ -30,7 +30,7 @@ def _are_same(one: float, other: float) -> bool:
     return abs(one / other - 1) < _SAME_SHARE
 
 
-def figures(caps: Sequence[Cap]) -> list[CapFigure]:
+def figures(caps: Sequence[VolumeCap]) -> list[CapFigure]:
     """Small requests that only met the cap on bytes have no cap of their own."""
     speeds = {cap.direction: cap.per_s for cap in caps if cap.unit == "bytes"}
     rates = {
@@ -48,7 +48,7 @@ def figures(caps: Sequence[Cap]) -> list[CapFigure]:
     return found
 
 
-def _allowed_bytes_per_s(caps: Sequence[Cap], direction: str, block_bytes: float) -> float:
+def _allowed_bytes_per_s(caps: Sequence[VolumeCap], direction: str, block_bytes: float) -> float:
     own = (cap for cap in caps if cap.direction == direction)
     return min((c.per_s * (block_bytes if c.unit == "requests" else 1) for c in own), default=inf)
 
@@ -56,12 +56,12 @@ def _allowed_bytes_per_s(caps: Sequence[Cap], direction: str, block_bytes: float
 class Caps(Record):
     """Those of one run. It is false if the volume has none."""
 
-    lasting: list[Cap] = []
-    burst: list[Cap] = []
+    lasting: list[VolumeCap] = []
+    burst: list[VolumeCap] = []
     """Higher ones that held for part of the run, on burst credits."""
 
     @staticmethod
-    def among(seen: Sequence[Cap]) -> "Caps":
+    def among(seen: Sequence[VolumeCap]) -> "Caps":
         """From every level that was seen."""
         ordered = sorted(seen, key=lambda cap: cap.per_s)
         highest = {(cap.direction, cap.unit): cap for cap in ordered}
@@ -74,7 +74,7 @@ class Caps(Record):
         return bool(self.lasting)
 
     @property
-    def unproven(self) -> list[Cap]:
+    def unproven(self) -> list[VolumeCap]:
         """Caps that may still be burst rates: they never fell, though another did."""
         fallen = {(cap.direction, cap.unit) for cap in self.burst}
         return [cap for cap in self.lasting if fallen and (cap.direction, cap.unit) not in fallen]

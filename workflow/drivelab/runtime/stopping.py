@@ -19,13 +19,13 @@ class _Stop(KeyboardInterrupt):
 
 
 @dataclass
-class _State:
+class _StopState:
     asked: bool = False
     due: bool = False
     postponements: int = 0
 
 
-_state = _State()
+_state = _StopState()
 
 
 def end_with_pipeline() -> None:

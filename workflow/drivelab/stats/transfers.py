@@ -5,6 +5,7 @@ Rates are in units of size per unit of time.
 """
 
 import math
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,12 +19,75 @@ from drivelab.stats.arrays import (
     robust_deviation,
     winsorised,
 )
-from drivelab.stats.autocorrelation import BATCHES, margin_of_influence, margin_of_slope
+from drivelab.stats.autocorrelation import (
+    BATCHES,
+    margin_of_influence,
+    margin_of_mean,
+    margin_of_slope,
+)
 from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_speeds, ratio
 from drivelab.stats.ranking import is_wide
-from drivelab.stats.rivals import huber_slope, least_squares_slope, median, trimmed_mean
 from drivelab.stats.series import LASTING_DROP
 from drivelab.stats.theil_sen import kendall_shares, theil_sen
+
+TRIMMED_FROM_EACH_END = 0.2
+HUBER_LIMIT = 1.345
+
+
+def least_squares_slope(x: Floats, y: Floats) -> Estimate:
+    n = len(x)
+    if n < 2 or np.ptp(x) == 0:
+        return Estimate.unknown(n)
+    centred = x - x.mean()
+    weights = centred / (centred @ centred)
+    slope = float(weights @ y)
+    freedom = 1 - 1 / n - weights * centred
+    if freedom.min() < 1e-9:
+        return Estimate.around(slope, math.nan, n)
+    influence = n * weights * (y - y.mean() - slope * centred) / freedom
+    return Estimate.around(slope, margin_of_influence(influence), n)
+
+
+def huber_slope(x: Floats, y: Floats) -> Estimate:
+    """statsmodels' robust fit for positive x, with errors taken in proportion to x."""
+    n = len(x)
+    if n < 3 or np.ptp(x) == 0:
+        return Estimate.unknown(n)
+    from statsmodels.robust.robust_linear_model import RLM
+
+    unit = float(np.median(y / x))
+    design = np.column_stack([np.ones(n), x.min() / x])
+    with warnings.catch_warnings():
+        # An exact fit has no scale, and statsmodels warns of that.
+        warnings.simplefilter("ignore")
+        fit = RLM(y / x / unit, design).fit(conv="coefs")
+    pull = np.clip(fit.resid, -HUBER_LIMIT * fit.scale, HUBER_LIMIT * fit.scale)
+    inside = design[pull == fit.resid]
+    influence = n * (design @ np.linalg.pinv(inside.T @ inside))[:, 0] * pull
+    return Estimate.around(fit.params[0], margin_of_influence(influence), n).scaled(unit)
+
+
+def median(values: Floats) -> Estimate:
+    n = len(values)
+    if n == 0:
+        return Estimate.unknown()
+    middle = float(np.median(values))
+    share = margin_of_mean(np.sign(values - middle)) / 2
+    if math.isnan(share):
+        return Estimate.around(middle, math.nan, n)
+    low, high = np.quantile(values, np.clip([0.5 - share, 0.5 + share], 0, 1)).tolist()
+    return Estimate(middle, low, high, n)
+
+
+def trimmed_mean(values: Floats) -> Estimate:
+    n = len(values)
+    if n == 0:
+        return Estimate.unknown()
+    cut = int(TRIMMED_FROM_EACH_END * n)
+    kept = np.sort(values)[cut : n - cut]
+    margin = margin_of_mean(np.clip(values, kept[0], kept[-1])) * n / len(kept)
+    return Estimate.around(kept.mean(), margin, n)
+
 
 FEWEST_FILES, _QUARTERS = 8, 4
 # Without a floor, rounding alone would make outliers among nearly exact times.

@@ -74,7 +74,7 @@ class StepRecord(Record):
     """Measured by the first method, in which the drive waited while fio made each block."""
 
 
-class Cap(Record):
+class VolumeCap(Record):
     """A limit that a host sets on a volume."""
 
     direction: Literal["read", "write"]
@@ -99,7 +99,7 @@ class Manifest(Record):
     """The fastest that the link was seen while the condition ran."""
     method: int = 4
     """Rises whenever a change in how steps are run makes their results differ from earlier ones."""
-    caps: list[Cap] = []
+    caps: list[VolumeCap] = []
     """Only the third method has these: it probed for caps, and its passes kept no logs."""
     steps: list[StepRecord] = []
     checksums: dict[str, str] = {}

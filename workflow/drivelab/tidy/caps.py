@@ -8,7 +8,7 @@ import pandas as pd
 
 from drivelab.results.caps import SMALL_BLOCK_BYTES, Caps
 from drivelab.results.columns import KEYS, LEFT_OUT, TWO_SPEEDS
-from drivelab.store.records import Cap
+from drivelab.store.records import VolumeCap
 from drivelab.values.flags import flags_in, joined
 from drivelab.values.units import MB, MIB
 
@@ -39,7 +39,7 @@ def _reads_are_held(passes: pd.DataFrame) -> bool:
     return bool(agreeing.sum() >= _FEWEST_AGREEING)
 
 
-def caps_shown(rows: pd.DataFrame) -> Iterator[Cap]:
+def caps_shown(rows: pd.DataFrame) -> Iterator[VolumeCap]:
     """Each level at which passes that could go faster, for a moment, were all held."""
     if not {"ahead_s", "round"} <= set(rows):
         return
@@ -55,7 +55,7 @@ def caps_shown(rows: pd.DataFrame) -> Iterator[Cap]:
                 level = levels[way if (side["direction"] == way).any() else other]
                 if level > 0:
                     per_s = level * MB / (block_bytes if unit == "requests" else 1)
-                    yield Cap(direction=way, unit=unit, per_s=per_s)
+                    yield VolumeCap(direction=way, unit=unit, per_s=per_s)
 
 
 def _held_to(caps: Caps, rows: pd.DataFrame) -> pd.DataFrame:

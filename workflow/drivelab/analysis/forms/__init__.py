@@ -2,7 +2,7 @@
 
 from drivelab.analysis.forms.bars import Bars
 from drivelab.analysis.forms.curves import Curves
-from drivelab.analysis.forms.over_time import OverTime, Trace, XScale
+from drivelab.analysis.forms.over_time import OverTime, Timeline, XScale
 from drivelab.analysis.forms.table import Table
 
-__all__ = ["Bars", "Curves", "OverTime", "Table", "Trace", "XScale"]
+__all__ = ["Bars", "Curves", "OverTime", "Table", "Timeline", "XScale"]

@@ -8,7 +8,7 @@ from drivelab.analysis.forms.base import ByDrive, FindingsForm, every, split, va
 from drivelab.analysis.looks import colour_of
 from drivelab.analysis.phrases import capitalised, grouped
 from drivelab.analysis.remarks import contrast, peers, standing
-from drivelab.charts.bars import BarChart, Group, Panel
+from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.results.findings import Finding, Findings
 from drivelab.results.study import DriveRun
 
@@ -47,7 +47,7 @@ class Bars(FindingsForm):
                     heading = capitalised(words(row, name, "emulated" * is_apart))
                     label, scale = every(own)[0].metric.heading, (row, is_emulated)
                     panels.append(
-                        Panel(groups, label, heading, scale, beside * bool(self.neighbours))
+                        BarPanel(groups, label, heading, scale, beside * bool(self.neighbours))
                     )
         subtitle = self.described(found, names_drive=has_rows)
         is_quoted = any(group.colour is None for panel in panels for group in panel.groups)

@@ -35,7 +35,7 @@ TIME = XScale("Time", "time_s", {"s": 1, "h": 3600})
 
 
 @dataclass(frozen=True)
-class Trace:
+class Timeline:
     """Places on the x axis are in the unit of the scale's column."""
 
     metric: Metric
@@ -54,12 +54,12 @@ class Trace:
     """What it means. It stands under the tab that shows it."""
 
 
-type _Owned = tuple[DriveRun, Trace]
+type _Owned = tuple[DriveRun, Timeline]
 
 
 @dataclass(frozen=True)
 class OverTime(Form):
-    traces: Callable[[ExperimentResult], Iterable[Trace]]
+    traces: Callable[[ExperimentResult], Iterable[Timeline]]
     x: XScale = TIME
     _: KW_ONLY
     subtitle: str = ""
@@ -85,7 +85,7 @@ class OverTime(Form):
         views = [self._view(whose, tab, own, every) for (whose, tab), own in by_view.items()]
         return Content(views, stacked(self._data(*each) for each in every))
 
-    def _data(self, drive_run: DriveRun, trace: Trace) -> pd.DataFrame:
+    def _data(self, drive_run: DriveRun, trace: Timeline) -> pd.DataFrame:
         points = pd.DataFrame({self.x.column: trace.x, trace.metric.column: trace.y})
         return labelled(points, drive_run, series=words(trace.tab, trace.panel, trace.name))
 
@@ -146,7 +146,7 @@ class OverTime(Form):
         )
 
 
-def _thinned(trace: Trace) -> Trace:
+def _thinned(trace: Timeline) -> Timeline:
     """Means of neighbouring points, so that one drive's log does not hide another's."""
     count = len(trace.x)
     starts = np.linspace(0, count, min(count, _MOST_AMONG_OTHERS), endpoint=False).astype(int)

@@ -18,7 +18,7 @@ from drivelab.drives.link import Link
 from drivelab.drives.linux.mount_table import is_locked
 from drivelab.drives.settings import DriveSettings
 from drivelab.drives.virtual import MOST_THIN_BYTES, Thin, reserve_bytes, room_bytes
-from drivelab.drives.volume import Volume, fingerprint, largest_file_bytes
+from drivelab.drives.volume import FolderVolume, fingerprint, largest_file_bytes
 from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.tools import run_tool
 from drivelab.values.units import MIB, format_size
@@ -55,7 +55,7 @@ class FolderDrive(Drive):
         self._held: dict[str, Subfolder] = {}
         self._on_btrfs: set[str] = set()
         self._thin: dict[str, Thin] = {}
-        self._volume: Volume | None = None
+        self._volume: FolderVolume | None = None
         self._counters: Counters | None = None
 
     def facts(self) -> Facts:
@@ -256,7 +256,7 @@ class FolderDrive(Drive):
             finally:
                 subfolder.close(keep_files=keep_files)
 
-    def _inspect(self) -> tuple[Volume, str | None]:
+    def _inspect(self) -> tuple[FolderVolume, str | None]:
         """The folder's volume, and the verified encryption of `encrypted_folder`."""
         volumes = {}
         for key, folder in self._folders.items():
@@ -326,7 +326,7 @@ class FolderDrive(Drive):
             ) from error
 
 
-def _why_no_health(volume: Volume) -> str | None:
+def _why_no_health(volume: FolderVolume) -> str | None:
     if not volume.disks:
         return "There is no health data: no drive is visible beneath the folder."
     if len(volume.disks) > 1:
@@ -334,7 +334,7 @@ def _why_no_health(volume: Volume) -> str | None:
     return why_no_health(volume.disks[0])
 
 
-def _notes(volume: Volume, no_health: str | None, nocow: bool) -> list[str]:
+def _notes(volume: FolderVolume, no_health: str | None, nocow: bool) -> list[str]:
     notes = [no_health] if no_health else []
     if volume.filesystem == "btrfs":
         notes.append(_BTRFS_NOCOW if nocow else _BTRFS_AS_IT_IS)

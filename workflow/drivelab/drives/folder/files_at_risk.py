@@ -8,7 +8,7 @@ from pathlib import Path
 from drivelab.drives.folder.layers import others_on_the_drive
 from drivelab.drives.folder.subfolder import MARKER
 from drivelab.drives.health.query import read_health
-from drivelab.drives.volume import Volume
+from drivelab.drives.volume import FolderVolume
 from drivelab.runtime.errors import DrivelabError
 
 EXPENDABLE_OPTION = "--files-are-expendable"
@@ -23,12 +23,12 @@ _HOUSEKEEPING = re.compile(
 _EXT4_OWN_INODES = 11
 
 
-def may_be_fake(volume: Volume) -> bool:
+def may_be_fake(volume: FolderVolume) -> bool:
     """Whether it lies on a stick or card: a drive on USB or in a slot, with no health data."""
     return not all(map(read_health, volume.portable_disks))
 
 
-def files_held(volume: Volume) -> str | None:
+def files_held(volume: FolderVolume) -> str | None:
     """The first sign that the volume's drive holds a user's files, as a clause."""
     if volume.top is None:
         return "only a part of its volume is mounted here, so it may hold files that are not seen"

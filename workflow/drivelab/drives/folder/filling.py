@@ -5,13 +5,13 @@ from pathlib import Path
 
 from drivelab.drives.folder.files_at_risk import EXPENDABLE_OPTION, files_held, refusal
 from drivelab.drives.folder.layers import inspect_folder
-from drivelab.drives.volume import Volume
+from drivelab.drives.volume import FolderVolume
 from drivelab.runtime.errors import DrivelabError
 
 SYSTEM_FOLDERS = tuple(map(Path, ["/", "/boot", "/boot/efi", "/usr", "/var", "/home"]))
 
 
-def require_fillable(folder: Path, *, expendable: bool) -> Volume:
+def require_fillable(folder: Path, *, expendable: bool) -> FolderVolume:
     """The folder's volume, or a refusal. `expendable` waives only the guard on other files."""
     if not folder.is_dir():
         raise DrivelabError(f"{folder} is not a folder. Mount the drive, and name a folder on it.")
@@ -23,7 +23,7 @@ def require_fillable(folder: Path, *, expendable: bool) -> Volume:
     return volume
 
 
-def _why_never(folder: Path, volume: Volume) -> str | None:
+def _why_never(folder: Path, volume: FolderVolume) -> str | None:
     if _holds_the_system(folder, volume):
         return (
             "it is on the drive that holds the operating system, which must not run out of "
@@ -42,7 +42,7 @@ def _why_never(folder: Path, volume: Volume) -> str | None:
     return None
 
 
-def _holds_the_system(folder: Path, volume: Volume) -> bool:
+def _holds_the_system(folder: Path, volume: FolderVolume) -> bool:
     # One folder for each filesystem, since looking at one takes seconds on macOS.
     systems = {each.stat().st_dev: each for each in SYSTEM_FOLDERS if each.is_dir()}
     return folder.stat().st_dev in systems or any(

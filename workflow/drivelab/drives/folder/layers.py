@@ -23,7 +23,7 @@ from drivelab.drives.linux.thin import thin_disk, thin_image
 from drivelab.drives.linux.tiers import joined_by
 from drivelab.drives.macos import probes as macos
 from drivelab.drives.virtual import is_virtual
-from drivelab.drives.volume import Hardware, Volume, fingerprint
+from drivelab.drives.volume import FolderVolume, Hardware, fingerprint
 from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.tools import run_tool
 
@@ -54,17 +54,17 @@ _MAX_NESTING = 4
 _HELPER_PARTITION = re.compile("PARTNAME=(EFI System|Microsoft reserved) Partition", re.IGNORECASE)
 
 
-def inspect_folder(folder: Path, *, nocow: bool = False) -> Volume:
+def inspect_folder(folder: Path, *, nocow: bool = False) -> FolderVolume:
     """The volume beneath a folder. `nocow` describes it for files with btrfs's NOCOW set."""
     if sys.platform == "darwin":
         return macos.inspect_folder(folder)
     return _inspect(folder, _MAX_NESTING, nocow=nocow)
 
 
-def _inspect(folder: Path, nesting: int, *, nocow: bool = False) -> Volume:
+def _inspect(folder: Path, nesting: int, *, nocow: bool = False) -> FolderVolume:
     mount = mount_table.mount_of(folder)
     if mount is None:
-        return Volume(identity=fingerprint(str(folder)))
+        return FolderVolume(identity=fingerprint(str(folder)))
     upper = Path(mount.options.get("upperdir", ""))
     if mount.filesystem == "overlay" and nesting and _is_visible(upper):
         below = _inspect(upper, nesting - 1, nocow=nocow)
@@ -87,7 +87,7 @@ def _inspect(folder: Path, nesting: int, *, nocow: bool = False) -> Volume:
     )
 
 
-def inspect_stack(tops: list[Path], nesting: int = _MAX_NESTING) -> Volume:
+def inspect_stack(tops: list[Path], nesting: int = _MAX_NESTING) -> FolderVolume:
     """Block devices and all that lies beneath them, without regard to any filesystem on top."""
     disks = disks_beneath(tops)
     files = [Path(name) for disk in disks if (name := attribute(disk, "loop/backing_file"))]
@@ -95,7 +95,7 @@ def inspect_stack(tops: list[Path], nesting: int = _MAX_NESTING) -> Volume:
     layers = stack_layers(tops) + [layer for host in hosts.values() for layer in host.layers]
     host_encryption = hosts[files[0]].encryption if len(hosts) == len(disks) == 1 else None
     images = (thin_image(file, hosts[file].thin if file in hosts else None) for file in files)
-    return Volume(
+    return FolderVolume(
         identity="",
         device=device_of(tops[0]) if len(tops) == 1 else None,
         disks=[device_of(disk) for disk in disks],
@@ -117,7 +117,7 @@ def inspect_stack(tops: list[Path], nesting: int = _MAX_NESTING) -> Volume:
     )
 
 
-def others_on_the_drive(volume: Volume) -> list[str]:
+def others_on_the_drive(volume: FolderVolume) -> list[str]:
     """The partitions and volumes beside this one, but for those that formatting tools add."""
     if sys.platform == "darwin":
         return macos.others_on_the_drive(volume)

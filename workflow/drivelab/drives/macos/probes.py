@@ -7,7 +7,7 @@ from drivelab.drives.linux.tiers import HybridMembers
 from drivelab.drives.macos import output
 from drivelab.drives.macos.output import CoreStorageVolume, Info
 from drivelab.drives.virtual import Thin, is_cloud_volume, is_virtual
-from drivelab.drives.volume import Hardware, Volume, fingerprint
+from drivelab.drives.volume import FolderVolume, Hardware, fingerprint
 from drivelab.runtime.errors import DrivelabError
 from drivelab.runtime.tools import run_tool
 
@@ -63,14 +63,14 @@ def members_of(device: Path) -> tuple[list[Path], HybridMembers | None]:
     return list(disks), _fusion(disks, core)
 
 
-def inspect_folder(folder: Path) -> Volume:
+def inspect_folder(folder: Path) -> FolderVolume:
     mount = output.parse_mount(_ask("mount"), _ask("df", "-P", folder))
     if mount is None:
-        return Volume(identity=fingerprint(str(folder)))
+        return FolderVolume(identity=fingerprint(str(folder)))
     if whole_disk(mount.source) is None:
         kinds = {"memory": mount.filesystem == "tmpfs", "network": not mount.local}
         layers = [layer for layer, found in kinds.items() if found]
-        return Volume(fingerprint(mount.source, mount.point), mount.filesystem, layers=layers)
+        return FolderVolume(fingerprint(mount.source, mount.point), mount.filesystem, layers=layers)
 
     info = disk_info(mount.source)
     core = _core_storage(info)
@@ -91,7 +91,7 @@ def inspect_folder(folder: Path) -> Volume:
         "virtual disk": is_guest,
         "hardware encryption": any(map(output.always_encrypts, disks.values())),
     }
-    return Volume(
+    return FolderVolume(
         identity=fingerprint(
             info.get("VolumeUUID") or mount.point, sorted(each.serial or "" for each in hardware)
         ),
@@ -113,7 +113,7 @@ def inspect_folder(folder: Path) -> Volume:
     )
 
 
-def others_on_the_drive(volume: Volume) -> list[str]:
+def others_on_the_drive(volume: FolderVolume) -> list[str]:
     listing = output.parse_plist(run_tool("diskutil", "list", "-plist"))
     names = (name for disk in volume.disks for name in output.parse_volumes(listing, disk.name))
     return [f"/dev/{name}" for name in names if Path("/dev", name) != volume.device]

@@ -1,5 +1,6 @@
 """Write amplification against spare area: by formula, by simulation and as drives report it."""
 
+from functools import cache
 from itertools import cycle
 
 import numpy as np
@@ -10,13 +11,14 @@ from drivelab.analysis.forms.base import findings_data
 from drivelab.analysis.looks import MARKERS, colour_of
 from drivelab.charts.lines import Level, LineChart, Look, Panel, XAxis, line
 from drivelab.charts.style import INK, MUTED
-from drivelab.drives.amplification import simulated_amplification
+from drivelab.emulator.simulation import simulate_amplification
 from drivelab.experiments.consistency.findings import AMPLIFICATION, findings
 from drivelab.results.study import Study, stacked
 from drivelab.stats.amplification import desnoyers_greedy, lambert
 
 _PAGES_PER_BLOCK = 64
 _SIMULATED = (0.07, 0.15, 0.3, 0.5)
+_simulated = cache(simulate_amplification)
 
 
 def _curve(study: Study) -> Content:
@@ -30,7 +32,7 @@ def _curve(study: Study) -> Content:
     spares = np.arange(0.05, min(widest + 0.03, 0.995), 0.005).round(3).tolist()
     greedy = {spare: desnoyers_greedy(spare, _PAGES_PER_BLOCK) for spare in spares}
     oldest = {spare: lambert(spare) for spare in spares}
-    simulated = {spare: simulated_amplification(spare, _PAGES_PER_BLOCK) for spare in _SIMULATED}
+    simulated = {spare: _simulated(spare, _PAGES_PER_BLOCK) for spare in _SIMULATED}
     lines, curves = [], []
     for series, curve, look in [
         ("Formula: emptiest block first", greedy, Look(INK)),

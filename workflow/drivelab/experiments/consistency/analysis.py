@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from drivelab.analysis.exhibit import Background, Exhibit, why_alone
-from drivelab.analysis.forms import Curves, OverTime, Table, Trace
+from drivelab.analysis.forms import Curves, OverTime, Table, Timeline
 from drivelab.analysis.headlines import is_unsettled
 from drivelab.analysis.metrics import IOPS
 from drivelab.analysis.model import Analysis, Imports, Match
@@ -72,7 +72,7 @@ def _shown(run: Run, *, zoomed: bool) -> np.ndarray:
 
 
 def _dots(story: Callable[[Run], str], *, zoomed: bool, log: bool) -> OverTime:
-    def traces(result: ExperimentResult) -> Iterator[Trace]:
+    def traces(result: ExperimentResult) -> Iterator[Timeline]:
         for run in runs(result):
             kept, levels = _shown(run, zoomed=zoomed), []
             time_s = run.time_s[kept]
@@ -83,7 +83,7 @@ def _dots(story: Callable[[Run], str], *, zoomed: bool, log: bool) -> OverTime:
             name = f"each {format_duration(run.interval_s)}"
             tab = run.name if result.setup.is_imported or sweep(result) else ""
             told = f"{result.title} {story(run)}."
-            yield Trace(IOPS, time_s, run.iops[kept], name, tab=tab, levels=levels, story=told)
+            yield Timeline(IOPS, time_s, run.iops[kept], name, tab=tab, levels=levels, story=told)
 
     return OverTime(traces, subtitle=_WORKLOAD, dots=True, log_y=log)
 
@@ -192,7 +192,7 @@ _EXHIBITS: list[Exhibit | Background] = [
     Exhibit(
         "consistency-together",
         OverTime(
-            lambda result: [Trace(IOPS, run.time_s, run.iops) for run in runs(result)[:1]],
+            lambda result: [Timeline(IOPS, run.time_s, run.iops) for run in runs(result)[:1]],
             subtitle=_WORKLOAD,
             together=True,
         ),

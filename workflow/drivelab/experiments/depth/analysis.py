@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from drivelab.analysis.exhibit import Exhibit
-from drivelab.analysis.forms import Curves, OverTime, Trace, XScale
+from drivelab.analysis.forms import Curves, OverTime, Timeline, XScale
 from drivelab.analysis.forms.curves import with_workers
 from drivelab.analysis.metrics import (
     IOPS,
@@ -22,7 +22,7 @@ from drivelab.analysis.phrases import (
 )
 from drivelab.experiments.depth.findings import (
     PERCENTS,
-    Workload,
+    SweepPoint,
     by_direction,
     findings,
     latencies,
@@ -88,10 +88,10 @@ def _knee(result: ExperimentResult) -> str:
     return f"On {result.title}, {said}."
 
 
-def _with_tails(result: ExperimentResult) -> list[Workload]:
+def _with_tails(result: ExperimentResult) -> list[SweepPoint]:
     """The shallowest and the deepest of the reads and of the writes or, failing those, of mixes."""
 
-    def ends(among: list[Workload]) -> list[Workload]:
+    def ends(among: list[SweepPoint]) -> list[SweepPoint]:
         timed = [w for w in among if len(exceedance(*merge(latencies(result, w))).values) > 1]
         sweep = longest_sweep(timed, "depth")
         return [*sweep[:1], *sweep[1:][-1:]]
@@ -100,7 +100,7 @@ def _with_tails(result: ExperimentResult) -> list[Workload]:
     return pure or ends(list(workloads(result)))
 
 
-def _tails(result: ExperimentResult) -> Iterator[Trace]:
+def _tails(result: ExperimentResult) -> Iterator[Timeline]:
     is_alone = len(result.drive_run.study.results(result.name)) == 1
     for each in _with_tails(result):
         latency_us, shares = exceedance(*merge(latencies(result, each)))
@@ -111,10 +111,10 @@ def _tails(result: ExperimentResult) -> Iterator[Trace]:
         name, tab = (depth, "") if is_alone else ("", depth)
         is_told = each.read_percent == _with_tails(result)[0].read_percent
         story = _tail_story(result, each) if is_told else ""
-        yield Trace(_SLOWER, latency_us, 100 * shares, name, tab=tab, panel=panel, story=story)
+        yield Timeline(_SLOWER, latency_us, 100 * shares, name, tab=tab, panel=panel, story=story)
 
 
-def _tail_story(result: ExperimentResult, workload: Workload) -> str:
+def _tail_story(result: ExperimentResult, workload: SweepPoint) -> str:
     metrics = {latency_percentile(each): each for each in PERCENTS}
     known = findings(result).where(*metrics, condition=workload.described())
     tail = [each for each in known if not each.estimate.is_vague]

@@ -25,7 +25,7 @@ from drivelab.values.units import KIB, format_size
 PERCENTS = (50, 99, 99.9, 99.99, 99.999)
 
 
-class Workload(NamedTuple):
+class SweepPoint(NamedTuple):
     pattern: str
     read_percent: int
     block_bytes: int
@@ -45,26 +45,26 @@ class Workload(NamedTuple):
         return ", ".join(parts)
 
 
-_FIELDS = list(Workload._fields)
+_FIELDS = list(SweepPoint._fields)
 
 
 @cache
-def workloads(result: ExperimentResult) -> dict[Workload, pd.DataFrame]:
+def workloads(result: ExperimentResult) -> dict[SweepPoint, pd.DataFrame]:
     """Each workload's measurements. Tags are not used, because imported jobs have none."""
     rows = result.measurements().dropna(subset=_FIELDS)
     rows = rows[(rows["measurement"] != "fill") & rows["direction"].isin(["read", "write"])]
     numbers = dict.fromkeys(["iops", "throughput_mb_s", "latency_mean_us"], float)
     rows = rows.astype(numbers | dict.fromkeys(_FIELDS[1:], int))
-    return {Workload(*key): own for key, own in rows[rows["iops"] > 0].groupby(_FIELDS)}
+    return {SweepPoint(*key): own for key, own in rows[rows["iops"] > 0].groupby(_FIELDS)}
 
 
 @cache
-def latencies(result: ExperimentResult, workload: Workload) -> list[histogram.Histogram]:
+def latencies(result: ExperimentResult, workload: SweepPoint) -> list[histogram.Histogram]:
     """A workload's latency histogram for each round, in µs."""
     return histograms(result, workloads(result)[workload])
 
 
-def _passes_of_rated(result: ExperimentResult, workload: Workload, span: float) -> pd.DataFrame:
+def _passes_of_rated(result: ExperimentResult, workload: SweepPoint, span: float) -> pd.DataFrame:
     """Where `rated` ran the same workload, in more rounds. One workload has one figure."""
     rated = result.drive_run.results.get("rated")
     if rated is None or rated.setup.is_imported:
@@ -93,17 +93,17 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
                 yield result.finding(name, latency_percentile(percent), found, within, **tags)
 
 
-def longest_sweep(among: list[Workload], varied: str) -> list[Workload]:
+def longest_sweep(among: list[SweepPoint], varied: str) -> list[SweepPoint]:
     """The longest run of workloads that differ only in `varied`. Ties go to 4 KiB random."""
 
-    def merit(sweep: list[Workload]) -> tuple[int, bool, bool]:
+    def merit(sweep: list[SweepPoint]) -> tuple[int, bool, bool]:
         return -len(sweep), sweep[0].pattern != "random", sweep[0].block_bytes != 4 * KIB
 
     sweeps = grouped((each.described(without=varied), each) for each in sorted(among))
     return min(sweeps.values(), key=merit, default=[])
 
 
-def by_direction(result: ExperimentResult) -> list[list[Workload]]:
+def by_direction(result: ExperimentResult) -> list[list[SweepPoint]]:
     """The workloads that only read, and those that only write."""
     return [[each for each in workloads(result) if each.read_percent == mix] for mix in (100, 0)]
 

@@ -33,24 +33,24 @@ class Parameters(Strict):
     mixes: list[Annotated[int, Field(ge=0, le=100)]] = [90, 70, 50, 30, 10]
 
 
-class _Point(NamedTuple):
+class _PlannedPoint(NamedTuple):
     read_percent: int
     block_bytes: int
     workers: int
     depth: int
 
 
-def _points(p: Parameters, blocks: list[int]) -> list[_Point]:
-    points = {_Point(mix, BLOCK_BYTES, 1, p.base_depth) for mix in p.mixes}
+def _points(p: Parameters, blocks: list[int]) -> list[_PlannedPoint]:
+    points = {_PlannedPoint(mix, BLOCK_BYTES, 1, p.base_depth) for mix in p.mixes}
     for mix in (100, 0):
-        base = _Point(mix, BLOCK_BYTES, 1, p.base_depth)
+        base = _PlannedPoint(mix, BLOCK_BYTES, 1, p.base_depth)
         points |= {base._replace(depth=depth) for depth in [*p.depths, p.base_depth]}
         points |= {base._replace(block_bytes=block) for block in blocks}
         points |= {base._replace(workers=workers) for workers in p.workers}
     return sorted(points)
 
 
-def _pass(p: Parameters, span: int, point: _Point) -> Fio:
+def _pass(p: Parameters, span: int, point: _PlannedPoint) -> Fio:
     writes = point.read_percent < 100
     return Fio(
         name="read{}-block{}-workers{}-depth{}".format(*point),

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from drivelab.analysis.exhibit import Content, Results, tabs
-from drivelab.analysis.forms import Trace, XScale
+from drivelab.analysis.forms import Timeline, XScale
 from drivelab.analysis.forms.base import findings_data
 from drivelab.analysis.looks import own_looks
 from drivelab.analysis.metrics import THROUGHPUT
@@ -27,7 +27,7 @@ WRITTEN = XScale("Written", "done_bytes")
 
 def transfers(
     result: ExperimentResult, measurement: str, name: str = "", *, marked: bool = False
-) -> Iterator[Trace]:
+) -> Iterator[Timeline]:
     """One for each round. If `marked`, they show where the slow tier took over."""
     marks = {}
     if marked and (found := speeds.hand_over_in(result, measurement)):
@@ -36,7 +36,7 @@ def transfers(
         marks[f"Hand-over at {decimal_size(at_bytes)}, {change}"] = at_bytes
     for run in speeds.transfers(result, measurement):
         _, done_mb, speed = run.thinned()
-        yield Trace(THROUGHPUT, done_mb * MB, speed, name, marks=marks)
+        yield Timeline(THROUGHPUT, done_mb * MB, speed, name, marks=marks)
 
 
 def _passes(result: ExperimentResult) -> Iterator[Finding]:

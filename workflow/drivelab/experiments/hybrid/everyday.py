@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from drivelab.analysis.exhibit import Exhibit
-from drivelab.analysis.forms import Bars, OverTime, Trace, XScale
+from drivelab.analysis.forms import Bars, OverTime, Timeline, XScale
 from drivelab.analysis.metrics import THROUGHPUT, TIME
 from drivelab.analysis.phrases import (
     figure_of,
@@ -50,7 +50,7 @@ def _buffer(result: ExperimentResult) -> str:
     return f"{result.title} shows no write buffer in {_work(result, measurement='buffer-rested')}."
 
 
-def _copies(result: ExperimentResult) -> Iterator[Trace]:
+def _copies(result: ExperimentResult) -> Iterator[Timeline]:
     for video, label in VIDEOS.items():
         yield from transfers(result, f"copy-{video}", f"{label} source")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from drivelab.analysis import published
 from drivelab.analysis.exhibit import Exhibit
-from drivelab.analysis.forms import Bars, OverTime, Trace
+from drivelab.analysis.forms import Bars, OverTime, Timeline
 from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.phrases import (
     figure_of,
@@ -41,7 +41,7 @@ def _tiers(result: ExperimentResult) -> str:
     return f"{result.title} shows no second tier in {filled}."
 
 
-def _activity(result: ExperimentResult) -> Iterator[Trace]:
+def _activity(result: ExperimentResult) -> Iterator[Timeline]:
     """The first round of each state, where it lasted for several readings."""
     first = result.measurements(round=1)
     conditions = dict(zip(first["state"], first["condition"], strict=True))
@@ -52,7 +52,7 @@ def _activity(result: ExperimentResult) -> Iterator[Trace]:
         story = _accesses(result, tab)
         for member in members.MEMBERS if len(rows) > 2 else ():
             x, y = rows["time_s"].to_numpy(), rows[f"{member}_mb_s"].to_numpy()
-            yield Trace(_TRAFFIC, x, y, f"{member} member", tab=tab, rests=rests, story=story)
+            yield Timeline(_TRAFFIC, x, y, f"{member} member", tab=tab, rests=rests, story=story)
             rests = []
 
 

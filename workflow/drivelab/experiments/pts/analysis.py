@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from drivelab.analysis.exhibit import Content, Exhibit, Results, tabs
-from drivelab.analysis.forms import Bars, OverTime, Table, Trace, XScale
+from drivelab.analysis.forms import Bars, OverTime, Table, Timeline, XScale
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
 from drivelab.analysis.model import Analysis
 from drivelab.analysis.phrases import figure_of
@@ -82,9 +82,9 @@ def _grid(*metrics: Metric) -> Table:
     return Table(findings.where(*metrics), rows=rows, columns="mix", for_each_drive=True)
 
 
-def _saturation(result: ExperimentResult) -> list[Trace]:
+def _saturation(result: ExperimentResult) -> list[Timeline]:
     rows, span = saturation(result), result.measurements(test="saturation")["span_bytes"].max()
-    return [Trace(IOPS, rows["written_bytes"].to_numpy() / span, rows["iops"].to_numpy())]
+    return [Timeline(IOPS, rows["written_bytes"].to_numpy() / span, rows["iops"].to_numpy())]
 
 
 def _saturated(result: ExperimentResult) -> str:

@@ -8,11 +8,29 @@ import pandas as pd
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import FIRST_LEVEL, IOPS, LATENCY, PEAK_TEMPERATURE, THROUGHPUT
 from drivelab.analysis.passes import first_level, mean_latency, mean_speed, usual_flags
-from drivelab.experiments.rated.caps import cap_findings
 from drivelab.experiments.rated.rows import DIRECTIONS, ROWS, Row
+from drivelab.results.caps import figures
 from drivelab.results.findings import Better, Finding, Findings, Metric
 from drivelab.results.study import ExperimentResult
 from drivelab.stats.intervals import Estimate
+from drivelab.values.flags import Flag
+
+_METRICS = {
+    "MB/s": Metric("throughput", "MB/s", Better.HIGHER, "Cap"),
+    "IOPS": Metric("iops", "IOPS", Better.HIGHER, "Cap"),
+}
+
+
+def cap_findings(result: ExperimentResult) -> Iterator[Finding]:
+    """Under the conditions `cap` and `burst cap`, with `read` or `write` where they differ."""
+    caps = result.drive_run.record.caps
+    doubted = {each.unit for each in figures(caps.unproven)}
+    for name, own in {"cap": caps.lasting, "burst cap": caps.burst}.items():
+        for each in figures(own):
+            flags = {Flag.BURST} if name == "burst cap" or each.unit in doubted else set()
+            condition = f"{name} {each.direction}".strip()
+            yield result.finding(condition, _METRICS[each.unit], each.value, flags)
+
 
 BEST = {
     THROUGHPUT: Metric("best-throughput", "MB/s", Better.HIGHER, "Best pass"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import isnan
 
 from drivelab.analysis.exhibit import Exhibit, why_alone
-from drivelab.analysis.forms import Curves, OverTime, Table, Trace, XScale
+from drivelab.analysis.forms import Curves, OverTime, Table, Timeline, XScale
 from drivelab.analysis.metrics import TEMPERATURE, THROUGHPUT
 from drivelab.analysis.model import Analysis
 from drivelab.analysis.phrases import (
@@ -22,7 +22,7 @@ from drivelab.experiments.sustained.findings import (
     SPEED_AFTER_CACHE,
     WHOLE_WRITE,
     WRITTEN,
-    Fall,
+    Slowdown,
     began_s,
     counted_throttling,
     curve_of,
@@ -60,7 +60,7 @@ def _method(result: ExperimentResult) -> str:
     )
 
 
-def _explanation(result: ExperimentResult, fall: Fall) -> str:
+def _explanation(result: ExperimentResult, fall: Slowdown) -> str:
     if fall.cause == "too-brief":
         return "With under a second on one side of it, that may be only a hiccup."
     if isnan(fall.temperature_c):
@@ -101,25 +101,25 @@ def _story(result: ExperimentResult) -> str:
     return text
 
 
-def _timeline(result: ExperimentResult) -> Iterator[Trace]:
+def _timeline(result: ExperimentResult) -> Iterator[Timeline]:
     """Every write, and the temperature, on the first write's clock."""
     time_s, _, speeds = curve_of(result).thinned()
     means = [Level("Mean of a stage", s.level.value, (s.start, s.end)) for s in stages(result)]
-    yield Trace(THROUGHPUT, time_s, speeds, levels=means)
+    yield Timeline(THROUGHPUT, time_s, speeds, levels=means)
     end_s = time_s[-1]
     for name, rest_s in probes(result).items():
         time_s, _, speeds = curve_of(result, name).thinned()
         woken_s = began_s(result, name) - began_s(result, FIRST)
-        yield Trace(THROUGHPUT, time_s + woken_s, speeds, rests=[(woken_s - rest_s, woken_s)])
+        yield Timeline(THROUGHPUT, time_s + woken_s, speeds, rests=[(woken_s - rest_s, woken_s)])
         end_s = time_s[-1] + woken_s
     heat = temperatures(result)
     heat = heat[(heat.index >= 0) & (heat.index <= end_s)].iloc[:: len(heat) // _MOST_READINGS + 1]
-    yield Trace(replace(TEMPERATURE, words="Drive"), heat.index.to_numpy(), heat.to_numpy())
+    yield Timeline(replace(TEMPERATURE, words="Drive"), heat.index.to_numpy(), heat.to_numpy())
 
 
-def _by_amount(result: ExperimentResult) -> list[Trace]:
+def _by_amount(result: ExperimentResult) -> list[Timeline]:
     _, done_mb, speeds = curve_of(result).thinned()
-    return [Trace(THROUGHPUT, done_mb * MB, speeds)]
+    return [Timeline(THROUGHPUT, done_mb * MB, speeds)]
 
 
 def _lacks_log(result: ExperimentResult) -> str | None:

@@ -47,7 +47,7 @@ _LONGEST_STALL, _SAME_SPEED = 8, 0.9
 
 
 @dataclass(frozen=True)
-class Fall:
+class Slowdown:
     drop: Drop
     temperature_c: float
     cause: Cause
@@ -146,7 +146,7 @@ def probes(result: ExperimentResult) -> dict[str, float]:
 
 
 @cache
-def falls(result: ExperimentResult) -> list[Fall]:
+def falls(result: ExperimentResult) -> list[Slowdown]:
     """The lasting drops, with their causes. Regular swings count as one drop, at their start."""
     if not stages(result):
         return []
@@ -158,7 +158,7 @@ def falls(result: ExperimentResult) -> list[Fall]:
     later = [(curve_of(result, name), temperatures(result, name)) for name in probes(result)]
     counted = counted_throttling(result)
     return [
-        Fall(
+        Slowdown(
             drop,
             hottest_near(heat, drop.time_s),
             cause_of(drop, write, heat, later, counted=counted),

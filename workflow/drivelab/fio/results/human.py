@@ -8,7 +8,7 @@ from drivelab.fio.results.model import (
     SIGNAL_NOTICE,
     Direction,
     Job,
-    Results,
+    JobResults,
     Sync,
     damaged,
     job_status,
@@ -63,7 +63,7 @@ _ORDER = ("read", "write", "trim")
 _LONGEST_LINE = 2000
 
 
-class _DamageError(Exception):
+class _BadLineError(Exception):
     """Its arguments are the line's number and the cause."""
 
 
@@ -95,7 +95,7 @@ def fix_rounding(text: str, base: int, check: float) -> float:
 
 
 @dataclass
-class _Section:
+class _DirectionLines:
     """The lines of one direction, or of the syncs, by part."""
 
     number: int
@@ -117,11 +117,11 @@ class _Section:
         return {float(p): float(n) * NANOSECONDS[found[1]] for p, n in pairs} or None
 
 
-def _direction(section: _Section, ios: int | None) -> Direction:
+def _direction(section: _DirectionLines, ios: int | None) -> Direction:
     new = _NEW_TOTALS.search(section.totals)
     totals = new or _OLD_TOTALS.search(section.totals)
     if not totals:
-        raise _DamageError(section.number, f"{section.totals[:80]!r} is cut off or changed")
+        raise _BadLineError(section.number, f"{section.totals[:80]!r} is cut off or changed")
     base, runtime_s = 1000 if new else 1024, float(totals["ms"]) / 1000
     again = amount(new["again"], base) if new and new["again"] else 0
     bandwidth = fix_rounding(totals["bw"], base, again)
@@ -140,7 +140,7 @@ def _direction(section: _Section, ios: int | None) -> Direction:
     )
 
 
-def _sync(section: _Section | None, count: int | None) -> Sync | None:
+def _sync(section: _DirectionLines | None, count: int | None) -> Sync | None:
     mean_ns, max_ns = section.latency_ns("sync") if section else (None, None)
     if not section or mean_ns is None:
         return None
@@ -153,10 +153,10 @@ def _is_readable(part: str, line: str) -> bool:
     return part in ("bw", "iops") or bool(_LATENCY.match(line))
 
 
-def _sections(report: _Report, warnings: list[str]) -> dict[str, _Section]:
+def _sections(report: _Report, warnings: list[str]) -> dict[str, _DirectionLines]:
     """A report's lines by direction. A misplaced figure raises, lest it be misattributed."""
-    sections: dict[str, _Section] = {}
-    section: _Section | None = None
+    sections: dict[str, _DirectionLines] = {}
+    section: _DirectionLines | None = None
     rows: list[str] | None = None  # of the table of percentiles that is being read
     ended = False
     for number, line in report.lines:
@@ -164,10 +164,10 @@ def _sections(report: _Report, warnings: list[str]) -> dict[str, _Section]:
         in_place = readable = True
         if start := _DIRECTION.match(line):
             in_place = start[1] not in sections and not ended
-            section, rows = sections.setdefault(start[1], _Section(number, line)), None
+            section, rows = sections.setdefault(start[1], _DirectionLines(number, line)), None
         elif part:
             if part.startswith("sync"):
-                section = sections.setdefault("sync", _Section(number, line))
+                section = sections.setdefault("sync", _DirectionLines(number, line))
             later = list(_PARTS)[list(_PARTS).index(part) :]
             in_place = bool(section and not ended and not section.parts.keys() & later)
             readable, lines = _is_readable(part, line), [line]
@@ -187,7 +187,7 @@ def _sections(report: _Report, warnings: list[str]) -> dict[str, _Section]:
             in_place = False
         if not in_place:
             cause = "has figures that cannot be given to a job and direction"
-            raise _DamageError(number, f"{line[:80]!r} {cause}")
+            raise _BadLineError(number, f"{line[:80]!r} {cause}")
         if not readable:
             warnings.append(f"line {number} is cut off or changed, so its figures are left out")
     return sections
@@ -209,7 +209,7 @@ def _job(report: _Report, warnings: list[str]) -> Job:
     if cpu_percent is None:
         last_line = report.lines[-1][0] if report.lines else job.line
         if not directions and not job.error:
-            raise _DamageError(last_line, "the job's report is cut off")
+            raise _BadLineError(last_line, "the job's report is cut off")
         warnings.append(f"line {last_line}: the job's report is cut off")
     if directions.keys() <= set(_ORDER) and not job.error:
         for name in (name for name, count in issued.items() if count and name not in directions):
@@ -282,14 +282,14 @@ def _reports(text: str, warnings: list[str]) -> list[_Report]:
     return list(reports.values())
 
 
-def parse(text: str) -> Results:
+def parse(text: str) -> JobResults:
     """Every run in the text, each at its last interim dump."""
     jobs = []
     warnings: list[str] = []
     for report in _reports(text, warnings):
         try:
             jobs.append(report.job if report.job.damage else _job(report, warnings))
-        except _DamageError as error:
+        except _BadLineError as error:
             line, cause = error.args
             jobs.append(damaged(line, cause, report.job.name, report.job.stage))
-    return Results(jobs, warnings)
+    return JobResults(jobs, warnings)

@@ -11,7 +11,7 @@ from drivelab.fio.results.model import (
     SIGNAL_NOTICE,
     Direction,
     Job,
-    Results,
+    JobResults,
     Sync,
     damaged,
     job_status,
@@ -269,7 +269,7 @@ def _jobs(document: _Document, run: int, *, stopped: bool) -> list[Job]:
     return jobs if "client_stats" in document.content else _finished_before_barriers(jobs)
 
 
-def parse(text: str) -> Results:
+def parse(text: str) -> JobResults:
     """Every run in the text, each at its last whole dump."""
     signals = [match.start() for match in _NOTICE.finditer(text) if SIGNAL_NOTICE in match[0]]
     text = _NOTICE.sub(lambda match: " " * len(match[0]), text)
@@ -297,4 +297,4 @@ def parse(text: str) -> Results:
         stopped = any(start <= at < end for at in signals)
         stopped |= any(isinstance(eta, int) and 0 < eta < _UNKNOWN_ETA for eta in etas)
         jobs += _jobs(document, run, stopped=stopped)
-    return Results(jobs + lost, warnings)
+    return JobResults(jobs + lost, warnings)

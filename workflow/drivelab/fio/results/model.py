@@ -83,7 +83,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Results:
+class JobResults:
     jobs: list[Job]
     warnings: list[str] = field(default_factory=list)
     lost: list[Job] = field(default_factory=list)

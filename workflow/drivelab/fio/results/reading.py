@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from drivelab.fio.results import json
-from drivelab.fio.results.model import Direction, Job, Results
+from drivelab.fio.results.model import Direction, Job, JobResults
 from drivelab.fio.source import read_text, refusal
 
-__all__ = ["Direction", "Job", "Results", "read_results"]
+__all__ = ["Direction", "Job", "JobResults", "read_results"]
 
 
-def read_results(path: Path) -> Results:
+def read_results(path: Path) -> JobResults:
     warnings: list[str] = []
     results = json.parse(read_text(path, warnings))
     if damaged := next((job for job in results.jobs if job.damage), None):

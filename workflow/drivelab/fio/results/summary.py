@@ -4,7 +4,7 @@ import math
 import re
 
 from drivelab.fio.results.human import AMOUNT, amount, fix_rounding
-from drivelab.fio.results.model import Direction, Job, Results, damaged, without_double_count
+from drivelab.fio.results.model import Direction, Job, JobResults, damaged, without_double_count
 
 START = re.compile(r"\b(READ|WRITE|TRIM|MIXED): (?:bw|io)=")
 _HEADING = re.compile(r"Run status group (\d{1,9})")
@@ -29,7 +29,7 @@ def _direction(line: str) -> Direction | None:
     return Direction(io_bytes, None, runtime_s, math.nan, bandwidth)
 
 
-def parse(text: str) -> Results:
+def parse(text: str) -> JobResults:
     """A job for each group whose reports do not stand above it."""
     groups: list[tuple[int, int, dict[str, Direction]]] = []
     lost = []
@@ -58,4 +58,4 @@ def parse(text: str) -> Results:
         for line, group, moved in groups
         if moved
     ]
-    return Results([*jobs, *lost], [_ONLY_TOTALS] if jobs else [])
+    return JobResults([*jobs, *lost], [_ONLY_TOTALS] if jobs else [])

@@ -9,7 +9,7 @@ from drivelab.fio.results.model import (
     SIGNAL_NOTICE,
     Direction,
     Job,
-    Results,
+    JobResults,
     damaged,
     job_status,
     without_double_count,
@@ -116,7 +116,7 @@ def _last_dump(jobs: list[Job]) -> list[Job]:
     return jobs
 
 
-def parse(text: str) -> Results:
+def parse(text: str) -> JobResults:
     jobs, lost = [], []
     warnings: list[str] = []
     stopped = after_job = False
@@ -135,4 +135,4 @@ def parse(text: str) -> Results:
     last = _last_dump(jobs)
     if len(last) < len(jobs):
         warnings.append(f"holds {len(jobs) // len(last)} interim dumps; the last one counts")
-    return Results(last + lost, warnings)
+    return JobResults(last + lost, warnings)

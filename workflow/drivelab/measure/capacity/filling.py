@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from drivelab.drives.base import Drive
-from drivelab.drives.volume import Volume
+from drivelab.drives.volume import FolderVolume
 from drivelab.measure.capacity import extents
 from drivelab.measure.capacity.extents import FileExtent
 from drivelab.measure.capacity.files import (
@@ -39,7 +39,9 @@ _SAMPLES, _SAMPLE_BYTES = 32, 4 * KIB
 _FIRST_CHECK_BYTES, _CHECK_GROWTH = 64 * MIB, 1.5
 
 
-def fill_and_verify(drive: Drive, volume: Volume, total_bytes: int, free_bytes: int) -> Evidence:
+def fill_and_verify(
+    drive: Drive, volume: FolderVolume, total_bytes: int, free_bytes: int
+) -> Evidence:
     # Root may also use the blocks that a filesystem reserves.
     names = [f"fill-{number}" for number in range(total_bytes // _FILE_BYTES + 2)]
     by_address = volume.filesystem in extents.FILESYSTEMS_WITH_ADDRESSES

@@ -52,7 +52,7 @@ def _number(name: str, text: str) -> int:
 
 
 @dataclass(frozen=True)
-class Job:
+class SimulatedJob:
     name: str
     own: dict[str, str]
     options: dict[str, str]
@@ -123,7 +123,7 @@ class Command(NamedTuple):
     program: dict[str, str]
     """The options of fio itself, such as `output`."""
     shared: dict[str, str]
-    jobs: list[Job]
+    jobs: list[SimulatedJob]
 
 
 def _option(text: str) -> tuple[str, str]:
@@ -158,5 +158,5 @@ def parse(arguments: Sequence[str], folder: Path, variables: Mapping[str, str]) 
             sections.append((line[1:-1], section, dict(shared)))
         elif line:
             section.update([_option(line)])
-    jobs = [Job(own.get("name", name), own, above | own) for name, own, above in sections]
+    jobs = [SimulatedJob(own.get("name", name), own, above | own) for name, own, above in sections]
     return Command(program, shared, jobs)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drivelab.simulator.device import NOISE_TIME_S, Trace
-from drivelab.simulator.fio.job import Job, NotModelledError
+from drivelab.simulator.fio.job import NotModelledError, SimulatedJob
 from drivelab.simulator.fio.latency import Floats
 from drivelab.simulator.spec import Load, Spec
 
@@ -24,7 +24,7 @@ _COARSEST, _COARSE_BINS = 6, 29
 class Logs:
     """The logs that a job asks for. Of the three latency logs, only `clat` is written."""
 
-    job: Job
+    job: SimulatedJob
     folder: Path
     first_worker: int
     """fio numbers the workers of all jobs in one sequence."""

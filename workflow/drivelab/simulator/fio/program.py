@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from drivelab.simulator.fio.job import Job, NotModelledError, parse
+from drivelab.simulator.fio.job import NotModelledError, SimulatedJob, parse
 from drivelab.simulator.fio.logs import Logs
 from drivelab.simulator.fio.replay import run_replay
 from drivelab.simulator.fio.results import Work, entries
@@ -23,7 +23,9 @@ _STARTING_S, _ENDING_S = 0.29, 0.1
 _POLL_S, _BETWEEN_JOBS_S = 0.1, 0.2
 
 
-def _run_job(job: Job, volume: Volume, folder: Path, logs: Logs, *, read_only: bool) -> Work:
+def _run_job(
+    job: SimulatedJob, volume: Volume, folder: Path, logs: Logs, *, read_only: bool
+) -> Work:
     if "read_iolog" in job.options:
         return run_replay(job, volume, folder, logs)
     path = folder / job.options.get("filename", f"{job.name}.0.0")

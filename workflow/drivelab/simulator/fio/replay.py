@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from drivelab.simulator.device import Trace
-from drivelab.simulator.fio.job import Job, NotModelledError
+from drivelab.simulator.fio.job import NotModelledError, SimulatedJob
 from drivelab.simulator.fio.latency import Latencies
 from drivelab.simulator.fio.logs import Logs
 from drivelab.simulator.fio.results import Work
@@ -67,7 +67,7 @@ def _actions(path: Path, speed: float) -> Iterator[_Action]:
     yield last
 
 
-def run_replay(job: Job, volume: Volume, folder: Path, logs: Logs) -> Work:
+def run_replay(job: SimulatedJob, volume: Volume, folder: Path, logs: Logs) -> Work:
     if "ramp_time" in job.options or "runtime" in job.options:
         raise NotModelledError("a replay with a time limit")
     device, began_s, usual = volume.device, volume.device.now_s, job.load(0)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from drivelab.simulator.fio.job import Job
+from drivelab.simulator.fio.job import SimulatedJob
 from drivelab.simulator.fio.latency import Latencies
 from drivelab.simulator.spec import CORES, REQUEST_S
 
@@ -27,7 +27,7 @@ class Work:
     """How many requests each worker usually had in flight."""
 
 
-def entries(job: Job, work: Work, *, histogram: bool) -> list[dict[str, Any]]:
+def entries(job: SimulatedJob, work: Work, *, histogram: bool) -> list[dict[str, Any]]:
     """One for each worker, or one for all with `group_reporting`."""
     workers = job.number("numjobs", 1)
     parts = 1 if job.flag("group_reporting") else workers

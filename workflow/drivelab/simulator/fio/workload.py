@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 
 from drivelab.simulator.device import Device, Stream
-from drivelab.simulator.fio.job import Job
+from drivelab.simulator.fio.job import SimulatedJob
 from drivelab.simulator.fio.latency import Latencies, at_a_set_rate
 from drivelab.simulator.fio.logs import Logs
 from drivelab.simulator.fio.results import Work
@@ -13,7 +13,7 @@ from drivelab.simulator.spec import Load
 from drivelab.simulator.volume import Volume
 
 
-def _with_rates(job: Job, device: Device, stream: Stream) -> Load:
+def _with_rates(job: SimulatedJob, device: Device, stream: Stream) -> Load:
     """Where the drive keeps up, the rates of reads and writes override the job's mix."""
     load = stream.load
     reads, writes = job.rates(load)
@@ -28,7 +28,7 @@ def _with_rates(job: Job, device: Device, stream: Stream) -> Load:
     return load._replace(read_share=share, rate=total)
 
 
-def run_workload(job: Job, volume: Volume, path: Path, logs: Logs) -> Work:
+def run_workload(job: SimulatedJob, volume: Volume, path: Path, logs: Logs) -> Work:
     device, load = volume.device, job.load(volume.size_of(path))
     if load.block % 512 and not load.buffered:
         raise OSError(errno.EINVAL, "direct I/O needs whole sectors")
