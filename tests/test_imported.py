@@ -262,6 +262,16 @@ def test_diskmark_reports_and_like_jobs_become_rated_rows(made, tmp_path):
     assert list(others["job"]) == ["RND4K Q8T1, best pass", "RND4K Q32T1, best pass"]
 
 
+def test_totals_without_iops_and_every_column_of_a_table_are_imported(tmp_path):
+    totals = "READ: bw=2MiB/s (2.1MB/s), 2MiB/s-2MiB/s (2MB/s-2MB/s), io=8MiB (8MB), run=1-4000msec"
+    (tmp_path / "totals.txt").write_text(totals)
+    (tmp_path / "two.csv").write_text("time (s),a MB/s,b MB/s\n1,5,7\n2,5,7\n")
+    tables = tidy_imported("old", tmp_path).tables["other-jobs"]
+    assert tables["measurements"]["throughput_mb_s"].tolist() == [2.097152]
+    means = tables["logs"].groupby("log")["value"].mean().to_dict()
+    assert means == {"two.csv, a MB/s": 5e6, "two.csv, b MB/s": 7e6}
+
+
 def test_the_shared_job_analyses_what_was_imported(made, tmp_path, monkeypatch):
     as_from_a_drive(made, "queued", tmp_path / "in/a.json")
     save_runs([tidy_imported("old", tmp_path / "in")], tmp_path / "old")

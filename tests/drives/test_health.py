@@ -100,6 +100,16 @@ def test_a_failing_drives_report_is_kept(install, tmp_path):
     assert why_no_health(tmp_path / "sda") is None
 
 
+def test_a_seagate_disk_is_asked_for_its_farm_log(monkeypatch, tmp_path):
+    smart = {"model_name": "ST4000MADEUP", "rotation_rate": 7200, "power_on_time": {"hours": 2}}
+    farm = {"seagate_farm_log": {"page_1": {"poh": 20_000, "serial_number": "SERIAL4711"}}}
+    monkeypatch.setattr(health, "_ask", lambda *words: farm if "--log=farm" in words else smart)
+    found = read_health(tmp_path / "sda")
+    assert (found.power_on_hours, found.reset_hours) == (20_000, 2)
+    assert read_again(found) == found
+    assert "SERIAL4711" not in found.model_dump_json()
+
+
 def test_nvme_cli_stands_in_and_adds_throttling(install, tmp_path):
     log = {
         "critical_warning": 0,

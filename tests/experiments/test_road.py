@@ -30,6 +30,13 @@ def test_a_small_drive_gets_small_files_and_says_so():
     assert "not 133 GB" in plan.departures[0]
 
 
+@pytest.mark.parametrize(("scale", "has_batches"), [("quick", True), ("thorough", False)])
+def test_the_method_names_batches_only_if_there_were_any(tmp_path, scale, has_batches):
+    drives = [{"name": "d", "simulated": "tlc-folder"}]
+    (result,) = study_of(tmp_path, drives=drives, scale=scale, experiments=["road"]).results()
+    assert ("in 2 batches" in ANALYSIS.method(result)) == has_batches
+
+
 def test_a_pause_keeps_the_files_and_the_next_run_only_reads(tmp_path):
     settings = {"scale": "smoke", "experiments": {"road": {"restart": True}}}
     paused = study_of(tmp_path, **settings)

@@ -35,7 +35,7 @@ def _p99_us(
 def figures(moved: Direction) -> dict[str, Any]:
     percentiles = moved.clat_percentiles_ns or {}
     sync = moved.sync or Sync(None, float("nan"))
-    in_flight = round((moved.iops or 0) * (moved.lat_mean_ns or 0) / 1e9)
+    in_flight = round(np.nan_to_num(moved.iops) * (moved.lat_mean_ns or 0) / 1e9)
     is_timed = not (moved.io_bytes and moved.runtime_s < SHORTEST_TIMED_S)
     return {
         "moved_bytes": moved.io_bytes or float("nan"),
