@@ -108,7 +108,7 @@ def test_the_page_works_offline_and_on_a_phone(results):
         # Charts that can be zoomed take a moment to follow the window.
         page.wait_for_function("document.documentElement.scrollWidth <= 390")
     assert faults == []
-    assert not re.findall(r"\bnan\b|\binf\b|\bNone\b(?! of the)|\?@|:::|\{\{<", text)
+    assert not re.findall(r"\bnan\b|\binf\b|\bNone\b(?! of the| was dropped)|\?@|:::|\{\{<", text)
 
 
 @pytest.mark.poppler

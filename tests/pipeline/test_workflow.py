@@ -195,7 +195,7 @@ def test_a_bad_chapter_ends_with_one_message(built, edit):
 @pytest.mark.slow
 def test_faults_stay_local_and_are_said_until_mended(built, edit):
     edit("data/raw/throttling/quick/sustained/writes/sequential.fio", b"thread", b"threat")
-    edit("workflow/drivelab/experiments/road/charts.py", b"LogNorm()", b"1 / 0")
+    edit("workflow/drivelab/experiments/road/charts.py", b"len(_SIZE_COLOURS)", b"1 / 0")
     for _ in range(2):
         output = snakemake(built, status=1)
         assert "redo: {sustained: 2}" in output

@@ -36,17 +36,21 @@ def at_home(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_one_run_a_side_is_compared_and_a_chapter_sees_anothers_tables(tmp_path):
-    # These files outrun the cache, which `rated` does not.
-    road = {"largest": "2GB", "repeats": 40}
+    # These passes outrun the cache, which the road test's files do not.
+    rated = {"pass_time": "60s", "write_limit": "3TB", "time": "20min"}
     project = Project(
-        tmp_path, scale="quick", drives=DRIVES, experiments={"rated": {}, "sync": {}, "road": road}
+        tmp_path,
+        scale="quick",
+        drives=DRIVES,
+        experiments={"rated": rated, "sync": {}, "road": {"rest": "2h"}},
     )
     for run in ("before", "after"):
         project.run("--until", "measure", "--config", f"run={run}")
     project.run("results/report.html", "--config", "compare=[before,after]")
     changes = project.table("changes").set_index(["condition", "metric"])
     assert changes.loc[("SEQ1M Q8T1 read", "throughput"), "outcome"] == "same"
-    assert "The same requests in one file" in (project.folder / "results/report.html").read_text()
+    page = (project.folder / "results/report.html").read_text()
+    assert "The same requests in one large file" in page
 
 
 @pytest.mark.parametrize(("flush_s", "status"), [(0.0005, 0), (0.002, 1), (0.012, 1), (0.05, 1)])

@@ -25,7 +25,7 @@ def test_every_row_of_speed_is_the_cap(caps):
 def test_whole_files_give_no_rate_above_the_cap(tmp_path):
     experiments = {
         "rated": {"span": "64MiB", "rounds": 2, "lead_in": 1},
-        "copy": {"size": "48MiB", "rounds": 1},
+        "copy": {"size": "192MiB", "rounds": 1},  # as `quick` would fit it: three times the bucket
         "road": {"largest": "8MB", "repeats": 3},
     }
     with capped_volume(BUCKET) as volume:

@@ -173,9 +173,11 @@ def _time_linear(result: ExperimentResult) -> Effect | str:
     if reason := why_no_slope(result):
         return reason
     too_small = None
-    if result.setup.scaled_down and files(result, "write")["size_bytes"].max() < _TELLING_BYTES:
-        too_small = Reason("Files this small are ruled by fixed costs.", "Use `scale: thorough`.")
     curvature = findings(result).of(_CURVATURE, condition="write")
+    is_small = files(result, "write")["size_bytes"].max() < _TELLING_BYTES
+    # An interval from zero means that the smaller files' times did not clearly grow with size.
+    if result.setup.scaled_down and (is_small or curvature.estimate.low == 0):
+        too_small = Reason("Files this small are ruled by fixed costs.", "Use `scale: thorough`.")
     return Effect.of(curvature, too_small=too_small)
 
 
