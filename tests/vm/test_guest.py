@@ -18,6 +18,12 @@ from vm.machine import KERNEL, UDISKS, run_in_guest
 pytestmark = pytest.mark.slow
 
 CASES = Path(__file__).parent / "guest"
+# In a rare boot, QEMU's NVMe controller misses every request until the kernel resets it,
+# a minute later. Such a guest is switched off, and another is started.
+WATCH_NVME = """(
+grep -m1 'nvme.*QID.*timeout' /dev/kmsg > /run/shared/stalled && echo o > /proc/sysrq-trigger
+) &"""
+MOST_BOOTS = 3
 
 
 @pytest.mark.qemu
@@ -37,8 +43,12 @@ def test_cases_on_a_real_kernel(tmp_path):
     command += ["-m", "pytest", str(CASES), f"--confcutdir={CASES}", "-opython_files=case_*.py"]
     command += ["-oaddopts=", "-pno:cacheprovider", "--tb=short", "--color=no", "--durations=10"]
     command += ["--junitxml=/run/shared/cases.xml", "-k", os.getenv("DRIVELAB_GUEST_CASES", "")]
-    console = run_in_guest(f"cd /run/tmp && {shlex.join(command)}", tmp_path)
-    print(console)
-    counts = ElementTree.parse(tmp_path / "shared/cases.xml").find("testsuite").attrib
+    for boot in range(MOST_BOOTS):
+        (folder := tmp_path / f"boot-{boot}").mkdir()
+        print(run_in_guest(f"{WATCH_NVME}\ncd /run/tmp && {shlex.join(command)}", folder))
+        if not (stall := (folder / "shared/stalled").read_text()):
+            break
+    assert not stall
+    counts = ElementTree.parse(folder / "shared/cases.xml").find("testsuite").attrib
     assert int(counts["tests"]) > 0
     assert (counts["failures"], counts["errors"], counts["skipped"]) == ("0", "0", "0")
