@@ -45,6 +45,13 @@ def test_the_pass_in_which_speed_fell_is_at_neither_level(moment, between):
     assert (fall.moment, fall.is_mixed, fall.before) == (moment, True, list(range(moment)))
 
 
+def test_a_fall_in_a_tests_last_pass_is_not_its_lasting_level():
+    """As QEMU's burst credits gave them. Depth 1 was a little over the burst rate."""
+    speeds = [2396, 2500, 2402, 2516, 2399, 2667, 2400, 2729, 2402, 2165, 1202, 1200]
+    fall = lasting_fall("abcd" * 3, speeds)
+    assert (fall.moment, fall.is_mixed) == (9, True)
+
+
 def test_where_only_writes_fall_the_reads_are_left_alone():
     speeds = [500, 400, 501, 402, 499, 100, 500, 101]
     assert lasting_fall("rw" * 4, speeds).before == [1, 3]

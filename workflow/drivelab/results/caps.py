@@ -79,8 +79,10 @@ class Caps(Record):
         fallen = {(cap.direction, cap.unit) for cap in self.burst}
         return [cap for cap in self.lasting if fallen and (cap.direction, cap.unit) not in fallen]
 
-    def lasting_mb_s(self, direction: str, block_bytes: float) -> float:
-        return _allowed_bytes_per_s(self.lasting, direction, block_bytes) / MB
+    def highest_mb_s(self, direction: str, block_bytes: float) -> float:
+        """What the volume allows while it has burst credits, if it has any."""
+        highest = {(cap.direction, cap.unit): cap for cap in self.lasting + self.burst}
+        return _allowed_bytes_per_s(list(highest.values()), direction, block_bytes) / MB
 
     def flags(self, direction: str, throughput_mb_s: float, block_bytes: float = inf) -> set[Flag]:
         """Of a speed on this volume. Omit `block_bytes` if requests may be merged."""

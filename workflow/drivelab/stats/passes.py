@@ -97,7 +97,7 @@ def lasting_fall(tests: Sequence[Hashable], speeds: Sequence[float]) -> Fall | N
     sides = [logs[own[own < moment]], logs[own[own > moment]]]
     is_high, is_low = (len(s) and abs(logs[moment] - s.mean()) < _SAME_LEVEL for s in sides)
     first: list[int] = []
-    falls, witnesses, is_mixed = [], 0, False
+    falls, witnesses = [], 0
     for each in places:
         before, after = each[each < moment + bool(is_high)], each[each > moment - bool(is_low)]
         # Where a side has no pass, the one in between shows whether speed fell.
@@ -106,7 +106,6 @@ def lasting_fall(tests: Sequence[Hashable], speeds: Sequence[float]) -> Fall | N
         if has_fallen := fall > max(_LEAST_FALL, _SPREADS * spread):
             falls.append(fall)
             witnesses += min(len(high), len(low))
-            is_mixed |= moment in each and not (is_high or is_low)
         first += before.tolist() if has_fallen or not len(after) else []
     is_sure = witnesses > 1 or (witnesses and falls[0] > _SPREADS_FOR_ONE_PASS * spread)
-    return Fall(moment, sorted(first), is_mixed) if is_sure else None
+    return Fall(moment, sorted(first), not (is_high or is_low)) if is_sure else None

@@ -59,13 +59,13 @@ def caps_shown(rows: pd.DataFrame) -> Iterator[VolumeCap]:
 
 
 def _held_to(caps: Caps, rows: pd.DataFrame) -> pd.DataFrame:
-    """Passes at depth 1 that beat a cap get its speed, which is the one that would last.
+    """Passes at depth 1 that beat the highest cap are given its speed.
 
     If little faster than the cap, they take longer than a pass to spend what a rest saved up.
     """
-    if caps.burst or not {"ahead_s", "round"} <= set(rows):
+    if not {"ahead_s", "round"} <= set(rows):
         return rows
-    allowed = list(map(caps.lasting_mb_s, rows["direction"], rows["block_bytes"]))
+    allowed = list(map(caps.highest_mb_s, rows["direction"], rows["block_bytes"]))
     is_shallow = rows["ahead_s"].notna() & rows["round"].notna() & (rows["depth"] == 1)
     share = allowed / rows["throughput_mb_s"]
     share = share.where(is_shallow & share.between(_LEAST_HELD_SHARE, 1 - _AGREEMENT), 1)
