@@ -171,6 +171,7 @@ def test_a_count_that_cannot_be_read_is_never_a_yes(health, report):
         (SOUND_DISK + "$ smartctl -l farm\nsmartctl 7.4\n" + FARM.format(9000), "in doubt", 9000),
         (SOUND_DISK + FARM.format(1202), "yes", 1202),
         (SOUND_DISK + FARM.format(1200 + 2**16), "yes", 1200 + 2**16),
+        (SOUND_DISK + FARM.format(1198 + 2**16), "yes", 1198 + 2**16),
         (
             scsi(power_on_time={"hours": 0})
             | {"seagate_farm_log": {"drive_information": {"power_on_hour": 800}}},
@@ -178,12 +179,26 @@ def test_a_count_that_cannot_be_read_is_never_a_yes(health, report):
             800,
         ),
     ],
-    ids=["reset", "two commands", "agrees", "wrapped", "SAS"],
+    ids=["reset", "two commands", "agrees", "wrapped", "wrapped and ahead", "SAS"],
 )
 def test_the_farm_log_shows_hours_that_were_reset(health, report, answer, hours):
     (entry,) = health(report)
     assert (entry["answer"], entry["hours"]) == (answer, hours)
     assert ("was reset" in entry["reason"]) == (answer != "yes")
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        SOUND_DISK + FARM.format("xxxxx"),
+        scsi() | {"seagate_farm_log": {"drive_information": {"power_on_hour": "removed"}}},
+    ],
+    ids=["text", "JSON"],
+)
+def test_a_farm_log_whose_hours_were_blanked_out_gives_no_yes(health, report):
+    (entry,) = health(report)
+    assert entry["answer"] is None
+    assert "FARM log cannot be read" in entry["reason"]
 
 
 def logged_on(kind, tests):

@@ -47,14 +47,14 @@ def read_health(device: Path) -> Health | None:
     counts = (each.throttle_events for each in readings if each.throttle_events is not None)
     more = {"throttle_events": next(counts, None)}
     if readings[0].hard_disk and _SEAGATE.search(model_of(readings[0].report) or ""):
-        readings[0] = _with_farm_log(readings[0], device.resolve())
+        readings[0] = _ask_for_farm_log(readings[0], device.resolve())
     if _has_ocp_log(device.resolve()):
         # It counts bytes, but a drive may bring its log up to date only now and then.
         more |= {"flash_written_bytes": _ocp_flash_bytes(device), "flash_resolution_bytes": GIB}
     return readings[0].model_copy(update=more)
 
 
-def _with_farm_log(health: Health, device: Path) -> Health:
+def _ask_for_farm_log(health: Health, device: Path) -> Health:
     """Asked for by itself, since smartctl before 7.4 refuses the option."""
     figures = farm_figures(_ask("smartctl", "--json", "--log=farm", device))
     return parse_report(health.report | {"seagate_farm_log": {"figures": figures}}) or health

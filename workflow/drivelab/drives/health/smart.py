@@ -1,5 +1,7 @@
 """Reading health out of any tool's report."""
 
+from math import remainder
+
 from drivelab.drives.base import Health
 from drivelab.drives.health import nvme
 from drivelab.drives.health.ata import parse_ata
@@ -65,28 +67,27 @@ def _parse_smartctl(report: ToolReport) -> Health:
     return _with_farm_log(health.model_copy(update=from_any_kind), farm_figures(report))
 
 
-def farm_figures(report: ToolReport) -> dict[str, int | None]:
+def farm_figures(report: ToolReport) -> dict[str, object]:
     """From Seagate's FARM log, whose pages have other names on SATA than on SAS."""
     pages = (report.get("seagate_farm_log") or {}).values()
     return {
-        name: count(page[name])
+        name: page[name]
         for page in pages
         if isinstance(page, dict)
         for name in page.keys() & _FARM_FIGURES
     }
 
 
-def _with_farm_log(health: Health, farm: dict[str, int | None]) -> Health:
+def _with_farm_log(health: Health, figures: dict[str, object]) -> Health:
     """Sellers who reset SMART often miss this log, so it counts where it says more."""
-    hours, stated = (
-        believable_hours(farm.get("poh"), farm.get("power_on_hour")),
-        health.power_on_hours,
-    )
+    if unreadable(figures):
+        health = health.model_copy(update={"unreadable": [*health.unreadable, "FARM log"]})
+    farm, stated = {name: count(value) for name, value in figures.items()}, health.power_on_hours
+    hours = believable_hours(farm.get("poh"), farm.get("power_on_hour"))
     if hours is None:
         return health
-    was_reset = (
-        stated is not None and hours > stated and (hours - stated) % _HOURS_WRAP > _HOURS_APART
-    )
+    hidden_hours = 0 if stated is None else max(hours - stated, 0)
+    was_reset = abs(remainder(hidden_hours, _HOURS_WRAP)) > _HOURS_APART
     written = (farm.get("logical_sectors_written") or 0) * (farm.get("logical_sector_size") or 0)
     replaced = farm.get("number_of_reallocated_sectors") or 0
     more = {
