@@ -56,7 +56,7 @@ def test_the_plan_fits_any_drive(capacity_bytes):
 def test_quick_keeps_to_its_budget():
     spent = cost(plan_of("copy", "quick", TB, kind="folder").conditions)
     assert spent.bounded
-    assert spent.written_bytes <= 9 * GB
+    assert spent.written_bytes <= 7 * GB
 
 
 def test_an_unusable_source_is_refused_with_a_remedy(tmp_path):

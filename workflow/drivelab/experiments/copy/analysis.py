@@ -113,10 +113,12 @@ def _method(result: ExperimentResult) -> str:
     copies = result.measurements(measurement="copy")
     rounds, size = counted(len(copies), "round"), decimal_size(copies["moved_bytes"].iloc[0])
     what = "incompressible data held in memory" if from_memory(result) else "the chosen file"
+    written = decimal_size(result.measurements(measurement="synthetic")["moved_bytes"].iloc[0])
     return (
         f"In each of {rounds}, {size} of {what} is read by itself, and then copied to a new file, "
-        "past the cache and with the final flush timed. For comparison fio writes as much to "
-        "another, in incompressible blocks of 128 KiB. The two take turns to go first."
+        "past the cache and with the final flush timed. For comparison fio writes "
+        f"{'as much' if written == size else written} to another, in incompressible blocks of "
+        "128 KiB. The two take turns to go first."
     )
 
 

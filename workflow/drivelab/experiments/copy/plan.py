@@ -1,6 +1,7 @@
-"""Rounds of a timed copy, each beside a synthetic write of the same size."""
+"""Rounds of a timed copy, each beside a synthetic write."""
 
 import os
+from math import inf
 from pathlib import Path
 
 from pydantic import Field, field_serializer, field_validator
@@ -29,6 +30,8 @@ class Parameters(Strict):
     size: Size = Field(default=13_870 * MB, ge=MIB)
     time: Duration = 0
     """Unless it is 0, the file is no larger than the drive writes in about this time."""
+    synthetic_limit: Size | None = Field(default=None, ge=MIB)
+    """Ends the synthetic write sooner than the copy, unless the user has set `size`."""
     lead_in: Duration = 3
     """A copy from memory starts with as much as takes this long, which is not counted."""
     rounds: int = Field(default=5, ge=1, le=100)
@@ -72,13 +75,14 @@ def _round(p: Parameters, target: Target, copy: Copy, number: int) -> Condition:
     lead_in_bytes = target.lead_in_bytes(p.lead_in, _MOST_LEAD_IN_BYTES) * (copy.origin == "memory")
     lead_in_bytes = min(lead_in_bytes, align_down(target.room_bytes / 10, MIB))
     led_in = {"lead_in_bytes": lead_in_bytes, "size_bytes": lead_in_bytes + copy.size_bytes}
+    limit_bytes = p.synthetic_limit if p.synthetic_limit and not target.keeps_sizes else inf
     synthetic = Fio(
         name="synthetic",
         pattern="sequential",
         read_percent=0,
         block_bytes=block,
         depth=depth,
-        span_bytes=align_down(copy.size_bytes, block),
+        span_bytes=align_down(min(copy.size_bytes, limit_bytes), block),
         file="synthetic",
         flush=True,
     )
@@ -120,7 +124,7 @@ EXPERIMENT = Experiment(
     order=20,
     parameters=Parameters,
     scales={
-        "quick": {"size": "1GB", "time": "3s", "rounds": 4, "rest": 0},
+        "quick": {"size": "1GB", "synthetic_limit": "500MB", "time": "3s", "rounds": 4, "rest": 0},
         "thorough": {"time": "45s", "rounds": 3, "rest": "45s"},
         "smoke": {"size": "32MiB", "rounds": 1, "rest": 0, "lead_in": 0},
     },

@@ -106,7 +106,7 @@ EXPERIMENT = Experiment(
     order=10,
     parameters=Parameters,
     scales={
-        "quick": {"span": "384MiB", "fill_time": "2s", "rounds": 3, "pairs": 8, "rest": 0}
+        "quick": {"span": "384MiB", "fill_time": "2s", "rounds": 3, "pairs": 12, "rest": 0}
         | {"write_limit": "192MiB", "random_time": "1s", "sequential_time": "1s", "sweep": []},
         "thorough": {"fill_time": "20s", "rounds": 3, "pairs": 9, "pairs_time": "60s", "rest": 0}
         | {"write_limit": "512MiB", "random_time": "4s", "sequential_time": "4s", "sweep": [50]},
