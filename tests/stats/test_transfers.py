@@ -70,6 +70,19 @@ def test_too_fast_marks_cached_files_only():
     assert too_fast(sizes, sizes / RATE, ceiling=RATE / 2).all()
 
 
+def test_drift_that_all_sizes_share_does_not_widen_curvature():
+    random = np.random.default_rng(1)
+    bends = [curvature(*road_test(random, 14, 0.15, 0.97)) for _ in range(60)]
+    assert coverage(bends, 1) >= 0.9
+    assert np.median([each.high / each.low for each in bends]) < 1.12
+
+
+def test_curvature_of_a_table_that_is_sorted_by_size():
+    sizes, times = road_test(np.random.default_rng(0), 14)
+    order = np.argsort(sizes)
+    assert curvature(sizes[order], times[order]).value == pytest.approx(1, abs=0.05)
+
+
 def test_curvature_sees_large_files_slow_down():
     sizes, times = road_test(np.random.default_rng(0), 10)
     bend = curvature(sizes, times + np.maximum(sizes - 7e7, 0) / RATE)

@@ -25,7 +25,7 @@ from drivelab.stats.autocorrelation import (
     margin_of_mean,
     margin_of_slope,
 )
-from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_speeds, ratio
+from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_speeds, paired_ratio, ratio
 from drivelab.stats.ranking import is_wide
 from drivelab.stats.series import LASTING_DROP
 from drivelab.stats.theil_sen import kendall_shares, theil_sen
@@ -90,6 +90,7 @@ def trimmed_mean(values: Floats) -> Estimate:
 
 
 FEWEST_FILES, _QUARTERS = 8, 4
+_FILES_A_STRETCH, _FEWEST_STRETCHES, _MOST_STRETCHES = 32, 4, 10
 # Without a floor, rounding alone would make outliers among nearly exact times.
 LEAST_SCATTER = 0.001
 # Searching for the change time finds chance differences. In simulation this level restores 95%.
@@ -179,13 +180,25 @@ def rival_rates(sizes: ArrayLike, times: ArrayLike) -> dict[str, Estimate]:
 
 
 def curvature(sizes: ArrayLike, times: ArrayLike) -> Estimate:
-    """The rate among the larger half of the sizes over that among the smaller: 1 for a line."""
+    """The rate among the larger half of the sizes over that among the smaller: 1 for a line.
+
+    In a long run of mixed sizes, the halves are compared within each stretch, so drift cancels.
+    """
     size, time = finite_pairs(sizes, times)
-    if len(size) == 0:
+    n = len(size)
+    if n == 0:
         return Estimate.unknown()
     large = size > np.median(np.unique(size))
-    bend = ratio(rate(size[large], time[large]), rate(size[~large], time[~large]))
-    return Estimate(bend.value, bend.low, bend.high, len(size))
+    count = min(n // _FILES_A_STRETCH, _MOST_STRETCHES)
+    if count >= _FEWEST_STRETCHES:
+        stretches = np.arange(n) * count // n == np.arange(count)[:, None]
+        slopes = [
+            [theil_sen(size[files], time[files]).slope.value for files in stretches & half]
+            for half in (~large, large)
+        ]
+        if np.min(slopes) > 0:
+            return replace(paired_ratio(*slopes), n=n)
+    return replace(ratio(rate(size[large], time[large]), rate(size[~large], time[~large])), n=n)
 
 
 def fall_off(sizes: ArrayLike, times: ArrayLike, started_s: ArrayLike) -> FallOff:
