@@ -5,9 +5,9 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from drivelab.runtime import shipped
+from drivelab.system import shipped
 from drivelab.experiments import catalogue
-from drivelab.pipeline import benches, dependencies, hooks, receipts
+from drivelab.pipeline import dependencies, hooks, measuring
 from drivelab.pipeline.outputs import by_name
 
 min_version("9.27")

@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 
 from drivelab.commands.main import main as drivelab
-from drivelab.importing.placing import tidy_imported
+from drivelab.tidy.imported import tidy_imported
 
 
 def run(*arguments):

@@ -18,9 +18,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
-from drivelab.drives.folder.filling import require_fillable
-from drivelab.fio.engines import queueing_engine
-from drivelab.runtime.tools import run_tool
+from drivelab.drives.folder.files_at_risk import require_fillable
+from drivelab.fio.run import queueing_engine
+from drivelab.system.tools import run_tool
 from drivelab.values.units import GIB, MB, MIB, align_down, parse_size
 
 TARGET = 0.9

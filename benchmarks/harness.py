@@ -27,8 +27,8 @@ import numpy as np
 import psutil
 
 from drivelab.drives.linux.inventory import inspect_device
-from drivelab.fio.engines import queueing_engine
 from drivelab.fio.results.reading import read_results
+from drivelab.fio.run import queueing_engine
 from drivelab.stats.intervals import mean_of_runs
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

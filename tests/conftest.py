@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from capped_volume import has_tools
 from drivelab.emulator.process import missing_requirements
-from drivelab.runtime.tools import MissingToolError, find_tool
+from drivelab.system.tools import MissingToolError, find_tool
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

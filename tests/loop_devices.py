@@ -14,8 +14,8 @@ from drivelab.drives.device.drive import DeviceDrive
 from drivelab.drives.linux.inventory import inspect_device
 from drivelab.drives.linux.usage import mount_points
 from drivelab.drives.settings import DriveSettings
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import MIB
 
 

@@ -6,8 +6,8 @@ from drivelab.drives.base import Facts
 from drivelab.experiments import catalogue
 from drivelab.plans.plan import Target
 from drivelab.plans.steps import Copy, Fio
-from drivelab.results.records import RunRecord, Setup, TidyRun
 from drivelab.results.study import Study
+from drivelab.results.tables import RunRecord, Setup, TidyRun
 from drivelab.settings.model import Settings
 from drivelab.values.units import GB, MB, TB
 

@@ -5,16 +5,15 @@ import os
 import re
 from pathlib import Path
 
+from drivelab.analysis.changes import check_limits, compare_runs
 from drivelab.analysis.gallery import with_exhibits
-from drivelab.background import BACKGROUND
 from drivelab.charts.style import use_style
-from drivelab.comparison.changes import compare_runs
-from drivelab.comparison.exhibits import exhibits_of_changes
-from drivelab.comparison.limits import check_limits
 from drivelab.experiments import catalogue
 from drivelab.experiments.analyses import analyse
 from drivelab.report.assembly import assemble
-from drivelab.report.outline import INCLUDE
+from drivelab.report.background import BACKGROUND
+from drivelab.report.changes import exhibits_of_changes
+from drivelab.report.chapters import INCLUDE
 from drivelab.report.overview import draw_overview
 from drivelab.report.rendering import render
 from drivelab.results.conclusions import Conclusions, faults_in

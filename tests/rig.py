@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from math import inf
 from unittest import mock
 
 from drivelab.drives.base import Facts
@@ -9,12 +10,14 @@ from drivelab.experiments import catalogue
 from drivelab.experiments.analyses import analyse, analysis_of, conclude
 from drivelab.measure.agenda import Agenda
 from drivelab.measure.campaign import measure
+from drivelab.measure.this_machine import ThisMachine
+from drivelab.measure.transfers import Session, Transfers
 from drivelab.plans.plan import Target
 from drivelab.results import conclusions, public_tables
-from drivelab.results.study import Study
+from drivelab.results.study import labelled, stacked
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
-from drivelab.tidy.runs import tidy_drive
+from drivelab.tidy.runs import tidy_study
 
 
 def study_of(folder, **given):
@@ -24,7 +27,7 @@ def study_of(folder, **given):
         settings = read_settings([], given)
         for drive in settings.drives:
             measure(Agenda(settings, drive))
-        return Study(settings, {each.name: tidy_drive(settings, each) for each in settings.drives})
+        return tidy_study(settings)
 
 
 def plan_of(experiment, scale, capacity_bytes, kind="device", facts=None, **overrides):
@@ -76,3 +79,17 @@ LONG_WRITE = "Does it slow down over 100 GB?"
 DATABASE = "Will it do for a database?"
 CLAIMS = {claim.name: claim for name in catalogue() for claim in analysis_of(name).claims}
 EFFECTS = {name: claim.estimate for name, claim in CLAIMS.items()}
+
+
+def transfers_on(drive, folder, machine=None, rough_bytes_per_s=inf):
+    session = Session(drive, drive.facts(), machine or ThisMachine(), inf, rough_bytes_per_s)
+    return Transfers(session, folder)
+
+
+def table_of(study, name):
+    """One tidy table, for every drive, run and experiment."""
+    return stacked(
+        labelled(result.tables[name], result.drive_run, experiment=result.name)
+        for result in study.results()
+        if name in result.tables
+    )

@@ -12,7 +12,7 @@ from drivelab.drives.link import Link, LinkSpeed
 from drivelab.experiments.analyses import analysis_of, conclude
 from drivelab.experiments.rated.findings import BEST
 from drivelab.experiments.sustained.findings import WRITTEN
-from drivelab.experiments.sync.findings import SYNC_MEAN, SYNC_P99
+from drivelab.experiments.sync.analysis import SYNC_MEAN, SYNC_P99
 from drivelab.report.markdown import prose
 from drivelab.results.study import Study
 from drivelab.results.texts import Texts
@@ -287,7 +287,7 @@ def test_an_answer_carries_the_findings_that_it_rests_on():
 
 
 def test_an_answer_that_fails_costs_no_other(monkeypatch):
-    monkeypatch.setattr("drivelab.experiments.rated.health.health_of", lambda _: 1 / 0)
+    monkeypatch.setattr("drivelab.experiments.rated.analysis.health_of", lambda _: 1 / 0)
     settings = Settings(drives=[{"name": "d", "folder": "unused"}])
     found = conclude(Study(settings, {"d": [run_of("sync", {}, {"capacity_bytes": TB})]}), "rated")
     verdicts = {each.question: each.verdict for each in found.answers}

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from drivelab import experiments
-from drivelab.runtime import shipped
+from drivelab.system import shipped
 from reporting import Report
 from rig import study_of, values
 
@@ -41,7 +41,7 @@ def test_the_small_experiment_is_measured_and_reported(tmp_path):
     assert "Higher is better" in (report.exhibits / "block-size-reads.svg").read_text()
 
 
-@pytest.mark.parametrize("layer", ["report", "comparison", "analysis", "store"])
+@pytest.mark.parametrize("layer", ["report", "analysis", "store"])
 def test_no_experiment_is_named_outside_its_folder(layer):
     """import-linter holds the imports, and this the names in text."""
     # `depth` and `copy` are also a column and a step. An old format's defaults are history.

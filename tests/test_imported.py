@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 import rig
-from drivelab.experiments.own_job.exhibits import EXHIBITS
-from drivelab.importing.placing import tidy_imported
+from drivelab.experiments.own_job.analysis import EXHIBITS
 from drivelab.pipeline.stages import background
 from drivelab.plans.workload import workload_of
 from drivelab.results.conclusions import read_conclusions
-from drivelab.results.files import load_runs, save_runs
+from drivelab.results.tables import load_runs, save_runs
+from drivelab.tidy.imported import tidy_imported
 from rig import findings_table, said, verdicts_table
 
 JOBS = {

@@ -17,16 +17,15 @@ from pathlib import Path
 
 import pytest
 
+from drivelab.card import as_json, as_markdown, as_text, card_of
 from drivelab.commands.main import main
 from drivelab.experiments.rated import findings as rated
 from drivelab.importing.reports import read_report
-from drivelab.runtime.errors import DrivelabError
+from drivelab.measure.campaign import measure_briefly
 from drivelab.settings.model import ListedDrive, Settings
 from drivelab.simulator.models import MODELS
-from drivelab.speed.card import card_of
-from drivelab.speed.layouts import as_json, as_markdown, as_text
-from drivelab.speed.run import measure_briefly
 from drivelab.stats.intervals import Estimate
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import GB, MB
 from project import Project
 
@@ -166,10 +165,9 @@ from pathlib import Path
 from drivelab.fio.run import run_fio
 from drivelab.measure import launch, this_machine
 from drivelab.plans.plan import fill
-from drivelab.runtime import shipped
-how = launch.workload(
-    fill(2**22), "file", this_machine.ThisMachine(), direct=False, seed=1, output=Path("out")
-)
+from drivelab.system import shipped
+context = launch.Context(this_machine.ThisMachine(), Path("out"), direct=False)
+how = launch.workload(fill(2**22), "file", context)
 run_fio([*how.options, str(shipped.JOBS / how.job)], Path(), how.variables).check_returncode()
 """
     (tmp_path / "file").write_bytes(bytes(2**22))

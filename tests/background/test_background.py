@@ -3,20 +3,20 @@ import pytest
 
 from drivelab.analysis import published
 from drivelab.analysis.gallery import with_exhibits
-from drivelab.analysis.identity import apple_controller
-from drivelab.background import BACKGROUND
+from drivelab.analysis.tables import apple_controller
 from drivelab.drives.base import Facts
 from drivelab.drives.machine import Host
-from drivelab.experiments.consistency import amplification
-from drivelab.experiments.rated.specifications import SPECIFICATIONS
+from drivelab.experiments.consistency import analysis
+from drivelab.experiments.rated.analysis import SPECIFICATIONS
+from drivelab.report.background import BACKGROUND
 from drivelab.results.conclusions import Conclusions
 from drivelab.results.findings import Findings
-from drivelab.results.records import RunRecord, Setup, TidyRun
 from drivelab.results.study import Study
+from drivelab.results.tables import RunRecord, Setup, TidyRun
 from drivelab.settings.model import Settings
 from drivelab.values.units import GB, GIB
 
-EXHIBITS = {each.id: each for each in [*BACKGROUND, SPECIFICATIONS, amplification.CURVE]}
+EXHIBITS = {each.id: each for each in [*BACKGROUND, SPECIFICATIONS, analysis.CURVE]}
 FACTS = Facts(
     kind="device", basis="measured", identity="id", capacity_bytes=240 * GB, serial="SERIAL-1"
 )
@@ -113,11 +113,11 @@ def test_ratings_stand_beside_speeds_at_a_deep_queue():
 def test_the_curve_has_a_point_for_each_condition_that_reports_both(monkeypatch):
     def found(result):
         return Findings(
-            result.finding(name, amplification.AMPLIFICATION, value, spare_percent=spare)
+            result.finding(name, analysis.AMPLIFICATION, value, spare_percent=spare)
             for name, spare, value in [("default", 11.7, 4.3), ("roomy", 25, float("nan"))]
         )
 
-    monkeypatch.setattr(amplification, "findings", found)
+    monkeypatch.setattr(analysis, "findings", found)
     data = EXHIBITS["air-amplification-curve"].draw(study(tables={"consistency": {}})).data
     points = data.loc[data["basis"] == "measured", ["spare_percent", "write_amplification"]]
     assert points.to_numpy().tolist() == [[11.7, 4.3]]

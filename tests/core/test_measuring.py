@@ -10,18 +10,17 @@ import pytest
 
 from drivelab.drives.folder.drive import FolderDrive
 from drivelab.drives.settings import DriveSettings
-from drivelab.fio.acceptance import why_rejected
 from drivelab.fio.results.reading import read_results
+from drivelab.fio.run import why_rejected
 from drivelab.measure.this_machine import ThisMachine
-from drivelab.measure.transfers import Transfers
 from drivelab.plans.plan import fill
 from drivelab.plans.steps import Files, Fio
-from drivelab.runtime import versions
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.locks import hold_machine
+from drivelab.system import versions
+from drivelab.system.errors import DrivelabError
+from drivelab.system.locks import hold_machine
 from drivelab.values.flags import Flag
 from drivelab.values.units import KIB, MIB
-from rig import study_of
+from rig import study_of, table_of, transfers_on
 
 ROAD = {"road": {"largest": "1MB", "repeats": 1}}
 
@@ -33,7 +32,7 @@ def bench(tmp_path, monkeypatch):
     (tmp_path / "raw").mkdir()
     drive, lock = FolderDrive(DriveSettings(name="a", folder=tmp_path)), hold_machine(alone=True)
     drive.attach()
-    yield drive, Transfers(drive, tmp_path / "raw", ThisMachine([lock]))
+    yield drive, transfers_on(drive, tmp_path / "raw", ThisMachine([lock]))
     drive.detach()
     os.close(lock)
 
@@ -97,8 +96,8 @@ def test_rounds_share_a_launch_and_each_keeps_its_own_workload(bench):
 
 
 def test_a_drive_too_slow_to_feel_the_cost_gets_fresh_data(bench, tmp_path):
-    drive, quick = bench
-    bench = drive, Transfers(drive, tmp_path / "raw", quick._machine, generating_bytes_per_s=1e15)
+    drive, _ = bench
+    bench = drive, transfers_on(drive, tmp_path / "raw", rough_bytes_per_s=1)
     written(bench, depth=8, flush=True)
     data = written(bench)
     # Fresh data shrinks by up to 1%, depending on the seed; stamped data by 8%.
@@ -135,7 +134,7 @@ def test_awkward_paths_work_and_nothing_of_the_users_is_touched(tmp_path):
     experiments = ROAD | {"patterns": {"rounds": 1}}
     drives = [{"name": "odd", "folder": str(folder)}]
     study = study_of(project, scale="smoke", experiments=experiments, drives=drives)
-    assert (study.table("measurements").query("seconds >= 0.005")["throughput_mb_s"] > 0).all()
+    assert (table_of(study, "measurements").query("seconds >= 0.005")["throughput_mb_s"] > 0).all()
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("span", "mine")]
     assert set(tmp_path.iterdir()) == {project, folder}
 

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.model import default_experiments
 from drivelab.settings.reading import read_settings
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
 
 PLAIN = "scale: smoke\ndrives:\n  - name: a\n    label: Café\n    folder: here\n"
 

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from drivelab.experiments.road.plan import Parameters
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
 from rig import findings_table, study_of
 
 ROAD = {"largest": "1MB", "repeats": 1}

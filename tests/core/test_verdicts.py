@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
-from drivelab.analysis.claims import Effect, Reason, judge
+from drivelab.analysis.model import Effect, Reason, judge
 from drivelab.commands import main as cli
-from drivelab.runtime import shipped
 from drivelab.stats.intervals import Estimate
+from drivelab.system import shipped
 from rig import CLAIMS
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from drivelab.drives.folder.drive import FolderDrive
 from drivelab.drives.health import query as health
 from drivelab.drives.settings import DriveSettings
-from drivelab.runtime.tools import run_tool
+from drivelab.system.tools import run_tool
 from drivelab.values.units import MIB
 
 ADD_KEY, REMOVE_KEY, SET_POLICY = 0xC0506617, 0xC0406618, 0x800C6613

@@ -16,13 +16,13 @@ from pathlib import Path
 import pytest
 
 from drivelab.commands.main import main
-from drivelab.drives.folder import filling
-from drivelab.drives.folder.filling import require_fillable
-from drivelab.drives.virtual import Thin
-from drivelab.measure.capacity import extents
-from drivelab.measure.capacity.run import check_capacity
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.drives.folder import files_at_risk
+from drivelab.drives.folder.files_at_risk import require_fillable
+from drivelab.drives.volume import Thin
+from drivelab.measure.capacity import files
+from drivelab.measure.capacity.filling import check_capacity
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import KIB, MIB
 from drives.folder_rigs import mounted, volume, write
 from fake_stick import mounted_stick
@@ -162,7 +162,7 @@ def test_a_file_that_another_program_changes_is_not_the_drives_fault(
 ):
     monkeypatch.setattr("drivelab.measure.capacity.filling._FILE_BYTES", 40 * MIB)
     if not by_address:
-        monkeypatch.setattr(extents, "FILESYSTEMS_WITH_ADDRESSES", ())
+        monkeypatch.setattr(files, "FILESYSTEMS_WITH_ADDRESSES", ())
     before_call(monkeypatch, call, number, lambda: change(*empty.glob(f"*/{name}")))
     status, out, err = in_process(empty)
     assert (status, out) == (2, "")
@@ -230,7 +230,7 @@ def test_an_honest_stick(tmp_path):
 @pytest.mark.parametrize("by_address", [True, False])
 def test_every_byte_is_read_from_the_device(tmp_path, monkeypatch, kind, by_address):
     if not by_address:
-        monkeypatch.setattr(extents, "FILESYSTEMS_WITH_ADDRESSES", ())
+        monkeypatch.setattr(files, "FILESYSTEMS_WITH_ADDRESSES", ())
     monkeypatch.setattr("drivelab.measure.capacity.filling._FILE_BYTES", 32 * MIB)
     with volume(tmp_path / "stick", kind) as point:
         free_bytes = os.statvfs(point).f_bavail * 4096
@@ -311,16 +311,16 @@ def test_other_partitions_are_refused_and_a_small_volume_is_mentioned(loops):
 
 
 def test_the_systems_volume_is_always_refused(empty, monkeypatch):
-    monkeypatch.setattr(filling, "SYSTEM_FOLDERS", [empty])
+    monkeypatch.setattr(files_at_risk, "SYSTEM_FOLDERS", [empty])
     with pytest.raises(DrivelabError, match="holds the operating system"):
         require_fillable(empty, expendable=True)
 
 
 def test_a_disk_that_could_fill_its_host_is_always_refused(empty, monkeypatch):
-    thin = replace(filling.inspect_folder(empty), thin=Thin())
-    monkeypatch.setattr(filling, "inspect_folder", lambda *_, **__: thin)
-    monkeypatch.setattr(filling, "SYSTEM_FOLDERS", [])
-    monkeypatch.setattr("drivelab.drives.virtual.MOST_THIN_BYTES", MIB)
+    thin = replace(files_at_risk.inspect_folder(empty), thin=Thin())
+    monkeypatch.setattr(files_at_risk, "inspect_folder", lambda *_, **__: thin)
+    monkeypatch.setattr(files_at_risk, "SYSTEM_FOLDERS", [])
+    monkeypatch.setattr("drivelab.drives.volume.MOST_THIN_BYTES", MIB)
     with pytest.raises(DrivelabError, match="could fill its host"):
         require_fillable(empty, expendable=True)
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from drivelab.measure.capacity.pattern import SectorPattern
-from drivelab.measure.capacity.tally import Evidence
-from drivelab.measure.capacity.verdict import judge
+from drivelab.measure.capacity.verdict import Evidence, judge
 from drivelab.values.units import KIB, MIB
 
 PART, PARTS = 64 * KIB, 100

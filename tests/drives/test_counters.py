@@ -8,7 +8,7 @@ from drivelab.drives.health import counters
 from drivelab.drives.health.counters import Counters, Thermometer, parse_stat
 from drivelab.drives.linux import blocktree, tiers
 from drivelab.drives.settings import MemberNames
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 from drives.folder_rigs import FakeSysfs
 
 FAST = {"stat": "1 0 2 0 3 0 4 0 0 0 0 0 0 5 0", "queue/rotational": 0}

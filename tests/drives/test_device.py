@@ -12,8 +12,8 @@ from drivelab.drives.device import erase
 from drivelab.drives.device.signatures import find_signatures, is_blank
 from drivelab.drives.linux.inventory import inspect_device
 from drivelab.drives.linux.usage import uses
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.flags import Flag
 from drivelab.values.units import MIB, TB
 from loop_devices import (

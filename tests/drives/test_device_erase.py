@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives.device import ata, erase, nvme
+from drivelab.drives.device import erase
 from drivelab.drives.linux.inventory import BlockDevice
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 from loop_devices import device_drive
 from systems.programs import install
 
@@ -51,7 +51,7 @@ class Hdparm:
 
 @pytest.fixture(autouse=True)
 def as_administrator(monkeypatch):
-    for module in (ata, erase):
+    for module in (erase, erase):
         monkeypatch.setattr(module, "is_administrator", lambda: True)
     monkeypatch.setattr(erase, "find_tool", str)
 
@@ -68,26 +68,26 @@ def as_administrator(monkeypatch):
     ],
 )
 def test_ata_refusals(monkeypatch, link, states, reason):
-    monkeypatch.setattr(ata, "run_tool", hdparm := Hdparm(*states))
+    monkeypatch.setattr(erase, "run_tool", hdparm := Hdparm(*states))
     with pytest.raises(DrivelabError, match=reason):
         erase.choose_erasure(replace(SATA, link=link), "ata-secure-erase")
     assert hdparm.actions == []
 
 
 def test_ata_erase_only_by_name_and_with_its_password_stated(monkeypatch, capsys):
-    monkeypatch.setattr(ata, "run_tool", hdparm := Hdparm("supported"))
+    monkeypatch.setattr(erase, "run_tool", hdparm := Hdparm("supported"))
     assert erase.choose_erasure(SATA, "auto") == "discard"
     assert erase.choose_erasure(SATA, "ata-secure-erase") == "ata-secure-erase"
-    ata.secure_erase(SATA)
+    erase.secure_erase(SATA)
     assert hdparm.actions == ["set-pass", "erase"]
     assert "password is 'drivelab'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("failing", ["erase", "silently"])
 def test_a_failed_ata_erase_tries_to_remove_its_password(monkeypatch, failing):
-    monkeypatch.setattr(ata, "run_tool", hdparm := Hdparm("supported", failing=failing))
+    monkeypatch.setattr(erase, "run_tool", hdparm := Hdparm("supported", failing=failing))
     with pytest.raises(DrivelabError, match="--security-disable drivelab"):
-        ata.secure_erase(SATA)
+        erase.secure_erase(SATA)
     assert hdparm.actions[-1] == "disable"
 
 
@@ -99,7 +99,7 @@ def answer_nvme(monkeypatch, *, oacs, fna, attached, detached=()):
         assert "--output-format=json" not in options, "list-ns has no JSON up to nvme-cli 1.14"
         return "".join(f"[{place:4}]:{number:#x}\n" for place, number in enumerate(listed))
 
-    monkeypatch.setattr(nvme, "run_tool", answer)
+    monkeypatch.setattr(erase, "run_tool", answer)
 
 
 @pytest.mark.parametrize(
@@ -128,15 +128,15 @@ def test_old_nvme_cli_fails_after_a_format_that_worked(tmp_path, monkeypatch, fo
     install(tmp_path, "nvme", script)
     monkeypatch.setenv("PATH", str(tmp_path))
     with nullcontext() if formatted else pytest.raises(DrivelabError, match="did not accept"):
-        nvme.format_namespace(NVME)
+        erase.format_namespace(NVME)
 
 
 @pytest.mark.parametrize(("version", "forced"), [("1.9", False), ("1.12", True), ("2.3", True)])
 def test_force_is_given_to_the_versions_that_know_it(monkeypatch, version, forced):
     answers = {"version": f"nvme version {version}", "id-ns": '{"flbas": 0, "dps": 0}'}
     commands = []
-    monkeypatch.setattr(nvme, "run_tool", lambda *c, **_: commands.append(c) or answers.get(c[1]))
-    nvme.format_namespace(NVME)
+    monkeypatch.setattr(erase, "run_tool", lambda *c, **_: commands.append(c) or answers.get(c[1]))
+    erase.format_namespace(NVME)
     assert (commands[-1][1], "--force" in commands[-1]) == ("format", forced)
 
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from drivelab.drives.folder.subfolder import MARKER
-from drivelab.drives.virtual import reserve_bytes
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.drives.volume import reserve_bytes
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import GB, GIB, KIB, MIB, TB
 from drives.folder_rigs import folder_drive, leave_the_machines_disk_alone
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from drivelab.drives.folder.drive import reserve_bytes
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 from drivelab.values.flags import Flag
 from drivelab.values.units import KIB, MIB
 from drives.folder_rigs import encrypt, folder_drive, mounted, volume, write

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from drivelab.drives.device.signatures import by_chance, find_signatures
-from drivelab.runtime.tools import find_tool, run_tool
+from drivelab.system.tools import find_tool, run_tool
 from drivelab.values.units import MIB, TB
 from loop_devices import atari_noise
 

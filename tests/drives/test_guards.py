@@ -10,8 +10,8 @@ from drivelab.drives.device.guards import refuse_shared_disks
 from drivelab.drives.linux.inventory import inspect_device
 from drivelab.drives.linux.usage import disks_beneath
 from drivelab.drives.settings import DriveSettings
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import MIB
 from loop_devices import (
     as_ordinary_user,

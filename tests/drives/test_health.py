@@ -9,8 +9,8 @@ from drivelab.drives.health import udisks
 from drivelab.drives.health.nvme import parse_ocp_flash_bytes
 from drivelab.drives.health.query import read_health, why_no_health
 from drivelab.drives.health.smart import parse_report, read_again
-from drivelab.drives.macos.output import parse_plist
-from drivelab.runtime import tools
+from drivelab.drives.macos import parse_plist
+from drivelab.system import tools
 from drivelab.values.units import GIB, MIB
 from drives.smart_reports import ata, attribute
 

@@ -7,7 +7,7 @@ from drivelab.drives.folder import layers
 from drivelab.drives.folder.layers import inspect_folder, stack_encryption, stack_layers
 from drivelab.drives.linux import blocktree, mount_table
 from drivelab.drives.linux.mount_table import parse_mountinfo
-from drivelab.runtime.tools import run_tool
+from drivelab.system.tools import run_tool
 from drivelab.values.flags import Flag
 from drives.folder_rigs import (
     FakeSysfs,

@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import pytest
 
 from drivelab.commands.drives import describe
+from drivelab.drives import macos
 from drivelab.drives.health import counters
 from drivelab.drives.health.counters import Counters
 from drivelab.drives.link import Link, LinkSpeed
-from drivelab.drives.macos import probes as macos
-from drivelab.drives.macos.output import always_encrypts, parse_hardware, parse_plist
+from drivelab.drives.macos import always_encrypts, parse_hardware, parse_plist
 from drivelab.drives.volume import FolderVolume, Hardware
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 from drivelab.values.flags import Flag
 
 DATA = "/System/Volumes/Data"

@@ -9,11 +9,10 @@ import sys
 import pytest
 
 from drivelab.commands.main import main
-from drivelab.drives.device import listing
 from drivelab.drives.device.release import release, survey
-from drivelab.drives.linux.inventory import inspect_device, partitions
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.drives.linux.inventory import inspect_device, list_devices, partitions
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import MIB
 from loop_devices import as_ordinary_user, checksum, device_drive, write
 from project import RECEIPT, Project, wait_for
@@ -42,8 +41,8 @@ def test_drives_says_what_is_in_use_and_why(loops, capsys, monkeypatch):
     loops.mount(partition)
     loops.attached_drive(tested)
     # Opening other tests' devices would delay their release.
-    ours = [device for device in listing.list_devices() if device.path in loops.images]
-    monkeypatch.setattr(listing, "list_devices", lambda: ours)
+    ours = [device for device in list_devices() if device.path in loops.images]
+    monkeypatch.setattr("drivelab.drives.device.release.list_devices", lambda: ours)
 
     def listed():
         assert main(["drives", "--json"]) == 0
@@ -69,7 +68,9 @@ def state(capsys, monkeypatch):
     """What `drivelab drives` says of one device."""
 
     def of(device):
-        monkeypatch.setattr(listing, "list_devices", lambda: [inspect_device(device)])
+        monkeypatch.setattr(
+            "drivelab.drives.device.release.list_devices", lambda: [inspect_device(device)]
+        )
         capsys.readouterr()
         assert main(["drives"]) == 0
         return capsys.readouterr().out.splitlines()[1].split(maxsplit=1)[1]

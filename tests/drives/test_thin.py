@@ -13,10 +13,10 @@ from drivelab.measure.agenda import Agenda
 from drivelab.plans.cost import space_bytes
 from drivelab.plans.plan import Target
 from drivelab.plans.thin import growth_bytes, safe_plan
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
 from drivelab.settings.model import Settings, default_experiments
 from drivelab.settings.reading import read_settings
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import GB, GIB, MIB, TB
 from drives.folder_rigs import FakeSysfs, folder_drive, mounted, volume
 from loop_devices import device_drive

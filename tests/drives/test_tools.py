@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
-from drivelab.runtime import tools
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import find_tool, run_tool
+from drivelab.system import tools
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import find_tool, run_tool
 
 
 def test_runs_in_the_c_locale_with_input(monkeypatch):

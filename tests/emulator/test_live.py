@@ -15,7 +15,7 @@ import pytest
 from drivelab.drives.opening import open_drive
 from drivelab.drives.settings import DriveSettings
 from drivelab.emulator.site import SITES
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import MB, MIB
 
 pytestmark = pytest.mark.fuse

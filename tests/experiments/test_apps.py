@@ -8,8 +8,8 @@ from drivelab.drives.linux.inventory import inspect_device
 from drivelab.experiments.apps.plan import SHIPPED
 from drivelab.measure.this_machine import ThisMachine
 from drivelab.plans.replay import replay_of, requests_of
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import GIB, KIB, MB, MIB, TB
 from loop_devices import Loops
 from rig import exhibits_of, plan_of, study_of, values

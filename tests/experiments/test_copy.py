@@ -3,7 +3,7 @@ import random
 import pandas as pd
 import pytest
 
-from drivelab.analysis.claims import judge
+from drivelab.analysis.model import judge
 from drivelab.experiments.analyses import conclude
 from drivelab.experiments.copy.analysis import ANALYSIS, findings
 from drivelab.measure import copying
@@ -12,9 +12,9 @@ from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Copy, Fio
 from drivelab.report.appendices import settings_section
 from drivelab.report.first_page import first_page
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
 from drivelab.settings.reading import read_settings
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.flags import Flag
 from drivelab.values.units import GB, KIB, MB, MIB, TB
 from loop_devices import Loops, write

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from drivelab.experiments.depth import findings
+from drivelab.experiments.depth import analysis
 from drivelab.fio.results.reading import Direction, Job, read_results
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Fio
-from drivelab.results import flagging, job_figures
+from drivelab.results import flagging, job_rows
 from drivelab.stats.histogram import exceedance, merge
 from drivelab.values.flags import Flag
 from drivelab.values.units import GB, GIB, KIB, MIB, TB
@@ -62,13 +62,13 @@ def test_a_mix_adds_its_directions_and_weighs_their_latencies():
         row("mix", 8, 100, 1100, read_percent=90, direction="write"),
         row("fill", 8, 5, 5, read_percent=0, direction="write"),
     ]
-    iops, _, latency = findings.findings(result_with("depth", {"measurements": rows}))
+    iops, _, latency = analysis.findings(result_with("depth", {"measurements": rows}))
     assert (iops.value, latency.value, iops.estimate.n) == (1000, 200, 1)
 
 
 def test_rounds_give_the_interval():
     rows = [row("a", iops=iops, condition=f"round-{iops}") for iops in (90, 100, 110)]
-    found = findings.findings(result_with("depth", {"measurements": rows}))[0].estimate
+    found = analysis.findings(result_with("depth", {"measurements": rows}))[0].estimate
     assert (found.value, found.high) == pytest.approx((100, 128.2), abs=0.01)
 
 
@@ -99,14 +99,14 @@ def trial_of_jobs(found):
     rows, bins = [], []
     for number, job in enumerate(found):
         rows.append(row("job", condition=str(number)))
-        table = job_figures.latencies(job).assign(condition=str(number), measurement="job")
+        table = job_rows.latencies(job).assign(condition=str(number), measurement="job")
         bins += table.to_dict("records")
     return result_with("depth", {"measurements": rows, "latencies": bins})
 
 
 def latencies(result):
-    (workload,) = findings.workloads(result)
-    return merge(findings.latencies(result, workload))
+    (workload,) = analysis.workloads(result)
+    return merge(analysis.latencies(result, workload))
 
 
 def assert_agrees_with_fio(result, report):

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from drivelab.analysis.claims import judge
+from drivelab.analysis.model import judge
 from drivelab.analysis.speed_curve import SpeedCurve
 from drivelab.drives.base import Facts
-from drivelab.experiments.hybrid import members, speeds
+from drivelab.experiments.hybrid import speeds
 from drivelab.experiments.hybrid.findings import findings
 from drivelab.experiments.hybrid.hand_over import hand_over, steepest_fall
 from drivelab.experiments.hybrid.plan import EXPERIMENT
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Copy, Erase, Files, Fio, Idle
-from drivelab.results.records import RunRecord, Setup, TidyRun
 from drivelab.results.study import Study
+from drivelab.results.tables import RunRecord, Setup, TidyRun
 from drivelab.settings.model import Settings
 from drivelab.values.units import GB, GIB, KIB, MB, MIB, TB
 from rig import CLAIMS, EFFECTS, exhibits_of, plan_of, study_of
@@ -235,14 +235,14 @@ def test_a_gain_in_one_round_without_counters_may_be_drift():
 def test_only_traffic_that_reaches_the_other_member_is_migration():
     quiet = {
         f"drive_{member}_{counter}": 0
-        for member in members.MEMBERS
+        for member in speeds.MEMBERS
         for counter in ("reads", "writes", "read_bytes", "written_bytes")
     } | {"kind": "idle"}
     promotion = {"drive_slow_reads": 8, "drive_slow_read_bytes": MIB}
     journal = {"drive_slow_writes": 9, "drive_slow_written_bytes": 36 * KIB}
     rows = [quiet | promotion | {"drive_fast_written_bytes": MIB}, quiet | journal, quiet]
-    moves = members.migrations(made_up(own=rows))
-    assert {name: members.migration_size(rests).value for name, rests in moves.items()} == {
+    moves = speeds.migrations(made_up(own=rows))
+    assert {name: speeds.migration_size(rests).value for name, rests in moves.items()} == {
         "promotion": 128
     }
 

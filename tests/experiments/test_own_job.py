@@ -9,7 +9,7 @@ import pytest
 
 import rig
 from drivelab.analysis.gallery import prepare
-from drivelab.experiments.own_job.exhibits import EXHIBITS
+from drivelab.experiments.own_job.analysis import EXHIBITS
 from drivelab.fio.options import ALIASES, ALLOWED, IGNORED
 from drivelab.fio.run import run_fio
 from drivelab.measure.own_job import job_text, run_own_job
@@ -18,9 +18,9 @@ from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import JobSection, OwnJob
 from drivelab.results.study import Study
 from drivelab.results.texts import Texts
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.reading import read_settings
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
 from drivelab.tidy.runs import tidy_drive
 from drivelab.values.units import GIB, KIB, MIB, TB
 from made_up import results_of, run_of

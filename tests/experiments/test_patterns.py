@@ -4,7 +4,7 @@ import pytest
 
 from drivelab.plans.steps import Fio
 from drivelab.values.units import GB, GIB, KIB
-from rig import plan_of, study_of, values
+from rig import plan_of, study_of, table_of, values
 
 
 def workloads(condition):
@@ -48,4 +48,4 @@ def test_compression_is_found_where_it_is_and_nowhere_else(tmp_path):
     assert values(compressing)["sequential-write", "repeating-advantage"] > 2
     assert 0.6 < values(plain)["sequential-write", "repeating-advantage"] < 1.6
     assert 8 < values(plain)["sequential-write, incompressible", "throughput"] < 18
-    assert set(study.table("measurements")["basis"]) == {"emulated"}
+    assert set(table_of(study, "measurements")["basis"]) == {"emulated"}

@@ -1,6 +1,6 @@
 import pytest
 
-from drivelab.experiments.pts import findings
+from drivelab.experiments.pts import analysis
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Erase
 from drivelab.stats.snia import first_steady_window
@@ -68,7 +68,7 @@ def rounds_of(iops):
     ],
 )
 def test_the_rule_either_side_of_both_thresholds(iops, steady):
-    found = list(findings.findings(result_with("pts", rounds_of([500, *iops]))))
+    found = list(analysis.findings(result_with("pts", rounds_of([500, *iops]))))
     assert found[-1].estimate.value == pytest.approx(sum(iops) / 5)
     assert all((Flag.NOT_STEADY not in each.flags) == steady for each in found)
 
@@ -87,7 +87,7 @@ def test_real_rounds_stop_at_the_first_steady_window_or_the_last_round(tmp_path)
     chosen = {"pts": {"tests": ["latency"], "most_rounds": 7}}
     drive = {"name": "drive", "folder": "drive", "experiments": chosen}
     (result,) = study_of(tmp_path, scale="smoke", drives=[drive]).results()
-    (loop,) = findings.loops(result)
+    (loop,) = analysis.loops(result)
     start = first_steady_window(loop.tracked)
     assert loop.tracked.index.tolist() == list(range(1, 8 if start is None else start + 6))
     assert loop.window.steady == (start is not None)

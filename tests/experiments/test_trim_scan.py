@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from drivelab.analysis.claims import judge
+from drivelab.analysis.model import judge
 from drivelab.experiments.trim_scan.analysis import share_of_fresh
 from drivelab.plans.cost import cost
-from drivelab.stats.aligned import aligned_ratio
+from drivelab.stats.intervals import aligned_ratio
 from drivelab.values.units import GB, KIB, MIB, TB
 from made_up import results_of, run_of
 from rig import CLAIMS, EFFECTS, exhibits_of, plan_of

@@ -6,8 +6,8 @@ from itertools import permutations
 
 import pytest
 
-from drivelab.importing.placing import tidy_imported
 from drivelab.importing.recognise import read_any
+from drivelab.tidy.imported import tidy_imported
 
 DISKMARK = "CrystalDiskMark 8.0\n[Read]\nRND 4KiB (Q= 1, T= 1): 40.960 MB/s [ 10000.0 IOPS]\n"
 YABS = '{"bs":"4k","speed_r":400,"iops_r":100,"speed_w":800,"iops_w":200}\n'

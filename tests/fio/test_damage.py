@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from drivelab.importing.recognise import JobResults, Log, read_any
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 PIECES = [b"", b"\n", b",", b";", b"-", b"0", b"9" * 11, b"9" * 30, b"e99", b"nan", b"\0", b"\xff"]
 PIECES += [b'"', b"{", b"[", b"}", b" ", b".", b"%=", b"null", b"\r"]

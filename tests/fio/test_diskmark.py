@@ -5,7 +5,7 @@ import re
 import pytest
 
 from drivelab.importing.recognise import read_any
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 CRYSTAL_8 = """CrystalDiskMark 8.0.4 x64 (C) 2007-2021 hiyohiyo
 * MB/s = 1,000,000 bytes/s [SATA/600 = 600,000,000 bytes/s]

@@ -7,7 +7,7 @@ from drivelab.commands.main import main
 from drivelab.fio.logs.reading import merge_logs, read_log, read_rows
 from drivelab.fio.logs.series import with_percentiles
 from drivelab.fio.results.json import bin_middle
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 
 def log_of(*windows, bins=1856):

@@ -3,10 +3,10 @@ import gzip
 import numpy as np
 import pytest
 
-from drivelab.fio.logs.histogram import StreamingHistogram
 from drivelab.fio.logs.reading import merge_logs, read_log, read_rows
+from drivelab.fio.logs.series import StreamingHistogram
 from drivelab.fio.results.reading import read_results
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 PER_IO = ["each", "each-both", "each-offset", "each-issue", "each-epoch"]
 AVERAGED = ["averaged", "both", "both-offset", "all-columns", "epoch"]

@@ -8,7 +8,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from drivelab.importing.recognise import read_any
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 PREFIXES = [
     "> ",

@@ -6,7 +6,7 @@ import pytest
 
 from drivelab.importing.jobs import imported_jobs
 from drivelab.importing.recognise import read_any
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 
 def split_formats(path):
@@ -28,7 +28,6 @@ def test_every_format_agrees_with_the_json_of_the_same_run(made, write, name):
         jobs = read_any(path).jobs
         for job, truth in zip(jobs, document["jobs"], strict=True):
             assert (job.name, job.status, list(job.directions)) == ("job", "ok", ["read", "write"])
-            assert job.depth_shares[1] == 100
             assert job.cpu_percent == pytest.approx(truth["usr_cpu"] + truth["sys_cpu"], abs=0.02)
             for direction, read in job.directions.items():
                 known = truth[direction]

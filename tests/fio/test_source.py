@@ -4,7 +4,7 @@ import pytest
 
 from drivelab.fio.source import BLOCK_BYTES, read_head, read_text
 from drivelab.importing.files import read_folder
-from drivelab.pipeline.receipts import fingerprint
+from drivelab.pipeline.measuring import fingerprint
 from drivelab.settings.model import ListedDrive, Settings
 
 WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]

@@ -1,7 +1,7 @@
 import pytest
 
 from drivelab.importing.recognise import read_any
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 SPEEDS = [2000] * 4 + [500] * 4
 

@@ -7,7 +7,7 @@ import pytest
 
 from drivelab.fio import traces
 from drivelab.fio.traces import read_trace
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import KIB, MIB
 
 # blktrace 1.2 on an NVMe drive under QEMU, while dd read and wrote and blkdiscard trimmed.

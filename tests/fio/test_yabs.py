@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from drivelab.importing.placing import tidy_imported
+from drivelab.tidy.imported import tidy_imported
 
 KIB_PER_S = {"4k": (81_234, 81_450), "64k": (906_120, 911_003)}
 KIB_PER_S |= {"512k": (1_507_900, 1_588_012), "1m": (1_700_456, 1_813_700)}

@@ -9,8 +9,8 @@ import pytest
 
 from drivelab.commands import check, main
 from drivelab.pipeline.dependencies import all_but_text
-from drivelab.results.files import save_runs
 from drivelab.results.study import LAST_SETTINGS, last_study
+from drivelab.results.tables import save_runs
 from drivelab.settings.reading import read_settings
 from drivelab.tidy.runs import tidy_drive
 from project import ROOT

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from drivelab.commands.main import main
-from drivelab.runtime import shipped
+from drivelab.system import shipped
 from project import Project
 
 SIMULATED = {"experiments": ["sync"], "drives": [{"name": "d", "simulated": "neutron-xt"}]}

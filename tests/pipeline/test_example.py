@@ -12,7 +12,7 @@ import pytest
 import drivelab
 from drivelab.commands import main as cli
 from drivelab.experiments import catalogue, experiment_behind
-from drivelab.results.columns import COLUMNS, KEYS
+from drivelab.results.tables import COLUMNS, KEYS
 from notebooks import NAMES, run_notebook
 from printed_intervals import impossible_intervals
 from project import ROOT, Project

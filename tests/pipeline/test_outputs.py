@@ -14,8 +14,8 @@ import pytest
 import drivelab
 from drivelab.pipeline import outputs
 from drivelab.pipeline.preflight import check_stored
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.reading import read_settings
+from drivelab.system.errors import DrivelabError
 from project import Project
 
 TABLES = "results/findings.csv"

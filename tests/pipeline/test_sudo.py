@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from drivelab.pipeline.hand_back import hand_back
+from drivelab.pipeline.outputs import hand_back
 from project import RECEIPT, ROOT, Project
 
 pytestmark = pytest.mark.root

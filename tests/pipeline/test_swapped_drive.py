@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from drivelab.pipeline.preflight import check_stored
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.reading import read_settings
+from drivelab.system.errors import DrivelabError
 from rig import study_of
 
 

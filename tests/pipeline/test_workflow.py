@@ -120,6 +120,18 @@ def test_an_edited_analysis_redoes_only_its_experiment(built, edit):
     assert redone(built) == {"analyse/road", "collect", *REPORT}
 
 
+def test_an_edited_analysis_redoes_those_that_build_on_it(built, edit):
+    edit("workflow/drivelab/experiments/sustained/findings.py", b"too small", b"too short")
+    assert redone(built) == {"analyse/sustained", "analyse/road", "collect", *REPORT}
+
+
+@pytest.mark.parametrize("name", ["stats/intervals.py", "experiments/rated/plan.py"])
+def test_edited_shared_code_redoes_all_but_measuring(built, edit, name):
+    edit(f"workflow/drivelab/{name}", b"\nfrom ", b"\n\nfrom ")
+    analyses = {"analyse/road", "analyse/sustained", "background", "collect"}
+    assert redone(built) == {"tidy/throttling", *analyses, *REPORT}
+
+
 @pytest.mark.parametrize(
     ("name", "job"), [("report.pdf", "render"), ("exhibits", "collect"), ("tidy", "tidy")]
 )
@@ -195,7 +207,7 @@ def test_a_bad_chapter_ends_with_one_message(built, edit):
 @pytest.mark.slow
 def test_faults_stay_local_and_are_said_until_mended(built, edit):
     edit("data/raw/throttling/quick/sustained/writes/sequential.fio", b"thread", b"threat")
-    edit("workflow/drivelab/experiments/road/charts.py", b"len(_SIZE_COLOURS)", b"1 / 0")
+    edit("workflow/drivelab/experiments/road/analysis.py", b"len(_SIZE_COLOURS)", b"1 / 0")
     for _ in range(2):
         output = snakemake(built, status=1)
         assert "redo: {sustained: 2}" in output

@@ -15,6 +15,7 @@ from drivelab.values.units import parse_size
 from rehearsal import truths
 from rehearsal.running import DRIVES
 from rehearsal.truths import FAILS, HOLDS, NEAR, UNTESTABLE
+from rig import table_of
 
 TOLERANCE, LEAST_DECIDED = 0.05, 0.9
 LEAST_RATED, TIME_FACTOR, REPORT_S = 16, 3, 60
@@ -198,7 +199,7 @@ def judge_knee(found, name, rows):
 
 
 def _spans(study, name):
-    rows = study.table("measurements")
+    rows = table_of(study, "measurements")
     if "span_bytes" not in rows:
         return {}
     own = rows[(rows["drive"] == name) & (rows["experiment"] == "consistency")]

@@ -9,7 +9,7 @@ from drivelab.analysis.published import counterparts
 from drivelab.experiments.analyses import analysis_of, conclude
 from drivelab.results.texts import read_texts
 from drivelab.values.units import GB, GIB, MB
-from rig import findings_table
+from rig import findings_table, table_of
 
 TOLERANCE = 0.1
 NOT_A_RESULT = {"air-keep-free": "only advice"}
@@ -50,7 +50,7 @@ def _ours(study):
     found = findings_table(study).set_index(["drive", "condition", "metric"])["value"].sort_index()
 
     def rows(table, drive, **equal):
-        own = study.table(table)
+        own = table_of(study, table)
         for column, value in (equal | {"drive": drive}).items():
             own = own[own[column] == value]
         return own

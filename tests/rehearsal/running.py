@@ -11,10 +11,10 @@ from drivelab.measure.campaign import measure
 from drivelab.measure.preview import expectation
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.results.study import Study
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.reading import read_settings
 from drivelab.simulator.models import FOLDERS, MEMBERS, MODELS, REVIEWS, TODAY, VOLUMES
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
 from drivelab.tidy.runs import tidy_drive
 
 DRIVES = REVIEWS | TODAY | FOLDERS | VOLUMES

@@ -8,8 +8,8 @@ import pytest
 from drivelab.drives.link import Link, LinkSpeed
 from drivelab.drives.settings import Specification
 from drivelab.drives.simulated import SimulatedDrive
-from drivelab.results.records import TidyRun
 from drivelab.results.study import Study
+from drivelab.results.tables import TidyRun
 from drivelab.simulator.models import MODELS
 from drivelab.values.units import GB, MB
 from rehearsal.running import rehearse

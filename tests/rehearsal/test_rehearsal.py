@@ -6,14 +6,14 @@ from functools import cache
 
 import pytest
 
-from drivelab.comparison.limits import check_limits
+from drivelab.analysis.changes import check_limits
 from drivelab.experiments.analyses import conclude
-from drivelab.results.watching import Limit
+from drivelab.results.settings import Limit
 from drivelab.simulator.models import MODELS, REVIEWS, TODAY
 from drivelab.simulator.spec import Cap
 from rehearsal.judge import judge, too_few_decided
 from rehearsal.running import DRIVES, rehearse
-from rig import findings_table, values, verdicts_table
+from rig import findings_table, table_of, values, verdicts_table
 
 FULL_SIZE = [*REVIEWS, *TODAY, "tlc-folder", "qlc-folder", "throttling-folder"]
 QUICK = ["air-sandforce", "m1-macbook-pro", "gen5", "qlc-folder", "hard-disk-folder", "usb-stick"]
@@ -69,10 +69,10 @@ def test_a_limit_is_not_met_on_credits():
 @pytest.mark.parametrize("name", ["gen5-folder", "tlc-folder", "sata-8tb-folder"])
 def test_each_default_pass_lasts_a_second_or_moves_200_mb_and_workloads_agree(name):
     study = rehearse(name, "quick").study
-    rows = study.table("measurements").dropna(subset="throughput_mb_s")
+    rows = table_of(study, "measurements").dropna(subset="throughput_mb_s")
     passes = rows.groupby(["experiment", "condition", "measurement"])
     assert ((passes["seconds"].max() >= 1) | (passes["moved_bytes"].sum() >= 200e6)).all()
-    written = study.table("files").query("direction == 'write'")["size_bytes"]
+    written = table_of(study, "files").query("direction == 'write'")["size_bytes"]
     assert (len(written) >= 200, written.sum() >= 4e9) == (True, True)
     rated, depth, copy = (values(study.results(each)[0]) for each in ("rated", "depth", "copy"))
     assert rated["RND4K Q32T1 read", "iops"] == depth["4 KiB random read, depth 32", "iops"]

@@ -4,7 +4,7 @@ import pytest
 
 from rehearsal.published import TOLERANCE, side_by_side
 from rehearsal.running import rehearse, rehearse_reviews
-from rig import findings_table
+from rig import findings_table, table_of
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def test_only_the_documented_values_are_over_a_tenth_off(study):
 
 @pytest.mark.slow
 def test_sandforce_takes_several_passes_to_recover(study):
-    rows = study.table("measurements").query("drive == 'air-sandforce' and stage == 'wear'")
+    rows = table_of(study, "measurements").query("drive == 'air-sandforce' and stage == 'wear'")
     passes = rows.query("pattern == 'sequential'").groupby("pass_number")["throughput_mb_s"].mean()
     assert (passes[[1, 2]] < 0.8 * passes[0]).all()
     assert passes.iloc[-1] == pytest.approx(passes[0], rel=0.05)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.comparison.changes import compare_runs
+from drivelab.analysis.changes import compare_runs
 from drivelab.experiments.analyses import conclude
 from drivelab.pipeline.preflight import preflight
 from drivelab.settings.model import default_experiments

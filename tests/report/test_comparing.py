@@ -6,14 +6,14 @@ import subprocess
 
 import pytest
 
+from drivelab.analysis.changes import compare_runs
 from drivelab.commands import main as cli
-from drivelab.comparison.changes import compare_runs
 from drivelab.experiments.analyses import conclude
 from drivelab.results.settings import StudySettings
 from drivelab.results.study import Study
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
+from drivelab.system.errors import DrivelabError
 from made_up import depth_run, run_of
 from project import ROOT
 from reporting import Report

@@ -15,22 +15,22 @@ from drivelab.analysis.forms import Bars
 from drivelab.analysis.gallery import prepare
 from drivelab.analysis.metrics import IOPS
 from drivelab.analysis.phrases import basis_line
-from drivelab.background import BACKGROUND
 from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.charts.style import PALETTE, wrap
 from drivelab.experiments import catalogue
 from drivelab.experiments.analyses import analysis_of, conclude
-from drivelab.experiments.depth.findings import findings as depth_findings
+from drivelab.experiments.depth.analysis import findings as depth_findings
 from drivelab.report.appendices import jobs_section
+from drivelab.report.background import BACKGROUND
+from drivelab.report.chapters import without_empty_sections
 from drivelab.report.first_page import first_page
 from drivelab.report.markdown import escape
-from drivelab.report.outline import without_empty_sections
 from drivelab.report.ranking import places, price_for_a_gb, ranking
 from drivelab.results.study import Study
 from drivelab.results.texts import Texts, read_texts
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.model import Settings
 from drivelab.stats.intervals import Estimate
+from drivelab.system.errors import DrivelabError
 from drivelab.values.words import names
 from made_up import depth_run
 from project import ROOT

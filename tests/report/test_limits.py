@@ -4,16 +4,15 @@ import shutil
 
 import pytest
 
+from drivelab.analysis.changes import check_limits, compare_runs
 from drivelab.commands import main as cli
-from drivelab.comparison.changes import compare_runs
-from drivelab.comparison.limits import check_limits
-from drivelab.comparison.text import terminal_lines
 from drivelab.experiments.analyses import conclude
+from drivelab.report.changes import terminal_lines
+from drivelab.results.settings import in_unit
 from drivelab.results.study import Study
-from drivelab.results.watching import in_unit
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
+from drivelab.system.errors import DrivelabError
 from made_up import depth_run
 from project import ROOT
 from reporting import Report

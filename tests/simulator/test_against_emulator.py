@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from drivelab.results.study import Study
-from drivelab.runtime import shipped
 from drivelab.settings.reading import read_settings
 from drivelab.simulator.models import MODELS
 from drivelab.simulator.spec import Spec
+from drivelab.system import shipped
 from drivelab.tidy.runs import tidy_drive
 from drivelab.values.units import GB, MB, MIB
 from rehearsal.running import rehearse
-from rig import study_of
+from rig import study_of, table_of
 
 EXAMPLE = shipped.ROOT / "data" / "example"
 STEP = ["experiment", "condition", "measurement", "direction"]
@@ -58,7 +58,7 @@ def _twins(monkeypatch):
 
 def speed_ratios(simulated, real):
     speeds = [
-        study.table("measurements").dropna(subset="throughput_mb_s").set_index(STEP)
+        table_of(study, "measurements").dropna(subset="throughput_mb_s").set_index(STEP)
         for study in (simulated, real)
     ]
     assert sorted(speeds[0].index) == sorted(speeds[1].index)
@@ -66,7 +66,7 @@ def speed_ratios(simulated, real):
 
 
 def written_by(study, measurement, times_s):
-    log = study.table("progress").query("measurement == @measurement")
+    log = table_of(study, "progress").query("measurement == @measurement")
     return np.interp(times_s, log["time_s"], log["done_bytes"])
 
 

@@ -9,15 +9,18 @@ import pytest
 
 from drivelab.measure.agenda import Agenda
 from drivelab.measure.campaign import measure
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.reading import read_settings
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
 from rehearsal.running import rehearse
+from rig import table_of
 
 
 def test_a_seed_repeats_and_nothing_counts_as_measured():
     tables = [
-        rehearse("qlc-folder", "quick", seed, {"copy": {"rounds": 1}}).study.table("measurements")
+        table_of(
+            rehearse("qlc-folder", "quick", seed, {"copy": {"rounds": 1}}).study, "measurements"
+        )
         for seed in (1, 1, 2)
     ]
     first, again, other = (table["throughput_mb_s"].tolist() for table in tables)
@@ -39,12 +42,14 @@ def test_it_needs_no_fio_lock_confirmation_or_restart(tmp_path, monkeypatch):
 def test_a_mac_gets_the_same_figures(tmp_path):
     code = "from rehearsal.running import rehearse\n"
     code += "study = rehearse('tlc-folder', 'quick', 1, ['rated', 'sync']).study\n"
-    code += "print(study.table('measurements')['throughput_mb_s'].sum())"
+    code += (
+        "from rig import table_of; print(table_of(study, 'measurements')['throughput_mb_s'].sum())"
+    )
     tests = Path(__file__).parents[1]
     paths = [tests / "systems" / "as_macos", tests, os.getenv("PYTHONPATH", "")]
     environment = {"PYTHONPATH": ":".join(map(str, paths)), "MACOS_LOG": str(tmp_path / "log")}
     on_a_mac = subprocess.check_output([sys.executable, "-c", code], env=os.environ | environment)
-    here = rehearse("tlc-folder", "quick", 1, ["rated", "sync"]).study.table("measurements")
+    here = table_of(rehearse("tlc-folder", "quick", 1, ["rated", "sync"]).study, "measurements")
     assert float(on_a_mac) == here["throughput_mb_s"].sum()
 
 
@@ -52,7 +57,7 @@ def test_a_users_own_job_runs():
     job = {"job": str(shipped.ROOT / "config" / "own-job.fio"), "sweep": {"iodepth": [1, 8]}}
     rehearsal = rehearse("tlc", "quick", experiments={"mine": job})
     assert not rehearsal.outcomes["tlc"].errors
-    iops = rehearsal.study.table("measurements").query(
+    iops = table_of(rehearsal.study, "measurements").query(
         "pattern == 'random' and direction == 'read'"
     )
     assert iops["iops"].max() / iops["iops"].min() == pytest.approx(8, rel=0.1)

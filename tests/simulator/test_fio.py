@@ -9,12 +9,12 @@ import pytest
 
 from drivelab.fio.results.reading import read_results
 from drivelab.fio.run import run_fio
-from drivelab.runtime.errors import DrivelabError
 from drivelab.simulator.device import Device
 from drivelab.simulator.fio import program
 from drivelab.simulator.models import MODELS
 from drivelab.simulator.spec import Cap, Load
 from drivelab.simulator.volume import Volume
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import GIB, MB, MIB
 
 ARGUMENTS = ["--thread", "--filename=data", "--output-format=json+", "--output=out.json", "job.fio"]

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from drivelab.stats.changes import Outcome, change, outcomes
 from drivelab.stats.intervals import Estimate
+from drivelab.stats.verdicts import Outcome, change, outcomes
 
 BETWEEN, WITHIN, MARGIN, WATCHED, TRIALS = 0.05, 0.045 / 1.96, 0.1, 4, 1500
 

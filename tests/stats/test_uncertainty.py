@@ -9,7 +9,7 @@ from drivelab.analysis.phrases import amount, ratio_amount
 from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.fio.results.model import Direction, Sync
 from drivelab.results.findings import Finding, Metric
-from drivelab.results.job_figures import figures
+from drivelab.results.job_rows import figures
 from drivelab.results.public_tables import findings_table
 from drivelab.stats.histogram import merge, percentile_of_rounds
 from drivelab.stats.intervals import Estimate, paired_ratio

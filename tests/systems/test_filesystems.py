@@ -8,16 +8,14 @@ import threading
 import pytest
 
 from drivelab.drives.volume import FolderVolume
-from drivelab.measure.this_machine import ThisMachine
-from drivelab.measure.transfers import Transfers
 from drivelab.plans.steps import Fio
-from drivelab.runtime.tools import run_tool
+from drivelab.system.tools import run_tool
 from drivelab.values.flags import Flag
 from drivelab.values.units import GIB, KIB, MIB, TB
 from drives.folder_rigs import folder_drive, mounted
 from loop_devices import Loops, kernel_count, write
 from project import Project
-from rig import CLAIMS, plan_of, study_of
+from rig import CLAIMS, plan_of, study_of, table_of, transfers_on
 
 BRIEF = {"road": {"largest": "1MB", "repeats": 1}, "patterns": {"rounds": 1}}
 SHAPE = {"pattern": "sequential", "block_bytes": 128 * KIB, "span_bytes": 32 * MIB}
@@ -42,9 +40,7 @@ def attach(make, tmp_path):
     def attach(folder, **settings):
         drives.append(drive := folder_drive(folder, **settings))
         drive.attach()
-        return drive, Transfers(
-            drive, tmp_path, ThisMachine(), hidden_cache=drive.facts().hidden_cache
-        )
+        return drive, transfers_on(drive, tmp_path)
 
     yield attach
     for drive in drives:
@@ -54,7 +50,7 @@ def attach(make, tmp_path):
 def study_on(folder, project):
     drives = [{"name": "disk", "folder": str(folder)}]
     study = study_of(project, scale="smoke", experiments=BRIEF, drives=drives)
-    assert (study.table("measurements").query("seconds >= 0.005")["throughput_mb_s"] > 0).all()
+    assert (table_of(study, "measurements").query("seconds >= 0.005")["throughput_mb_s"] > 0).all()
     assert not list(folder.glob("drivelab-*"))
     return study
 

@@ -8,11 +8,10 @@ import threading
 
 import pytest
 
-from drivelab.fio import engines, run
-from drivelab.fio.acceptance import accepted_results
-from drivelab.fio.run import run_fio
-from drivelab.runtime import versions
-from drivelab.runtime.errors import DrivelabError
+from drivelab.fio import run
+from drivelab.fio.run import accepted_results, run_fio
+from drivelab.system import versions
+from drivelab.system.errors import DrivelabError
 from drives.folder_rigs import mounted
 from rig import study_of
 from systems.programs import install_portable_fio
@@ -22,7 +21,7 @@ from systems.programs import install_portable_fio
 def portable_fio(tmp_path, monkeypatch):
     install_portable_fio(tmp_path / "bin")
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
-    trials = (engines.common_options, engines.queueing_engine)
+    trials = (run.common_options, run.queueing_engine)
     for trial in trials:
         trial.cache_clear()
     yield
@@ -31,12 +30,12 @@ def portable_fio(tmp_path, monkeypatch):
 
 
 def test_what_fio_is_given_follows_from_trials_not_from_the_system(portable_fio):
-    assert (engines.common_options(), engines.queueing_engine()) == ((), "posixaio")
+    assert (run.common_options(), run.queueing_engine()) == ((), "posixaio")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux's fio has the option")
 def test_linux_fio_omits_disk_statistics():
-    assert engines.common_options() == ("--disk_util=0",)
+    assert run.common_options() == ("--disk_util=0",)
 
 
 def test_a_users_engine_that_fio_lacks_is_named(tmp_path, portable_fio):

@@ -4,11 +4,10 @@ import errno
 from types import SimpleNamespace
 
 from drivelab.measure import page_cache
-from drivelab.measure.this_machine import ThisMachine
-from drivelab.measure.transfers import Transfers
 from drivelab.plans.steps import Files, Fio, JobSection, OwnJob
 from drivelab.values.units import KIB, MIB
 from drives.folder_rigs import folder_drive
+from rig import transfers_on
 
 
 def test_flushed_writes_use_the_engine_that_needs_no_full_flush(tmp_path, monkeypatch):
@@ -21,7 +20,7 @@ def test_flushed_writes_use_the_engine_that_needs_no_full_flush(tmp_path, monkey
     )
     drive = folder_drive(tmp_path)
     drive.attach()
-    transfers = Transfers(drive, tmp_path, ThisMachine())
+    transfers = transfers_on(drive, tmp_path)
     shape = {"pattern": "sequential", "read_percent": 0, "block_bytes": 64 * KIB, "span_bytes": MIB}
     own = JobSection(name="a", options={"rw": "write", "size": str(MIB), "bs": str(64 * KIB)})
     records = [

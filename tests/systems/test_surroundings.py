@@ -11,10 +11,9 @@ import pytest
 from drivelab.drives.folder.drive import FolderDrive
 from drivelab.drives.link import Link, LinkSpeed
 from drivelab.measure import this_machine
-from drivelab.measure.other_io import other_io_share
-from drivelab.measure.transfers import Transfers
-from drivelab.runtime.errors import DrivelabError
+from drivelab.measure.transfers import Transfers, other_io_share
 from drivelab.store.records import Manifest
+from drivelab.system.errors import DrivelabError
 from drivelab.values.flags import Flag
 from drivelab.values.units import GIB, KIB, MIB
 from project import wait_for

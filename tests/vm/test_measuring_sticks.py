@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import drivelab
-from drivelab.runtime.tools import run_tool
+from drivelab.system.tools import run_tool
 from drivelab.values.units import MIB
 from rig import study_of
 from vm.machine import KERNEL, run_in_guest

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.runtime.tools import run_tool
+from drivelab.system.tools import run_tool
 from drivelab.values.units import GIB, MIB
 from fake_stick import served
 from vm.machine import KERNEL, run_in_guest

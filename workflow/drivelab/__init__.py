@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from drivelab.api.results import Results, load
+    from drivelab.api import Results, load
 
 __all__ = ["Results", "load"]
 
@@ -12,6 +12,6 @@ def __getattr__(name: str) -> Any:
     # On demand, so that the command line and the measuring process start without pandas.
     if name not in __all__:
         raise AttributeError(f"module 'drivelab' has no attribute {name!r}")
-    from drivelab.api import results
+    from drivelab import api
 
-    return getattr(results, name)
+    return getattr(api, name)

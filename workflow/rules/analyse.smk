@@ -12,13 +12,13 @@ rule analyse:
     log:
         "results/logs/analyse/{experiment}.log",
     wildcard_constraints:
-        experiment=benches.one_of(EXPERIMENTS),
+        experiment=measuring.one_of(EXPERIMENTS),
     params:
         drivelab=DRIVELAB,
         outputs=by_name,
         settings=lambda wildcards: dependencies.study_settings(settings),
         style=dependencies.chart_style(settings),
-        code=lambda wildcards: dependencies.code("analyse", [wildcards.experiment]),
+        code=lambda wildcards: dependencies.code([wildcards.experiment]),
     message:
         "Analysing {wildcards.experiment}"
     shell:
@@ -40,7 +40,7 @@ rule background:
         experiments=SHARING_A_JOB,
         settings=lambda wildcards: dependencies.study_settings(settings),
         style=dependencies.chart_style(settings),
-        code=dependencies.code("background", SHARING_A_JOB),
+        code=dependencies.code(SHARING_A_JOB),
     message:
         "Drawing the diagrams, and analysing any imported results"
     shell:
@@ -63,7 +63,7 @@ rule compare:
         outputs=by_name,
         settings=lambda wildcards: dependencies.study_settings(settings, with_changes=True),
         style=dependencies.chart_style(settings),
-        code=dependencies.code("compare"),
+        code=dependencies.code(),
     message:
         "Comparing the runs"
     shell:
@@ -100,7 +100,7 @@ rule collect:
         outputs=by_name,
         settings=lambda wildcards: dependencies.all_but_text(settings),
         style=dependencies.chart_style(settings),
-        code=dependencies.code("collect"),
+        code=dependencies.code(),
     message:
         "Collecting the results"
     shell:
@@ -122,7 +122,7 @@ rule table:
         drivelab=DRIVELAB,
         outputs=by_name,
         settings=lambda wildcards: dependencies.study_settings(settings),
-        code=dependencies.code("table"),
+        code=dependencies.code(),
     shell:
         "exec {params.drivelab:q} table {wildcards.table:q} --settings {params.settings:q}"
         " --tidy {input.tidy:q} --conclusions {input.conclusions:q} --output {params.outputs:q}"

@@ -1,7 +1,7 @@
 # Needs the settings and a drive. Fills data/raw, and leaves a receipt.
 # data/raw is no rule's output: Snakemake deletes outputs, and these cost hours and drive wear.
 
-WAITING = benches.drives_with_work(settings)
+WAITING = measuring.drives_with_work(settings)
 ON_BENCHES = [name for name in WAITING if settings.drive(name).host]
 
 
@@ -15,7 +15,7 @@ rule measure:
     log:
         "results/logs/measure/{drive}.log",
     wildcard_constraints:
-        drive=benches.one_of(set(DRIVES) - set(ON_BENCHES)),
+        drive=measuring.one_of(set(DRIVES) - set(ON_BENCHES)),
     priority: 1
     # Every core, so that nothing else of ours runs meanwhile.
     threads: lambda wildcards: workflow.cores if wildcards.drive in WAITING else 1
@@ -29,7 +29,7 @@ rule measure:
             "Simulating" if settings.drive(wildcards.drive).simulated else "Measuring"
         ),
         settings=lambda wildcards: dependencies.drive_settings(settings, wildcards.drive),
-        token=lambda wildcards: receipts.token(settings, settings.drive(wildcards.drive)),
+        token=lambda wildcards: measuring.token(settings, settings.drive(wildcards.drive)),
     message:
         "{params.doing} {wildcards.drive}, where data is missing"
     shell:
@@ -39,8 +39,8 @@ rule measure:
 
 use rule measure as measure_on_bench with:
     wildcard_constraints:
-        drive=benches.one_of(ON_BENCHES),
+        drive=measuring.one_of(ON_BENCHES),
     resources:
         confirm=f"--confirm={settings.confirm or ''}",
-        slurm_extra=lambda wildcards: benches.pinning(settings, wildcards.drive),
-        runtime=lambda wildcards: benches.time_limit_min(settings, wildcards.drive),
+        slurm_extra=lambda wildcards: measuring.pinning(settings, wildcards.drive),
+        runtime=lambda wildcards: measuring.time_limit_min(settings, wildcards.drive),

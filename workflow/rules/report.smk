@@ -17,7 +17,7 @@ rule assemble:
             settings, with_changes=True, with_text=True
         ),
         chapters=dependencies.contents(shipped.ROOT / "report", Path("report")),
-        code=dependencies.code("assemble"),
+        code=dependencies.code(),
     message:
         "Writing the chapters"
     shell:
@@ -37,7 +37,7 @@ rule render:
     params:
         drivelab=DRIVELAB,
         outputs=by_name,
-        code=dependencies.code("render"),
+        code=dependencies.code(),
     message:
         "Rendering {output}"
     shell:

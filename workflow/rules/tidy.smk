@@ -15,7 +15,7 @@ rule tidy:
     log:
         "results/logs/tidy/{drive}.log",
     wildcard_constraints:
-        drive=benches.one_of(DRIVES),
+        drive=measuring.one_of(DRIVES),
     params:
         drivelab=DRIVELAB,
         outputs=by_name,

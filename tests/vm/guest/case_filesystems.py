@@ -1,13 +1,15 @@
 """The filesystems of memory cards and USB sticks, which this machine's own kernel may lack."""
 
+from math import inf
+
 import pytest
 
 from drivelab.drives.folder.drive import FolderDrive
 from drivelab.drives.settings import DriveSettings
 from drivelab.measure.this_machine import ThisMachine
-from drivelab.measure.transfers import Transfers
+from drivelab.measure.transfers import Session, Transfers
 from drivelab.plans.steps import Copy, Files, Fio
-from drivelab.runtime.tools import run_tool
+from drivelab.system.tools import run_tool
 from drivelab.values.units import GIB, KIB, MIB
 
 
@@ -21,7 +23,7 @@ def test_every_kind_of_transfer(loops, usb, tmp_path, kind, largest_bytes):
     assert (facts.filesystem, facts.largest_file_bytes) == (kind, largest_bytes)
     loops.callback(drive.detach)
     drive.attach()
-    transfers = Transfers(drive, tmp_path, ThisMachine())
+    transfers = Transfers(Session(drive, drive.facts(), ThisMachine(), inf), tmp_path)
     shape = {"pattern": "random", "block_bytes": 4 * KIB, "span_bytes": 256 * KIB}
     records = [
         transfers.workload(Fio(name="mix", read_percent=0, **shape)),

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.drives.device import ata
-from drivelab.drives.device import nvme as nvme_commands
+from drivelab.drives.device import erase
+from drivelab.drives.device import erase as nvme_commands
 from drivelab.drives.health.query import read_health
 from drivelab.drives.linux.inventory import inspect_device
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import MIB
 from loop_devices import assert_refused, device_drive, read, write
 
@@ -77,7 +77,7 @@ def test_ata_erase_is_refused_over_usb_and_where_not_offered(usb, sata):
 
 def test_an_ata_erase_that_the_drive_rejects_is_not_taken_as_done(sata):
     with pytest.raises(DrivelabError, match="not erased"):
-        ata.secure_erase(inspect_device(sata))
+        erase.secure_erase(inspect_device(sata))
 
 
 def test_smart(nvme, sata):

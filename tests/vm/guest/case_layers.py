@@ -11,8 +11,8 @@ from drivelab.drives.device.release import survey
 from drivelab.drives.device.signatures import find_signatures
 from drivelab.drives.linux.inventory import partitions
 from drivelab.drives.settings import DriveSettings
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import MIB, TB
 from loop_devices import assert_refused, atari_noise, crash, device_drive, kernel_count, read, write
 

@@ -13,7 +13,7 @@ import pytest
 
 from drivelab.commands.health import main
 from drivelab.drives.health.query import read_health, why_no_health
-from drivelab.runtime.tools import run_tool
+from drivelab.system.tools import run_tool
 
 NOBODY = 65534
 # As strict as Debian's system bus: only UDisks2's own policy lets a call through to it.

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from drivelab.drives.linux.inventory import list_devices
-from drivelab.runtime.tools import run_tool
+from drivelab.system.tools import run_tool
 
 if not os.environ.get("DRIVELAB_GUEST"):
     sys.exit("this runs only inside the virtual machine")

@@ -1,7 +1,7 @@
 """Draws exhibits to files, and records what became of each."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import batched
 from math import ceil
@@ -11,10 +11,8 @@ import pandas as pd
 
 from drivelab.analysis import published
 from drivelab.analysis.exhibit import Background, Content, Exhibit, Results, View
-from drivelab.analysis.phrases import basis_line
+from drivelab.analysis.phrases import basis_line, standing
 from drivelab.analysis.published import counterparts
-from drivelab.analysis.remarks import standing
-from drivelab.analysis.tables import plain_markdown
 from drivelab.charts.chart import NARROW_IN, Chart
 from drivelab.charts.lines import LineChart
 from drivelab.charts.style import PALETTE, save
@@ -29,7 +27,7 @@ from drivelab.results.csv_file import write_csv
 from drivelab.results.findings import Finding
 from drivelab.results.study import DriveRun, ExperimentResult, Study, stacked
 from drivelab.results.texts import Texts, read_texts
-from drivelab.runtime.errors import described
+from drivelab.system.errors import described
 from drivelab.values.flags import Flag
 
 _MOST_TOLD, _LONGEST_FILE_NAME = 3, 60
@@ -230,3 +228,20 @@ def _save(study: Study, view: View, title: str, stem: Path) -> SavedView:
         save_chart(view.body, stem, study.settings.report.figures)
     file = f"{EXHIBITS_FOLDER}/{stem.name}.{'md' if cells else 'svg'}"
     return SavedView(view.tab, file, drive, run, cells, view.key, *_sentences(view))
+
+
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_~|<>\[\]&$]")
+
+
+def plain_markdown(title: str, table: pd.DataFrame, note: str) -> str:
+    """A pipe table under its title, as any site that takes Markdown shows it."""
+
+    def line(cells: Iterable[object]) -> str:
+        return "| " + " | ".join(map(_as_text, cells)) + " |"
+
+    rows = [line(table.columns), "|" + " --- |" * len(table.columns), *map(line, table.to_numpy())]
+    return "\n".join([f"**{_as_text(title)}**", "", *rows, "", _as_text(note), ""])
+
+
+def _as_text(cell: object) -> str:
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(str(cell).split()))

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from drivelab.analysis.metrics import FIRST_LASTED, FIRST_LEVEL, IOPS, THROUGHPUT
-from drivelab.results.columns import KEYS
 from drivelab.results.findings import Finding, Tag
 from drivelab.results.study import ExperimentResult
+from drivelab.results.tables import KEYS
 from drivelab.stats import histogram
 from drivelab.stats.intervals import TIMER_S, Estimate, mean_of_speeds, paired_ratio
 from drivelab.values.flags import Flag, flags_in, if_brief

@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from drivelab.analysis.forms.base import findings_data
+from drivelab.analysis.forms import findings_data
 from drivelab.results.conclusions import Counterpart
 from drivelab.results.findings import Finding, Metric, Tag
 from drivelab.results.study import DriveRun, Study
-from drivelab.runtime import shipped
 from drivelab.stats.intervals import Estimate
+from drivelab.system import shipped
 
 _STATISTICS: dict[str, Callable[[pd.Series], float]] = {
     "first": lambda values: values.iloc[0],

@@ -9,8 +9,7 @@ from typing import Self
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from drivelab.charts.axes import plain_numbers
-from drivelab.charts.chart import Chart
+from drivelab.charts.chart import Chart, plain_numbers
 from drivelab.charts.style import INK, MUTED, WIDTH_IN, new_figure, tint, wrap
 from drivelab.stats.intervals import Estimate
 from drivelab.values.units import format_number

@@ -11,8 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from drivelab.charts.axes import legend_below, logarithmic, plain_numbers
-from drivelab.charts.chart import Chart
+from drivelab.charts.chart import Chart, legend_below, logarithmic, plain_numbers
 from drivelab.charts.style import INK, MUTED, RULE, WIDTH_IN, new_figure, wrap
 from drivelab.stats.arrays import Floats
 

@@ -10,8 +10,8 @@ from matplotlib.ticker import StrMethodFormatter
 from drivelab.charts.style import INK, MUTED, PALETTE, new_figure, save
 from drivelab.fio.logs.series import LATENCIES
 from drivelab.fio.logs.summary import Summary, display_unit
-from drivelab.runtime.errors import DrivelabError
 from drivelab.stats.arrays import Floats
+from drivelab.system.errors import DrivelabError
 
 MAX_PANELS = 24
 _MOST_POINTS = 4000

@@ -22,7 +22,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, ScalarFormatter
 
 from drivelab.fio.source import read_text
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 # After Okabe and Ito, and Paul Tol, for colour-blind readers. Grey is for published values.
 PALETTE = (

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivelab.commands import inputs
-from drivelab.runtime.errors import DrivelabError, say
+from drivelab.system.errors import DrivelabError, say
 
 if TYPE_CHECKING:
     from drivelab.fio.logs.series import Log
@@ -44,7 +44,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _runs(logs: "dict[Path, Log]", *, separate: bool) -> "Iterator[tuple[str, LogSet]]":
     """The logs of jobs that ran at the same time, by name."""
-    from drivelab.fio.logs.names import group_runs
+    from drivelab.fio.logs.neighbours import group_runs
     from drivelab.importing.logs import jobs_beside, log_sets
 
     runs = {str(path): [path] for path in logs} if separate else group_runs(logs)

@@ -4,8 +4,8 @@ import argparse
 import textwrap
 from pathlib import Path
 
-from drivelab.measure.capacity.run import check_capacity
-from drivelab.runtime.stopping import stop_on_signals
+from drivelab.measure.capacity.filling import check_capacity
+from drivelab.system.stopping import stop_on_signals
 from drivelab.values.units import format_number
 
 _STATUS = {"genuine": 0, "fake": 1, "faulty": 1, "incomplete": 3}

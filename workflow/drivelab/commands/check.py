@@ -8,19 +8,17 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from drivelab.analysis.changes import check_limits, compare_runs
 from drivelab.commands.plan import add_settings_options, overrides_in
-from drivelab.comparison.changes import compare_runs
-from drivelab.comparison.limits import check_limits
-from drivelab.comparison.text import limit_lines, terminal_lines
-from drivelab.experiments import catalogue
-from drivelab.experiments.analyses import conclude
+from drivelab.experiments.analyses import conclude_all
 from drivelab.pipeline.preflight import check_runs_exist
+from drivelab.report.changes import limit_lines, terminal_lines
 from drivelab.results.conclusions import faults_in
 from drivelab.results.study import LAST_SETTINGS, Study
-from drivelab.runtime.errors import DrivelabError, say
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
-from drivelab.tidy.runs import tidy_drive
+from drivelab.system.errors import DrivelabError, say
+from drivelab.tidy.runs import tidy_study
 
 WORSE, UNDECIDED = 1, 3
 
@@ -72,9 +70,8 @@ def _gaps(study: Study) -> Iterator[str]:
 def main(arguments: argparse.Namespace) -> int:
     settings = _settings(arguments)
     check_runs_exist(settings, measuring=False)
-    study = Study(settings, {each.name: tidy_drive(settings, each) for each in settings.drives})
-    measured = {result.setup.experiment for result in study.results()}
-    conclusions = [conclude(study, name) for name in catalogue() if name in measured]
+    study = tidy_study(settings)
+    conclusions = conclude_all(study, study.results())
     faults = [*faults_in(study, conclusions), *_gaps(study)]
     for fault in faults:
         say(fault)

@@ -5,8 +5,8 @@ import json
 import sys
 from typing import Any
 
-from drivelab.drives.device.listing import list_disks
-from drivelab.drives.macos import probes as macos
+from drivelab.drives import macos
+from drivelab.drives.device.release import list_disks
 from drivelab.values.units import format_size
 
 

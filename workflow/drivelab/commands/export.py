@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from drivelab.export.project import RAW, entries
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.stopping import postponed, stop_on_signals
+from drivelab.export import RAW, entries
+from drivelab.system.errors import DrivelabError
+from drivelab.system.stopping import postponed, stop_on_signals
 from drivelab.values.units import format_size
 
 

@@ -13,7 +13,7 @@ from drivelab.drives.health.judgement import Judgement, judge
 from drivelab.drives.health.query import drives_here, read_health, why_no_health
 from drivelab.drives.health.saved import read_saved
 from drivelab.drives.health.smart import parse_report
-from drivelab.runtime.errors import DrivelabError, say
+from drivelab.system.errors import DrivelabError, say
 from drivelab.values.units import format_size
 
 type HealthEntry = dict[str, Any]

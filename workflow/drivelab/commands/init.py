@@ -4,8 +4,8 @@ import argparse
 import re
 from pathlib import Path
 
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
 
 _COPIED = ("config", "data/published", "docs", "notebooks", "report", "profiles/slurm")
 _GITIGNORE = """\

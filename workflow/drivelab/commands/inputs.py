@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drivelab.runtime.errors import DrivelabError, say
+from drivelab.system.errors import DrivelabError, say
 from drivelab.values.units import parse_duration
 
 if TYPE_CHECKING:

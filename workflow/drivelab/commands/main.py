@@ -8,9 +8,16 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from drivelab.runtime.errors import DrivelabError, described, is_out_of_memory, require_utf8, say
-from drivelab.runtime.home import replace_unusable_home
-from drivelab.runtime.streams import guard_streams, why_output_was_lost
+from drivelab.system.errors import (
+    DrivelabError,
+    described,
+    guard_streams,
+    is_out_of_memory,
+    require_utf8,
+    say,
+    why_output_was_lost,
+)
+from drivelab.system.home import replace_unusable_home
 
 COMMANDS = {
     "speed": "test a drive for a minute, and print a card to paste",

@@ -7,11 +7,11 @@ from pathlib import Path
 import yaml
 
 from drivelab.measure.agenda import Agenda
-from drivelab.measure.host import is_this_machine
 from drivelab.measure.preview import preview
+from drivelab.measure.this_machine import is_this_machine
 from drivelab.pipeline.preflight import check_stored, errors_named_for
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.reading import read_settings
+from drivelab.system.errors import DrivelabError
 
 
 def add_settings_options(parser: argparse.ArgumentParser) -> None:

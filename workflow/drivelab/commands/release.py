@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from drivelab.drives.device.release import release, survey
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import format_size
 
 

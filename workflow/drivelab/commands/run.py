@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 from drivelab.pipeline.failures import why_full
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.yaml_file import read_file
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
+from drivelab.system.yaml_file import read_file
 
 _HELP = """usage: drivelab run [--config KEY=VALUE ...] [--configfile FILE] [--directory DIR] [-n]
 

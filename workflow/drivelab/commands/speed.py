@@ -6,10 +6,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError, say
-from drivelab.runtime.stopping import stop_on_signals
-from drivelab.runtime.versions import require
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError, say
+from drivelab.system.stopping import stop_on_signals
+from drivelab.system.versions import require
 
 _OLDEST_FIO = 3, 28
 # The default drive's name, so that what is kept renders with no settings of its own.
@@ -56,10 +56,10 @@ def main(arguments: argparse.Namespace) -> int:
     if keep:
         _require_place(keep)
     # Late, so that a refusal above comes at once.
+    from drivelab import card as layouts
+    from drivelab.card import card_of
+    from drivelab.measure.campaign import measure_briefly
     from drivelab.settings.model import ListedDrive, Settings
-    from drivelab.speed import layouts
-    from drivelab.speed.card import card_of
-    from drivelab.speed.run import measure_briefly
 
     drive = ListedDrive(name=_NAME, folder=arguments.folder.absolute())
     with tempfile.TemporaryDirectory(prefix="drivelab-") as raw:

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from drivelab.commands import inputs
-from drivelab.runtime.errors import DrivelabError, say
+from drivelab.system.errors import DrivelabError, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from drivelab.fio.logs.names import parse_name
+    from drivelab.fio.logs.neighbours import parse_name
     from drivelab.importing import tidy_rows
     from drivelab.importing.logs import Writers, jobs_beside, stages_within
     from drivelab.importing.recognise import FileContent, JobResults, Log

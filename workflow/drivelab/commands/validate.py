@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import format_number
 
 _MOST_INCONCLUSIVE = 0.1

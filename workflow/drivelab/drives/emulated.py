@@ -13,8 +13,8 @@ from drivelab.drives.settings import DriveSettings
 from drivelab.emulator.flash import PAGE_BYTES
 from drivelab.emulator.models import HybridParameters, resolve
 from drivelab.emulator.process import Emulator, missing_requirements
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import format_size
 
 _SAMPLED = ("temperature_c", "fast_", "slow_")

@@ -12,12 +12,12 @@ import numpy as np
 from drivelab.drives.base import Ability, Drive, Erasure, Facts, Health
 from drivelab.drives.machine import Copied, Disturbances, Host, Machine
 from drivelab.drives.settings import DriveSettings, SimulatorParameters
-from drivelab.runtime.errors import DrivelabError
 from drivelab.simulator.device import Device
 from drivelab.simulator.fio.program import EPOCH_S, VERSION, run_fio
 from drivelab.simulator.models import model_named
 from drivelab.simulator.spec import CORES, REFILL_SPEED
 from drivelab.simulator.volume import FOLDER, LARGEST_FILE, SURFACE, Volume
+from drivelab.system.errors import DrivelabError
 from drivelab.values.flags import Flag
 from drivelab.values.units import GIB, format_size
 

@@ -14,9 +14,9 @@ from pathlib import Path
 from drivelab.emulator.flash import PAGE_BYTES
 from drivelab.emulator.models import Parameters
 from drivelab.emulator.site import SERVER_MODULE, Site, claim_site
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.stopping import postponed
-from drivelab.runtime.tools import find_tool, run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.stopping import postponed
+from drivelab.system.tools import find_tool, run_tool
 
 _START_TIMEOUT_S = 60
 

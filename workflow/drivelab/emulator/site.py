@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 
 SITES = Path("/run/drivelab-emulator")
 SERVER_MODULE = "drivelab.emulator.server"

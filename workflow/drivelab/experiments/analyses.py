@@ -1,16 +1,16 @@
 """Finds an experiment's analysis and runs it. On demand: planning needs no pandas."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from drivelab.analysis.conclude import conclusions_of
+from drivelab.analysis.conclude import conclusions_of, parameters_in_words
 from drivelab.analysis.gallery import with_exhibits
 from drivelab.analysis.model import Analysis
-from drivelab.analysis.parameters import parameters_in_words
 from drivelab.experiments import catalogue
 from drivelab.results.conclusions import Conclusions
-from drivelab.results.study import Study
+from drivelab.results.study import ExperimentResult, Study
 
 
 def analysis_of(experiment: str) -> Analysis:
@@ -35,3 +35,9 @@ def analyse(study: Study, experiment: str, folder: Path) -> Conclusions:
     """With its exhibits drawn into `folder`."""
     exhibits = analysis_of(experiment).exhibits
     return with_exhibits(conclude(study, experiment), study, exhibits, folder)
+
+
+def conclude_all(study: Study, results: Iterable[ExperimentResult]) -> list[Conclusions]:
+    """The conclusions of each experiment that has any of these results."""
+    measured = {result.setup.experiment for result in results}
+    return [conclude(study, name) for name in catalogue() if name in measured]

@@ -1,17 +1,22 @@
-"""Reads a user's file as text, whether it is gzipped or was saved by Windows."""
+"""Lists and reads users' files, whether they are gzipped or were saved by Windows."""
 
 import codecs
 import gzip
 import io
+import os
 import re
+import resource
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.memory import usable_memory_bytes
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import KIB, MIB, format_size
+from drivelab.values.words import natural_order
 
 BLOCK_BYTES = 2 * MIB
 HEAD_BYTES = 64 * KIB
@@ -87,3 +92,45 @@ def read_text(path: Path, warnings: list[str], limit_bytes: int = MAX_TEXT_BYTES
                 f"{format_size(memory_bytes)} of memory; split it",
             )
     return text
+
+
+# By the name of the controller in /proc/self/cgroup: none in version 2.
+_GROUP_LIMITS = {"": "memory.max", "memory": "memory.limit_in_bytes"}
+
+
+def _group_limits() -> Iterator[int]:
+    """The limits of our control group and those above it, as Docker, systemd and Slurm set."""
+    table = Path("/proc/self/cgroup")
+    for line in (
+        table.read_bytes().splitlines() if sys.platform == "linux" and table.exists() else []
+    ):
+        _, controller, name = os.fsdecode(line).split(":", 2)
+        if controller in _GROUP_LIMITS:
+            group = Path(name.lstrip("/"))
+            for each in (group, *group.parents):
+                file = Path("/sys/fs/cgroup", controller, each, _GROUP_LIMITS[controller])
+                with suppress(OSError, ValueError):
+                    yield int(file.read_text())
+
+
+@cache
+def usable_memory_bytes() -> int:
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    own = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    return min(limit for limit in (installed, *own, *_group_limits()) if limit > 0)
+
+
+# Of the working folder. Their tables and fio output would be taken for the imported drive's.
+_OUR_FOLDERS = ("results", "data/raw", "data/example", "data/published")
+
+
+def files_in(source: Path, on_error: Callable[[OSError], None] | None = None) -> list[Path]:
+    """Every file under `source`, except hidden ones and those in drivelab's own folders."""
+    if not source.is_dir():
+        return [source]
+    ours = {Path(name).resolve() for name in _OUR_FOLDERS}
+    found = []
+    for folder, folders, names in source.walk(on_error=on_error):
+        folders[:] = [n for n in folders if n[0] != "." and (folder / n).resolve() not in ours]
+        found += [folder / name for name in names if name[0] != "."]
+    return sorted(found, key=lambda path: (natural_order(str(path)), path))

@@ -6,11 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from drivelab.fio.logs.names import is_log_name
-from drivelab.fio.logs.neighbours import Neighbours
-from drivelab.fio.source import read_head
+from drivelab.fio.logs.neighbours import Neighbours, is_log_name
+from drivelab.fio.source import files_in, read_head
 from drivelab.importing.jobs import ImportedJob, imported_jobs
-from drivelab.importing.listing import files_in
 from drivelab.importing.recognise import (
     FileTimes,
     JobResults,
@@ -19,7 +17,7 @@ from drivelab.importing.recognise import (
     read_any,
     with_progress,
 )
-from drivelab.runtime.errors import DrivelabError, say
+from drivelab.system.errors import DrivelabError, say
 from drivelab.values.identifiers import Identifiers
 
 _MOST_NOTES = 15

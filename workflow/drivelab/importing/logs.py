@@ -6,13 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
-from drivelab.fio.logs.names import group_runs, parse_name
-from drivelab.fio.logs.neighbours import possible_results
+from drivelab.fio.logs.neighbours import group_runs, parse_name, possible_results
 from drivelab.fio.logs.series import SHARED_FILE, Log, merge_logs
 from drivelab.fio.pasted import clean
 from drivelab.importing.jobs import ImportedJob, imported_jobs
 from drivelab.importing.reports import has_report, read_report
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 _SAME_LENGTH = 0.05
 

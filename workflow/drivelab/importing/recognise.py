@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from drivelab.fio.logs.histogram_log import is_histogram_log
-from drivelab.fio.logs.names import is_log_name, parse_name
-from drivelab.fio.logs.neighbours import Neighbours
+from drivelab.fio.logs.neighbours import Neighbours, is_log_name, parse_name
 from drivelab.fio.logs.reading import read_log
 from drivelab.fio.logs.rows import find_layout, layout_as_written
 from drivelab.fio.logs.series import Log
@@ -19,7 +18,7 @@ from drivelab.fio.results.model import JobResults
 from drivelab.fio.source import HEAD_BYTES, read_head, read_text, refusal
 from drivelab.importing.reports import has_report, read_report
 from drivelab.importing.tables import MAX_TABLE_BYTES, FileTimes, read_table
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 __all__ = ["FileContent", "FileTimes", "JobResults", "Log", "UnrelatedFileError", "read_any"]
 

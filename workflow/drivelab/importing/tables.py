@@ -13,13 +13,14 @@ from drivelab.fio.quantities import bytes_in, bytes_per_s_in, nanoseconds_in, sc
 from drivelab.fio.source import refusal
 from drivelab.importing.cells import (
     Cells,
+    clock_s,
     decimal_mark,
+    elapsed,
     is_missing,
     lone_headings,
     number,
     read_cells,
 )
-from drivelab.importing.clock import clock_s, elapsed
 from drivelab.stats.arrays import Floats
 from drivelab.values.units import MIB
 

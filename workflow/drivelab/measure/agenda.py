@@ -1,6 +1,7 @@
 """What is left to measure on a drive: the settings set against what is stored."""
 
 import os
+import shutil
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
@@ -10,17 +11,16 @@ from typing import Any
 from drivelab.drives.base import Drive, Facts
 from drivelab.drives.folder.files_at_risk import refusal
 from drivelab.drives.opening import open_drive
-from drivelab.measure.host import is_this_machine
-from drivelab.plans.cost import space_bytes
+from drivelab.measure.this_machine import is_this_machine
+from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.plan import Condition, Plan, Target, fill
-from drivelab.plans.steps import Fio
+from drivelab.plans.steps import Fio, actions_in
 from drivelab.plans.thin import growth_bytes, safe_plan
-from drivelab.runtime.errors import DrivelabError
 from drivelab.settings.model import SCRATCH, ListedDrive, Request, Settings, default_experiments
 from drivelab.store.attempt import Attempt, attempts_in
 from drivelab.store.records import FORMAT_VERSION, StoredPlan
-from drivelab.store.room import require_room
-from drivelab.values.units import MB, MIB, TB, align_down
+from drivelab.system.errors import DrivelabError
+from drivelab.values.units import KB, MB, MIB, TB, align_down, format_size
 
 _SUPPOSED_CAPACITY_BYTES = 2 * TB
 _TRIAL_S, _TRIAL_BYTES = 1.2, 256 * MIB
@@ -176,7 +176,7 @@ class Agenda:
             return None
         size_bytes = align_down(min(space_bytes(self.conditions), _TRIAL_BYTES), MIB) or MIB
         limits = {"seconds": _TRIAL_S, "limit_bytes": size_bytes}
-        return fill(size_bytes, name="trial").model_copy(update=limits)
+        return fill(size_bytes, name="trial").replace(**limits)
 
     def with_trial(self, tasks: list[Task]) -> list[Condition]:
         first = [Condition(name="trial", steps=[self.trial])] if self.trial else []
@@ -207,7 +207,7 @@ class Agenda:
 
     def planned(self, request: Request, facts: Facts, bytes_per_s: float = inf) -> StoredPlan:
         flash_bytes = self.listed.spec.flash or facts.flash_bytes
-        facts = facts.model_copy(update={"flash_bytes": flash_bytes})
+        facts = facts.replace(flash_bytes=flash_bytes)
         machine = self.drive.machine if self.listed.simulated else None
         target = Target(facts, machine.host().cores if machine else os.cpu_count() or 1)
         plan, in_full = (
@@ -223,7 +223,7 @@ class Agenda:
             overridden=sorted(request.overrides),
             location=_location(self.listed),
             facts=facts,
-            plan=plan.model_copy(update={"fitted": plan != in_full}),
+            plan=plan.replace(fitted=plan != in_full),
             default_experiments=default_experiments(),
         )
 
@@ -261,3 +261,21 @@ class Agenda:
         option = self._lacking_option(f"expendable:{self.listed.name}")
         if self.listed.folder and option and self.files_at_risk:
             raise refusal(self.listed.folder, self.files_at_risk, option)
+
+
+_RESULTS_BYTES = 50 * MB
+_BYTES_A_STEP, _BYTES_A_SECOND = 50 * KB, 500
+
+
+def require_room(raw: Path, conditions: list[Condition]) -> None:
+    steps = sum(len(actions_in(step)) for condition in conditions for step in condition.steps)
+    needed = _RESULTS_BYTES + _BYTES_A_STEP * steps + _BYTES_A_SECOND * cost(conditions).seconds
+    for folder in (raw, Path("results")):
+        existing = next(path for path in (folder, *folder.parents) if path.exists())
+        if not os.access(existing, os.W_OK):
+            raise DrivelabError(f"{existing} cannot be written. Correct its permissions.")
+        if (free := shutil.disk_usage(existing).free) < needed:
+            raise DrivelabError(
+                f"The volume that holds {folder} has {format_size(free)} free, and the results "
+                f"need {format_size(needed)}. Free some space, or use another `--directory`."
+            )

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 
+from drivelab.drives.folder.files_at_risk import EXPENDABLE_OPTION, refusal
 from drivelab.drives.machine import Machine
 from drivelab.measure.agenda import Agenda, Task
 from drivelab.measure.executor import Execution
 from drivelab.measure.progress import Progress
-from drivelab.measure.session import Session
 from drivelab.measure.this_machine import machine_of
+from drivelab.measure.transfers import Session
 from drivelab.plans.cost import assumed_speed, cost
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.stopping import postponed
-from drivelab.runtime.versions import require
+from drivelab.settings.model import Settings
+from drivelab.system.errors import DrivelabError
+from drivelab.system.stopping import postponed
+from drivelab.system.versions import require
 
 type Remark = Callable[[str], str]
 """What to print once the named experiment is stored. Nothing is measured while it runs."""
@@ -78,3 +80,20 @@ def _run_tasks(tasks: list[Task], session: Session, remark: Remark) -> bool:
             if condition is last[attempt] and (text := remark(attempt.name)):
                 progress.show(text)
     return True
+
+
+# The card shows only etcd's test, so Ceph's is as brief as it can be.
+_BRIEF_SYNC = {"etcd_time": 4, "span": "4MiB", "workers": [1], "rounds": 1, "pass_time": "200ms"}
+BRIEF_TESTS = {"rated": {}, "sync": _BRIEF_SYNC}
+
+
+def measure_briefly(settings: Settings, *, expendable: bool = False) -> Agenda:
+    """Store `rated` and `sync` of the only drive, for `drivelab speed`."""
+    (listed,) = settings.drives
+    agenda = Agenda(settings, listed, [settings.request(*each) for each in BRIEF_TESTS.items()])
+    with machine_of(agenda.drive) as machine:
+        agenda.check_drive()
+        if listed.folder and not expendable and agenda.files_at_risk:
+            raise refusal(listed.folder, agenda.files_at_risk, EXPENDABLE_OPTION)
+        measure_checked(agenda, machine)
+    return agenda

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from drivelab.measure.page_cache import evict, flush, open_uncached
-from drivelab.runtime.errors import DrivelabError
+from drivelab.measure.page_cache import evict, flush, open_uncached_if_possible
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import KIB, MIB, align_down
 
 _ALIGNMENT = 4 * KIB
@@ -24,12 +24,7 @@ type Reader = Callable[[memoryview, int], int]
 
 @contextmanager
 def _opened(path: Path, flags: int) -> Iterator[int]:
-    try:
-        descriptor = open_uncached(path, flags)
-    except OSError as error:
-        if error.errno != errno.EINVAL:
-            raise
-        descriptor = os.open(path, flags, 0o600)
+    descriptor = open_uncached_if_possible(path, flags)
     try:
         yield descriptor
     finally:

@@ -1,26 +1,63 @@
 """Runs one condition, step by step, on any kind of drive."""
 
+import csv
+import gzip
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import psutil
 
 from drivelab.drives.base import Health
 from drivelab.drives.link import Link, fastest
+from drivelab.drives.machine import Machine
 from drivelab.fio.results.model import Direction
 from drivelab.measure import repeats
 from drivelab.measure.progress import Progress
-from drivelab.measure.sampler import Sampler
-from drivelab.measure.session import Session
+from drivelab.measure.transfers import Session, Transfers
 from drivelab.plans import steps as s
 from drivelab.plans.cost import assumed_speed, cost, step_cost
 from drivelab.plans.plan import Condition
 from drivelab.plans.wording import describe
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.stopping import stop_if_asked
 from drivelab.store.attempt import Attempt
-from drivelab.store.records import Manifest, StepRecord
+from drivelab.store.records import SAMPLES_FILE, Manifest, StepRecord
+from drivelab.system.errors import DrivelabError
+from drivelab.system.stopping import stop_if_asked
+
+
+class Sampler:
+    def __init__(self, read: Callable[[], dict[str, float]], machine: Machine, elapsed_s: float):
+        """Times count from `elapsed_s` ago."""
+        self._read, self._machine, self._zero = read, machine, machine.now_s() - elapsed_s
+        self._rows: list[dict[str, float]] = []
+        self._reading = threading.Lock()
+
+    def now_s(self) -> float:
+        return self._machine.now_s() - self._zero
+
+    def sample(self) -> dict[str, float]:
+        with self._reading:
+            readings = self._read()
+            if readings:
+                self._rows.append({"time_s": round(self.now_s(), 4), **readings})
+        return readings
+
+    def save(self, folder: Path) -> None:
+        """Add to the condition's samples, which a restart may have begun."""
+        path = folder / SAMPLES_FILE
+        rows: list[dict[str, Any]] = self._rows
+        if path.exists():
+            with gzip.open(path, "rt", newline="") as file:
+                rows = [*csv.DictReader(file), *self._rows]
+        if rows:
+            with gzip.open(path, "wt", newline="") as file:
+                writer = csv.DictWriter(file, list({key: 0 for row in rows for key in row}))
+                writer.writeheader()
+                writer.writerows(rows)
+
 
 _MOST_TRIES = 3
 _LEAST_SLEEP_S = 1
@@ -47,7 +84,7 @@ class Execution:
     def run(self) -> bool:
         """Store the condition and return True, or stop for a restart and return False."""
         for _ in range(_MOST_TRIES):
-            self._transfers = self._session.transfers(self._folder)
+            self._transfers = Transfers(self._session, self._folder)
             try:
                 return self._try()
             except _SleptError:
@@ -65,7 +102,8 @@ class Execution:
         self._records: list[StepRecord] = []
         self._link: Link | None = None
         self._asleep_s = self._machine.disturbances().asleep_s
-        manifest, steps = self._resume() if self._is_paused() else self._begin()
+        is_paused = self._attempt.is_paused(self._condition.name)
+        manifest, steps = self._resume() if is_paused else self._begin()
         self._health = self._drive.health() if self._records else manifest.health_before
         elapsed_s = (self._machine.date() - manifest.started).total_seconds()
         # Often enough to see a short condition, seldom enough to keep a long one's file small.
@@ -75,12 +113,12 @@ class Execution:
             paused = self._run_steps(steps, sampler)
         sampler.save(self._folder)
         link = fastest(manifest.link_speed, self._link)
-        manifest = manifest.model_copy(update={"steps": self._records, "link_speed": link})
+        manifest = manifest.replace(steps=self._records, link_speed=link)
         if paused:
             self._attempt.pause(manifest)
             return False
         ending = {"finished": self._machine.date(), "health_after": self._drive.health()}
-        self._attempt.finish(manifest.model_copy(update=ending))
+        self._attempt.finish(manifest.replace(**ending))
         self._drive.reset()
         return True
 
@@ -91,9 +129,6 @@ class Execution:
     def _require_no_sleep(self) -> None:
         if self._machine.disturbances().asleep_s - self._asleep_s > _LEAST_SLEEP_S:
             raise _SleptError
-
-    def _is_paused(self) -> bool:
-        return self._attempt.is_paused(self._condition.name)
 
     def _begin(self) -> tuple[Manifest, list[s.Step]]:
         facts = self._session.facts
@@ -137,8 +172,11 @@ class Execution:
                 case s.Rounds():
                     repeats.in_rounds(step, run, self._machine)
                 case _:
-                    self._record([step], sampler, partial(self._perform_one, step))
+                    self._action(sampler, step)
         return False
+
+    def _action(self, sampler: Sampler, step: s.Action) -> None:
+        self._record([step], sampler, lambda: [self._perform(step)])
 
     def _workloads(self, sampler: Sampler, steps: list[s.Fio]) -> list[Direction]:
         moved: list[Direction] = []
@@ -188,14 +226,11 @@ class Execution:
             "other_busy_cores": round(max(busy, 0), 2),
             "stolen_cores": round(max(stolen, 0), 2),
         }
-        self._records += [record.model_copy(update=observed) for record in records]
+        self._records += [record.replace(**observed) for record in records]
 
     def _totals(self, sampler: Sampler) -> dict[str, float]:
         totals = {key: value for key, value in sampler.sample().items() if key != "temperature_c"}
         return totals | _health_totals(self._health)
-
-    def _perform_one(self, step: s.Action) -> list[StepRecord]:
-        return [self._perform(step)]
 
     def _perform(self, step: s.Action) -> StepRecord:
         match step:

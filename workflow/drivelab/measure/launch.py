@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from string import Template
@@ -9,8 +10,8 @@ from string import Template
 from drivelab.drives.machine import Machine
 from drivelab.plans.replay import requests_of
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Files, Fio, Replay
-from drivelab.runtime import shipped
 from drivelab.store.records import Launch
+from drivelab.system import shipped
 from drivelab.values.units import KIB
 
 MOST_LOGGED_TRANSFERS = 50_000
@@ -23,23 +24,25 @@ _PERCENTILES = "1:5:50:90:95:97:98:98.5:98.8:98.95:99:99.05:99.2:99.4:99.5:99.7:
 LAST_FILE, LAST_BYTES = "last", 4096
 
 
-def workload(
-    step: Fio,
-    target: str,
-    machine: Machine,
-    *,
-    direct: bool,
-    seed: int,
-    output: Path,
-    is_slow: bool = False,
-    flushing_engine: str = "psync",
-    file_options: Sequence[str] = (),
-) -> Launch:
-    """Stamped data compresses by 8%, so a drive too slow to feel the cost gets fresh data."""
+@dataclass(frozen=True)
+class Context:
+    """What every kind of step needs to know in order to launch fio."""
+
+    machine: Machine
+    output: Path
+    """The start of the names of fio's files."""
+    direct: bool
+    is_slow: bool = False
+    """A slow drive gets fresh data for each block. A repeated block compresses by 8%."""
+    flushing_engine: str = "psync"
+
+
+def workload(step: Fio, target: str, context: Context, file_options: Sequence[str] = ()) -> Launch:
+    machine, output, seed = context.machine, context.output, context.machine.seed()
     direction = {100: "read", 0: "write"}.get(step.read_percent, "rw")
     is_made = step.read_percent < 100 and step.compressible_percent < REPEATING
-    is_stamped = step.block_bytes >= _STAMPED_BYTES and not is_slow
-    one_at_a_time = flushing_engine if step.flush or step.sync_each else "psync"
+    is_stamped = step.block_bytes >= _STAMPED_BYTES and not context.is_slow
+    one_at_a_time = context.flushing_engine if step.flush or step.sync_each else "psync"
     variables = {
         "RW": ("rand" if step.pattern == "random" else "") + direction,
         "READ_PERCENT": step.read_percent,
@@ -47,7 +50,7 @@ def workload(
         "DEPTH": step.depth,
         "WORKERS": step.workers,
         "ENGINE": one_at_a_time if step.depth == 1 else machine.queueing_engine(),
-        "DIRECT": int(direct and not step.buffered),
+        "DIRECT": int(context.direct and not step.buffered),
         "OFFSET": step.offset_bytes,
         "SPAN": step.worker_span_bytes,
         "LIMIT": (step.most_bytes or 0) // step.workers,
@@ -116,78 +119,37 @@ def together(names: list[str], launches: list[Launch]) -> str:
     return "\n".join(lines)
 
 
-def whole_files(
-    step: Files,
-    *,
-    direct: bool,
-    seed: int,
-    output: Path,
-    is_slow: bool = False,
-    flushing_engine: str = "psync",
-) -> Launch:
-    variables, options = _scripted(
-        _script(step),
-        step.block_bytes,
-        writing_engine=flushing_engine if step.direction == "write" else None,
-        direct=direct,
-        seed=seed,
-        output=output,
-        is_slow=is_slow,
-    )
-    options = ["--output-format=json", f"--write_lat_log={output}", *options]
-    return Launch(job="files.fio", variables=variables, options=options)
+def whole_files(step: Files, context: Context) -> Launch:
+    options = ["--output-format=json", f"--write_lat_log={context.output}"]
+    writes = step.direction == "write"
+    return _scripted("files.fio", _script(step), step.block_bytes, options, context, writes=writes)
 
 
-def replay(
-    step: Replay,
-    target: str,
-    machine: Machine,
-    *,
-    direct: bool,
-    seed: int,
-    output: Path,
-    is_slow: bool,
-    flushing_engine: str,
-) -> Launch:
-    requests = requests_of(step)
+def replay(step: Replay, target: str, context: Context) -> Launch:
+    requests, writes = requests_of(step), bool(step.written_bytes)
     # On macOS only fio's fsync empties the drive's own cache.
-    flush = "sync" if machine.is_macos else "datasync"
+    flush = "sync" if context.machine.is_macos else "datasync"
     actions = ["add", "open", *(each.replace("sync", flush) for each in requests)]
-    actions += [f"{flush} 0 0", "close"] if step.written_bytes else ["close"]
-    variables, options = _scripted(
-        [f"{target} {action}" for action in actions],
-        max(int(each.rpartition(" ")[2]) for each in requests),
-        writing_engine=flushing_engine if step.written_bytes else None,
-        direct=direct,
-        seed=seed,
-        output=output,
-        is_slow=is_slow,
-    )
-    return Launch(
-        job="replay.fio", variables=variables, options=["--output-format=json+", *options]
-    )
+    actions += [f"{flush} 0 0", "close"] if writes else ["close"]
+    lines = [f"{target} {action}" for action in actions]
+    largest = max(int(each.rpartition(" ")[2]) for each in requests)
+    options = ["--output-format=json+"]
+    return _scripted("replay.fio", lines, largest, options, context, writes=writes)
 
 
 def _scripted(
-    lines: list[str],
-    block_bytes: int,
-    *,
-    writing_engine: str | None,
-    direct: bool,
-    seed: int,
-    output: Path,
-    is_slow: bool,
-) -> tuple[dict[str, str], list[str]]:
-    """Writes the script beside `output`, and gives the variables and options that it needs."""
+    job: str, lines: list[str], block: int, options: list[str], context: Context, *, writes: bool
+) -> Launch:
+    """A launch in which fio follows a script, which is written beside the output."""
+    output, seed = context.output, context.machine.seed()
     script = output.with_name(f"{output.name}.iolog")
     script.write_text("\n".join(["fio version 2 iolog", *lines, ""]))
-    variables = {"SCRIPT": script, "BLOCK": block_bytes, "DIRECT": int(direct), "SEED": seed}
-    variables["ENGINE"] = writing_engine or "psync"
-    variables["REFILL"] = int(is_slow and bool(writing_engine))
-    options = []
-    if writing_engine and not is_slow:
-        options.append(_pattern_option(output.name, block_bytes, INCOMPRESSIBLE, seed, output))
-    return {name: str(value) for name, value in variables.items()}, options
+    variables = {"SCRIPT": script, "BLOCK": block, "DIRECT": int(context.direct), "SEED": seed}
+    variables["ENGINE"] = context.flushing_engine if writes else "psync"
+    variables["REFILL"] = int(writes and context.is_slow)
+    if writes and not context.is_slow:
+        options = [*options, _pattern_option(output.name, block, INCOMPRESSIBLE, seed, output)]
+    return Launch(job=job, variables={n: str(v) for n, v in variables.items()}, options=options)
 
 
 def _script(step: Files) -> list[str]:

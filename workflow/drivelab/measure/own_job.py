@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from drivelab.drives.machine import Machine
-from drivelab.fio.acceptance import accepted_results, why_rejected
 from drivelab.fio.options import SYNCHRONOUS_ENGINES, checked
 from drivelab.fio.results.reading import JobResults
-from drivelab.plans.own_job import Extent
+from drivelab.fio.run import accepted_results, why_rejected
+from drivelab.measure.launch import Context
 from drivelab.plans.steps import JobSection, OwnJob
-from drivelab.runtime.errors import DrivelabError
+from drivelab.plans.workload import Extent
 from drivelab.store.records import Launch
+from drivelab.system.errors import DrivelabError
 
 _GLOBAL = ["[global]", "thread", "allow_file_create=0", "group_reporting", "randseed=${SEED}"]
 
@@ -22,19 +23,13 @@ def has_cached_writes(section: JobSection, machine: Machine) -> bool:
     return bool(extent.write_share) and any(map(machine.caches_writes_of, extent.blocks_bytes))
 
 
-def adapted_job(
-    step: OwnJob,
-    machine: Machine,
-    *,
-    direct: bool,
-    hidden_cache: bool = False,
-    flushing_engine: str = "psync",
-) -> OwnJob:
+def adapted_job(step: OwnJob, context: Context, *, hidden_cache: bool = False) -> OwnJob:
     """Writes that pass through a cache are flushed, and the flush is timed."""
+    machine, flushing_engine = context.machine, context.flushing_engine
 
     def adapted(section: JobSection) -> JobSection:
         options = dict(section.options)
-        if not direct or options.get("direct") != "1":
+        if not context.direct or options.get("direct") != "1":
             options["direct"] = "0"
         cached = options["direct"] == "0" or hidden_cache or has_cached_writes(section, machine)
         if cached and Extent(options).write_share:
@@ -42,9 +37,9 @@ def adapted_job(
         is_plain = options.get("ioengine", "psync") in SYNCHRONOUS_ENGINES
         if flushing_engine != "psync" and is_plain and Extent(options).write_share:
             options |= {"ioengine": flushing_engine, "iodepth": "1"}
-        return section.model_copy(update={"options": options})
+        return section.replace(options=options)
 
-    return step.model_copy(update={"sections": list(map(adapted, step.sections))})
+    return step.replace(sections=list(map(adapted, step.sections)))
 
 
 def job_text(step: OwnJob) -> str:

@@ -28,6 +28,15 @@ def open_uncached(path: Path, flags: int) -> int:
     return os.open(path, flags | os.O_DIRECT, 0o600)
 
 
+def open_uncached_if_possible(path: Path, flags: int) -> int:
+    try:
+        return open_uncached(path, flags)
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+        return os.open(path, flags, 0o600)
+
+
 def caches_writes_of(block_bytes: int) -> bool:
     """Even when told not to, macOS caches writes under 16 KiB, and any part of a page."""
     if sys.platform != "darwin":

@@ -14,8 +14,8 @@ from drivelab.plans.cost import FAIR_SPEED, cost, space_bytes
 from drivelab.plans.plan import Condition
 from drivelab.plans.steps import Fio, actions_in
 from drivelab.plans.wording import describe
-from drivelab.runtime.errors import DrivelabError
 from drivelab.store.attempt import attempts_in
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import MB, format_duration, format_number, format_size
 
 

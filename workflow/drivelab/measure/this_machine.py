@@ -1,7 +1,12 @@
-"""The real computer that we run on."""
+"""The real computer that we run on: what it is, keeping it awake, and its clock and files."""
 
+import atexit
+import contextlib
 import os
+import platform
+import re
 import secrets
+import socket
 import subprocess
 import sys
 import threading
@@ -9,18 +14,116 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
+
+import psutil
 
 from drivelab.drives.base import Drive
 from drivelab.drives.folder.layers import inspect_folder
 from drivelab.drives.machine import Copied, Disturbances, Host, Machine
-from drivelab.fio.engines import common_options, queueing_engine
-from drivelab.fio.run import run_fio
+from drivelab.fio.run import common_options, generating_bytes_per_s, queueing_engine, run_fio
 from drivelab.measure import copying, page_cache
-from drivelab.measure.awake import seconds_asleep, stay_awake
-from drivelab.measure.host import describe_host, other_processor_seconds, stolen_processor_seconds
-from drivelab.runtime.locks import hold_machine
-from drivelab.runtime.versions import is_at_least
+from drivelab.system.locks import hold_machine
+from drivelab.system.tools import find_tool, run_tool
+from drivelab.system.versions import installed_version, is_at_least
+
+
+def is_this_machine(host: str | None) -> bool:
+    """A Slurm job learns its node from Slurm: a node's name need not be its host name."""
+    name = os.environ.get("SLURMD_NODENAME") or socket.gethostname()
+    return host is None or host.casefold() in (name.casefold(), name.split(".")[0].casefold())
+
+
+def _system_model_processor() -> tuple[str, str | None, str]:
+    if sys.platform == "darwin":
+        model, processor = (
+            run_tool("sysctl", "-n", key).strip()
+            for key in ("hw.model", "machdep.cpu.brand_string")
+        )
+        return f"macOS {platform.mac_ver()[0]}", model, processor
+    system, model = "Linux", None
+    with contextlib.suppress(OSError, KeyError):
+        system = platform.freedesktop_os_release()["PRETTY_NAME"]
+    with contextlib.suppress(OSError):
+        model = Path("/sys/class/dmi/id/product_name").read_text().strip()
+    if not model:
+        # Arm boards have a device tree in place of DMI.
+        with contextlib.suppress(OSError):
+            model = Path("/sys/firmware/devicetree/base/model").read_text().strip("\0\n ")
+    named = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return system, model, named[1] if named else platform.machine()
+
+
+@cache
+def describe_host(*, with_fio: bool = True) -> Host:
+    system, model, processor = _system_model_processor()
+    return Host(
+        name=socket.gethostname(),
+        system=system,
+        kernel=platform.release(),
+        model=model,
+        processor=processor,
+        cores=os.cpu_count() or 1,
+        memory_bytes=psutil.virtual_memory().total,
+        versions={
+            "drivelab": version("drivelab"),
+            "fio": installed_version("fio") if with_fio else "not used",
+            "Python": platform.python_version(),
+            "Snakemake": version("snakemake"),
+        },
+        generating_bytes_per_s=generating_bytes_per_s() if with_fio else 0,
+    )
+
+
+def other_processor_seconds() -> float:
+    """A running total for programs that are not ours. The kernel's time is mostly our own I/O."""
+    machine, ours = psutil.cpu_times(), os.times()
+    return float(machine.user + machine.nice - ours.user - ours.children_user)
+
+
+def stolen_processor_seconds() -> float:
+    """A running total of the time for which a hypervisor kept this machine waiting."""
+    return float(psutil.cpu_times().steal) if sys.platform == "linux" else 0
+
+
+_SYSTEMD = Path("/run/systemd/system")
+
+
+def _inhibitor() -> list[str] | None:
+    if sys.platform == "darwin":
+        # -s also holds with the lid closed, but only on mains power.
+        return ["caffeinate", "-i", "-s"]
+    if _SYSTEMD.exists():
+        return ["systemd-inhibit", "--what=sleep", "--who=drivelab", "--why=Measuring a drive"]
+    return None
+
+
+@cache
+def stay_awake() -> None:
+    """Until this process ends, however it ends: `cat` then sees its input close."""
+    command = _inhibitor()
+    if command and (program := find_tool(command[0])):
+        holder = subprocess.Popen(
+            [program, *command[1:], "cat"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            # With no terminal, it cannot ask for a password.
+            start_new_session=True,
+        )
+        atexit.register(holder.communicate)
+
+
+def seconds_asleep() -> float:
+    """A running total: one of these clocks stops during sleep, and the other does not."""
+    if sys.platform == "darwin":
+        always, awake = time.CLOCK_MONOTONIC_RAW, time.CLOCK_UPTIME_RAW
+    else:
+        always, awake = time.CLOCK_BOOTTIME, time.CLOCK_MONOTONIC
+    return time.clock_gettime(always) - time.clock_gettime(awake)
 
 
 @contextmanager

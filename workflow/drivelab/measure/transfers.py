@@ -1,33 +1,33 @@
 """The steps that move data: each leaves its output in the condition's folder."""
 
 import gzip
+import mmap
 import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
-from drivelab.drives.base import Drive
+from drivelab.drives.base import Drive, Facts
 from drivelab.drives.machine import Machine
-from drivelab.fio.acceptance import accepted_results, why_rejected
 from drivelab.fio.results.model import Direction
 from drivelab.fio.results.reading import JobResults
+from drivelab.fio.run import accepted_results, why_rejected
 from drivelab.measure import launch as launches
-from drivelab.measure.other_io import other_io_share
 from drivelab.measure.own_job import adapted_job, has_cached_writes, run_own_job
 from drivelab.measure.page_cache import PROBE_BYTES, PROBE_FILE
 from drivelab.plans.cost import FAIR_SPEED, step_cost
 from drivelab.plans.steps import Copy, Files, Fio, OwnJob, Replay
 from drivelab.results.passes import pass_figures
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
 from drivelab.store.records import GROW_FILE, PASS_LOG, Launch, StepRecord
-from drivelab.values.units import align_down
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
+from drivelab.values.units import KIB, MIB, align_down
 
 # The first two repeat the `_clat` log, and a pattern follows from its seed.
 _NOT_KEPT = ("*_lat.*.log", "*_slat.*.log", f"*{launches.PATTERN_SUFFIX}")
@@ -51,23 +51,33 @@ class Pass(NamedTuple):
     """Its first direction."""
 
 
+@dataclass
+class Session:
+    """What the conditions of one drive share while it is measured."""
+
+    drive: Drive
+    facts: Facts
+    machine: Machine
+    left_bytes: float
+    """Of the writes that the preview promised not to exceed."""
+    rough_bytes_per_s: float = inf
+
+    def find_rough_speed(self, trial: Fio) -> None:
+        """The trial's output is not kept."""
+        with tempfile.TemporaryDirectory(prefix="drivelab-") as folder:
+            transfers = Transfers(self, Path(folder))
+            (done,) = transfers.workloads([trial])
+        self.left_bytes -= transfers.written_bytes
+        self.drive.reset()
+        self.rough_bytes_per_s = done.moved.bandwidth_bytes_per_s
+
+
 class Transfers:
-    def __init__(
-        self,
-        drive: Drive,
-        folder: Path,
-        machine: Machine,
-        *,
-        hidden_cache: bool = False,
-        generating_bytes_per_s: float = 0,
-        most_bytes: float = inf,
-        rough_bytes_per_s: float = inf,
-    ) -> None:
-        self._drive, self._folder, self._machine = drive, folder, machine
-        self._hidden_cache = hidden_cache
-        self._slow_bytes_per_s = _UNFELT_SHARE * generating_bytes_per_s
-        self._is_slow = rough_bytes_per_s < self._slow_bytes_per_s
-        self._most_bytes = most_bytes
+    def __init__(self, session: Session, folder: Path) -> None:
+        self._drive, self._folder, self._machine = session.drive, folder, session.machine
+        self._hidden_cache, self._most_bytes = session.facts.hidden_cache, session.left_bytes
+        self._slow_bytes_per_s = _UNFELT_SHARE * session.machine.host().generating_bytes_per_s
+        self._is_slow = session.rough_bytes_per_s < self._slow_bytes_per_s
         self.written_bytes = 0.0
         """At most. A step that failed counts for all that it might have written."""
         self._direct: bool | None = None
@@ -96,6 +106,17 @@ class Transfers:
             with self._drive.files([file], size_bytes) as folder:
                 yield folder / file
 
+    @contextmanager
+    def _written_span(self, size_bytes: int) -> Iterator[Path]:
+        """The raw target, checked to be written and dropped from the page cache."""
+        with self._drive.span(size_bytes) as target:
+            if self._drive.is_folder:
+                self._prepare_to_read(target, size_bytes)
+            yield target
+
+    def _context(self, output: Path, *, direct: bool) -> launches.Context:
+        return launches.Context(self._machine, output, direct, self._is_slow, self._flushing_engine)
+
     def workload(self, step: Fio) -> StepRecord:
         return self.workloads([step])[0].record
 
@@ -115,20 +136,8 @@ class Transfers:
         end = max(step.offset_bytes + step.span_bytes for step in steps)
         with self._target(first.file, end) as target, _output_stem(shared or first.name) as output:
             file_options = [] if on_device else self._prepare_file(target, end, steps)
-            own = [
-                launches.workload(
-                    step,
-                    target.name,
-                    self._machine,
-                    direct=direct,
-                    seed=self._machine.seed(),
-                    output=output,
-                    is_slow=self._is_slow,
-                    flushing_engine=self._flushing_engine,
-                    file_options=file_options,
-                )
-                for step in steps
-            ]
+            context = self._context(output, direct=direct)
+            own = [launches.workload(step, target.name, context, file_options) for step in steps]
             launch, job = own[0], shipped.JOBS / own[0].job
             if shared:
                 job = output.with_name(f"{output.name}.fio")
@@ -177,56 +186,32 @@ class Transfers:
     def _adapted(self, step: Fio, direct: bool) -> Fio:
         if step.until_full:
             room = align_down(min(step.span_bytes, self._drive.free_bytes()), step.block_bytes)
-            step = step.model_copy(update={"span_bytes": max(room, step.block_bytes)})
+            step = step.replace(span_bytes=max(room, step.block_bytes))
         if step.read_percent < 100 and (self._hidden_cache or not direct):
-            return step.model_copy(update={"flush": True})
+            return step.replace(flush=True)
         if direct:
             return step
         # Through the cache, only the first sight of a block reaches the drive.
         unseen = step.span_bytes // (1 if step.pattern == "sequential" else 8)
-        return step.model_copy(update={"limit_bytes": min(step.most_bytes or unseen, unseen)})
+        return step.replace(limit_bytes=min(step.most_bytes or unseen, unseen))
 
     def own_job(self, step: OwnJob) -> StepRecord:
-        on_device = not self._drive.is_folder
-        direct = on_device or self._direct_in_files()
-        step = adapted_job(
-            step,
-            self._machine,
-            direct=direct,
-            hidden_cache=self._hidden_cache,
-            flushing_engine=self._flushing_engine,
-        )
-        with self._target(None, step.span_bytes) as target, _output_stem(step.name) as output:
-            if not on_device:
-                self._require_written(target, step.span_bytes)
-                self._machine.evict(target)
+        direct = not self._drive.is_folder or self._direct_in_files()
+        with self._written_span(step.span_bytes) as target, _output_stem(step.name) as output:
+            context = self._context(output, direct=direct)
+            step = adapted_job(step, context, hidden_cache=self._hidden_cache)
             self._count(step)
             launch = run_own_job(step, target, output, self._machine)
             for path in output.parent.iterdir():
                 self._keep(path.name, path.read_bytes())
-        bypasses_cache = direct and not any(
-            has_cached_writes(each, self._machine) for each in step.sections
-        )
-        return StepRecord(step=step, launch=launch, direct=bypasses_cache)
+        is_cached = any(has_cached_writes(each, self._machine) for each in step.sections)
+        return StepRecord(step=step, launch=launch, direct=direct and not is_cached)
 
     def replay(self, step: Replay) -> StepRecord:
-        """It starts from rest, as the program did."""
-        on_device = not self._drive.is_folder
-        direct = on_device or self._direct_in_files()
-        with self._target(None, step.span_bytes) as target, _output_stem(step.name) as output:
-            if not on_device:
-                self._require_written(target, step.span_bytes)
-                self._machine.evict(target)
-            launch = launches.replay(
-                step,
-                target.name,
-                self._machine,
-                direct=direct,
-                seed=self._machine.seed(),
-                output=output,
-                is_slow=self._is_slow,
-                flushing_engine=self._flushing_engine,
-            )
+        """A replay has no lead-in, since the program that it stands for started from rest."""
+        direct = not self._drive.is_folder or self._direct_in_files()
+        with self._written_span(step.span_bytes) as target, _output_stem(step.name) as output:
+            launch = launches.replay(step, target.name, self._context(output, direct=direct))
             self._count(step)
             total = step.read_bytes + step.written_bytes
             planned = partial(why_rejected, most_bytes=total, seconds=None)
@@ -242,16 +227,8 @@ class Transfers:
         with self._drive.files(names, total) as folder, _output_stem(step.name) as output:
             if step.direction == "read":
                 for name, size in step.sizes_bytes.items():
-                    self._require_written(folder / name, size)
-                    self._machine.evict(folder / name)
-            launch = launches.whole_files(
-                step,
-                direct=direct,
-                seed=self._machine.seed(),
-                output=output,
-                is_slow=self._is_slow,
-                flushing_engine=self._flushing_engine,
-            )
+                    self._prepare_to_read(folder / name, size)
+            launch = launches.whole_files(step, self._context(output, direct=direct))
             planned = partial(why_rejected, most_bytes=total, seconds=None)
             self._run(launch, shipped.JOBS / launch.job, folder, output, planned)
         return StepRecord(step=step, launch=launch, direct=direct)
@@ -297,11 +274,14 @@ class Transfers:
         if self._machine.file_bytes(path) < size_bytes:
             raise DrivelabError(f"{path} is missing or too short to be read. Leave it in place.")
 
+    def _prepare_to_read(self, path: Path, size_bytes: int) -> None:
+        self._require_written(path, size_bytes)
+        self._machine.evict(path)
+
     def _prepare_file(self, path: Path, end_bytes: int, steps: list[Fio]) -> list[str]:
         """Returns any options that fio needs. Left to itself, it replaces a short file."""
         if any(step.read_percent for step in steps):
-            self._require_written(path, end_bytes)
-            self._machine.evict(path)
+            self._prepare_to_read(path, end_bytes)
             return []
         size_bytes = self._machine.file_bytes(path)
         if self._has_holes or size_bytes >= end_bytes:
@@ -331,3 +311,29 @@ def _why_not_as_planned(steps: list[Fio], results: JobResults) -> str | None:
         if fault:
             return fault
     return None
+
+
+type Traffic = tuple[float, float]
+
+# A journal's commits, and our own logs on their way to the same drive.
+_OUR_EXTRA_BYTES = 8 * MIB
+_LEAST_COUNTABLE_WRITE_BYTES = 128 * KIB
+
+
+def other_io_share(
+    before: Traffic | None, after: Traffic | None, results: JobResults, block_bytes: int
+) -> float:
+    """From the drive's totals of bytes read and written. It errs towards too little."""
+    # A filesystem rounds smaller transfers up to whole pages.
+    if before is None or after is None or block_bytes < mmap.PAGESIZE:
+        return 0
+    ours = {"read": 0, "write": 0}
+    for job in results.jobs:
+        for direction in ours.keys() & job.directions.keys():
+            ours[direction] += job.directions[direction].io_bytes or 0
+    others = max(after[0] - before[0] - ours["read"], 0)
+    # For small writes, the filesystem's own bookkeeping can outweigh the data.
+    if not ours["write"] or block_bytes >= _LEAST_COUNTABLE_WRITE_BYTES:
+        others += max(after[1] - before[1] - ours["write"], 0)
+    others = max(others - _OUR_EXTRA_BYTES, 0)
+    return round(others / max(others + sum(ours.values()), 1), 3)

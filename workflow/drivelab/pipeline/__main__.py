@@ -8,15 +8,14 @@ from importlib import import_module
 from pathlib import Path
 
 from drivelab.pipeline.failures import keep_log, record_failure
-from drivelab.runtime.errors import described
-from drivelab.runtime.locks import hold_machine
-from drivelab.runtime.stopping import end_with_pipeline
-from drivelab.runtime.streams import guard_streams
+from drivelab.system.errors import described, guard_streams
+from drivelab.system.locks import hold_machine
+from drivelab.system.stopping import end_with_pipeline
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m drivelab.pipeline")
-    parser.add_argument("stage", help="a module of drivelab.pipeline.stages")
+    parser.add_argument("stage", help="a function of drivelab.pipeline.stages")
     parser.add_argument("names", nargs="*", help="of a drive, experiments or a table")
     parser.add_argument("--settings", help="those that the stage uses, as JSON")
     parser.add_argument("--log", type=Path, required=True)
@@ -38,7 +37,7 @@ def main() -> None:
             # Imports are much of a short job. Spare them idle threads and garbage collection.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
             gc.set_threshold(200_000)
-        import_module(f"drivelab.pipeline.stages.{job.stage}").main(job)
+        getattr(import_module("drivelab.pipeline.stages"), job.stage)(job)
     except Exception as error:
         record_failure(described(error))
         sys.exit(1)

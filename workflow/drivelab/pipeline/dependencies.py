@@ -1,27 +1,24 @@
 """What each rule depends on besides its inputs: some settings, and some of our code."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from drivelab.experiments import catalogue, experiment_of
-from drivelab.pipeline.receipts import digest, fingerprint
+from drivelab.pipeline.measuring import digest, fingerprint
 from drivelab.plans.plan import OWN_JOB
 from drivelab.results.settings import STYLE_FILE, TEXT_ONLY, ReportSettings, StudySettings
 from drivelab.results.texts import read_texts
-from drivelab.runtime import shipped
 from drivelab.settings.model import Settings
 from drivelab.store.attempt import attempts_in
-
-_IMPORT = re.compile(r"^ *from drivelab\.?([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+from drivelab.system import shipped
 
 
 def drive_settings(settings: Settings, name: str) -> str:
     """The settings on which measuring and tidying one drive depend, as JSON."""
-    own = settings.drive(name).model_copy(update={"label": None, "members_alone": None})
-    alone = settings.model_copy(update={"drives": [own]})
+    own = settings.drive(name).replace(label=None, members_alone=None)
+    alone = settings.replace(drives=[own])
     # Identifiers are hidden in tidying, so that no later step can print them.
     unused = set(ReportSettings.model_fields) - {"show_identifiers"}
     left_out: Any = {"analysis": True, "changes": True, "limits": True, "report": unused}
@@ -54,15 +51,13 @@ def all_but_text(settings: Settings) -> str:
     They leave out where each drive is, and the text of jobs: those may name a drive or a host.
     """
     drives = [
-        drive.model_copy(
-            update={key: Path("hidden") for key in ("folder", "device") if dict(drive)[key]}
-        )
+        drive.replace(**{key: Path("hidden") for key in ("folder", "device") if dict(drive)[key]})
         for drive in settings.drives
     ]
     jobs = {"experiments": {"__all__": {"job_text"}}}
     places = dict.fromkeys(("host", "destroy", "encrypted_folder", "members"), True)
     left_out: Any = jobs | {"report": _text_only(settings), "drives": {"__all__": places | jobs}}
-    return settings.model_copy(update={"drives": drives}).model_dump_json(exclude=left_out)
+    return settings.replace(drives=drives).model_dump_json(exclude=left_out)
 
 
 def chart_style(settings: Settings) -> str:
@@ -99,65 +94,27 @@ def contents(*folders: Path) -> str:
     )
 
 
-def _path(module: str) -> Path:
-    stem = shipped.LIBRARY.joinpath(*module.split("."))
-    return stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+def _own_files(experiment: str) -> list[Path]:
+    """An experiment's analysis. Its plan is shared code, since every stage reads the plans."""
+    folder = shipped.LIBRARY / "experiments" / experiment.replace("-", "_")
+    return sorted(path for path in folder.glob("*.py") if path.name != "plan.py")
 
 
 @cache
-def _source(module: str) -> str:
-    """A module's text; empty for a name that is no module, such as a function's."""
-    return _path(module).read_text("utf-8") if _path(module).exists() else ""
+def _shared_code() -> str:
+    """A digest of the library without the analyses, and of the data that comes with it."""
+    analyses = {path for name in catalogue() for path in _own_files(name)}
+    folders = [path.parent for path in shipped.LIBRARY.rglob("__init__.py")]
+    files = sorted({path for folder in folders for path in folder.glob("[!.]*.*")} - analyses)
+    return digest([*map(Path.read_bytes, files), contents(shipped.PUBLISHED, shipped.JOBS)])
 
 
-@cache
-def _imports(module: str) -> list[str]:
-    """A module's package, and the names that it imports from our library."""
-    if not module:
-        return []  # The top package imports the notebooks' API on demand, which no stage does.
-    return [module.rpartition(".")[0]] + [
-        f"{package}.{name}".strip(".")
-        for package, names in _IMPORT.findall(_source(module))
-        for name in ["", *re.findall(r"\b[a-z_]\w*", names)]
-    ]
-
-
-def modules(
-    stage: str, experiments: Sequence[str] | None = None, without: str | None = None
-) -> set[str]:
-    """Our modules that a stage can load. `experiments` limits which analyses count."""
-
-    def of_each(names: Iterable[str], module: str) -> list[str]:
-        return [f"experiments.{name.replace('-', '_')}.{module}" for name in names]
-
-    analysed = catalogue() if experiments is None else experiments
-    # These two import by name.
-    loaded = {
-        "experiments": of_each(catalogue(), "plan"),
-        "experiments.analyses": of_each(analysed, "analysis"),
-    }
-    waiting, seen = ["pipeline.__main__", f"pipeline.stages.{stage}"], set()
-    while waiting:
-        if (module := waiting.pop()) not in seen and module != without:
-            seen.add(module)
-            waiting += _imports(module) + loaded.get(module, [])
-    return {module for module in seen if _source(module)}
-
-
-@cache
-def _data_files() -> str:
-    """Published figures, job files, and the library's styles and fonts."""
-    packages = sorted(path.parent for path in shipped.LIBRARY.glob("*/__init__.py"))
-    found = (path for package in packages for path in sorted(package.rglob("[!.]*.*")))
-    own = [path.read_bytes() for path in found if ".py" not in path.name]
-    return digest([*own, contents(shipped.PUBLISHED, shipped.JOBS)])
-
-
-def code(stage: str, experiments: Sequence[str] | None = None, without: str | None = None) -> str:
-    """A digest of all our code and data files that a stage can run or read."""
-    return digest([*map(_source, sorted(modules(stage, experiments, without))), _data_files()])
+def code(experiments: Sequence[str] = ()) -> str:
+    """A digest of the shared library, and of these experiments and those that they build on."""
+    names = [each for name in experiments for each in (name, *catalogue()[name].builds_on)]
+    return digest([_shared_code(), *(p.read_bytes() for name in names for p in _own_files(name))])
 
 
 def tidying_code(settings: Settings, name: str) -> str:
     # Only imported files need the analyses, which say what each experiment accepts.
-    return code("tidy", without=None if settings.drive(name).imported else "importing.placing")
+    return code(list(catalogue()) if settings.drive(name).imported else [])

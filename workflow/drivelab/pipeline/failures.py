@@ -1,18 +1,22 @@
-"""A job keeps a log and records why it failed; the pipeline then ends with that one message."""
+"""How a run ends early: a job's log and reason for failing, and a stop passed on to all jobs."""
 
 import io
 import logging
 import os
 import re
 import shutil
+import signal
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
-from drivelab.runtime.errors import LOG, VOLUME_FULL
+import psutil
+
+from drivelab.system.errors import LOG, VOLUME_FULL
 from drivelab.values.identifiers import Identifiers
 from drivelab.values.units import MB
 
@@ -81,3 +85,26 @@ def why_ended() -> str | None:
         return _STOPPED
     recorded = (path.read_text("utf-8") for path in _FAILURES.glob("*") if _STARTED.is_set())
     return next(recorded, "") or why_full(Path())
+
+
+def relay_stops() -> None:
+    """From now on, `kill` does what Ctrl-C does."""
+
+    def on_signal(*_: object) -> None:
+        STOPPED.set()
+        raise KeyboardInterrupt
+
+    threading.Thread(target=_end_jobs, daemon=True).start()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, on_signal)
+
+
+def _end_jobs() -> None:
+    STOPPED.wait()
+    # Keep trying, since a job may be just starting.
+    while True:
+        for job in psutil.Process().children():
+            with suppress(psutil.Error):
+                if job.cmdline()[1:3] == ["-m", "drivelab.pipeline"]:
+                    job.terminate()
+        time.sleep(0.25)

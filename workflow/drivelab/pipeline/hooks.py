@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from drivelab.pipeline import outputs
-from drivelab.pipeline.failures import forget_failures
-from drivelab.pipeline.hand_back import hand_back
+from drivelab.pipeline.failures import forget_failures, relay_stops
+from drivelab.pipeline.measuring import message_file, read_receipt
+from drivelab.pipeline.outputs import hand_back
 from drivelab.pipeline.preflight import check_stored, preflight, require_quarto
-from drivelab.pipeline.receipts import message_file, read_receipt
-from drivelab.pipeline.relay import relay_stops
 from drivelab.results.texts import read_texts
-from drivelab.runtime.errors import DrivelabError, described
-from drivelab.runtime.locks import hold_project
 from drivelab.settings.model import Settings
 from drivelab.settings.reading import read_settings
+from drivelab.system.errors import DrivelabError, described
+from drivelab.system.locks import hold_project
 
 _REPORTS = (Path("results/report.html"), Path("results/report.pdf"))
 _HEADLINES = Path("results/work/report/headlines.txt")

@@ -1,12 +1,13 @@
-"""The rules' outputs in results/."""
+"""The rules' outputs in results/: their names, their folders, their times and their owner."""
 
 import os
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from drivelab.pipeline.publishing import restore_record
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 RESULTS = Path("results")
 _FOLDERS = ("", "exhibits", "tidy", "tables", "receipts", "logs", "work")
@@ -45,3 +46,30 @@ def _backdate_future_files() -> None:
     earlier = {ns: now_ns - 1_000_000 * (rank + 10) for rank, ns in enumerate(latest_first)}
     for path, ns in future.items():
         os.utime(path, ns=(earlier[ns], earlier[ns]), follow_symlinks=False)
+
+
+_MADE_TREES = (".snakemake", "results", "data/raw")
+_MADE_FOLDERS = ("data", "scratch")
+
+
+def hand_back(folder: Path) -> None:
+    """Give root's files to the sudo user: only in that user's folder, and following no link."""
+    home = folder.stat()
+    if os.geteuid() or str(home.st_uid) != os.environ.get("SUDO_UID"):
+        return
+
+    def give(name: str | Path, parent: int | None = None) -> None:
+        with suppress(OSError):
+            status = os.stat(name, dir_fd=parent, follow_symlinks=False)
+            if status.st_uid == 0 and status.st_dev == home.st_dev:
+                os.chown(name, home.st_uid, home.st_gid, dir_fd=parent, follow_symlinks=False)
+
+    for name in _MADE_FOLDERS:
+        give(folder / name)
+    for name in _MADE_TREES:
+        top = folder.resolve() / name
+        if top.is_dir() and top.resolve() == top:
+            give(top)
+            for _, folders, files, parent in os.fwalk(top):
+                for each in folders + files:
+                    give(each, parent)

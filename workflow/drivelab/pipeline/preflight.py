@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from drivelab.measure.agenda import Agenda
-from drivelab.measure.host import is_this_machine
 from drivelab.measure.preview import preview
+from drivelab.measure.this_machine import is_this_machine
 from drivelab.pipeline.outputs import RESULTS
-from drivelab.runtime.errors import DrivelabError, say
-from drivelab.runtime.versions import require
 from drivelab.settings.model import ListedDrive, Settings
 from drivelab.store.attempt import attempts_in
+from drivelab.system.errors import DrivelabError, say
+from drivelab.system.versions import require
 
 
 @contextmanager

@@ -3,13 +3,14 @@
 Snakemake empties a folder that is a rule's output, so all of those are in results/work.
 """
 
-import hashlib
 import json
 import os
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+
+from drivelab.store.attempt import file_checksum
 
 _RECORD, _PARTIAL = ".drivelab-checksums.json", ".drivelab-partial"
 
@@ -19,9 +20,8 @@ type _Files = set[tuple[str, str]]
 
 def _checksum(path: Path) -> str:
     """Empty for a link, a folder or a file that cannot be read, none of which we made."""
-    if path.is_file() and not path.is_symlink():
-        with suppress(OSError), path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+    with suppress(OSError):
+        return file_checksum(path) if path.is_file() and not path.is_symlink() else ""
     return ""
 
 

@@ -6,7 +6,6 @@ from math import ceil, inf
 
 from drivelab.drives.opening import rated_speed
 from drivelab.drives.settings import DriveSettings
-from drivelab.plans.own_job import Extent, stages
 from drivelab.plans.plan import Condition
 from drivelab.plans.steps import (
     Copy,
@@ -25,6 +24,7 @@ from drivelab.plans.steps import (
     UntilWorn,
     actions_in,
 )
+from drivelab.plans.workload import Extent, stages
 from drivelab.values.units import MB
 
 FAIR_SPEED = 400 * MB
@@ -90,7 +90,7 @@ def _worn_cost(worn: UntilWorn, pace: AssumedSpeed) -> Cost:
     first = _fio_cost(worn.first, pace)
     # It ends soon after its least bytes, if the drive settles as most do.
     left = {"limit_bytes": max(worn.least_bytes - round(first.written_bytes), worn.further_bytes)}
-    return first + _fio_cost(worn.further(1, worn.most_s).model_copy(update=left), pace)
+    return first + _fio_cost(worn.further(1, worn.most_s).replace(**left), pace)
 
 
 def _rising_cost(load: RisingLoad, pace: AssumedSpeed) -> Cost:

@@ -119,9 +119,7 @@ class Target:
         count = -(-size_bytes // (self.facts.largest_file_bytes or size_bytes))
         each = align_down(size_bytes / count, 128 * KIB)
         endings = ["", *(f"-part-{number}" for number in range(2, count + 1))]
-        return [
-            fill(each, name=name + e, file=file + e).model_copy(update=changes) for e in endings
-        ]
+        return [fill(each, name=name + e, file=file + e).replace(**changes) for e in endings]
 
 
 @dataclass(frozen=True)
@@ -143,6 +141,8 @@ class Experiment[P: Strict]:
     """What it needs to meet its effect. Without that, it runs only if the user names it."""
     named_by: Sequence[str] = ()
     """Settings of a drive that ask for it, as its name would."""
+    builds_on: Sequence[str] = ()
+    """Experiments whose analysis this one's imports, so that it is redone when they change."""
     turn: int | None = None
     """When it is measured, if that is not its `order` in the report."""
     retired: Sequence[str] = ()
@@ -167,18 +167,16 @@ def _with_limits(plan: Plan) -> Plan:
 
     def limited[S: Step](step: S) -> S:
         if isinstance(step, UntilSteady | Rounds):
-            return step.model_copy(update={"steps": list(map(limited, step.steps))})  # type: ignore[return-value]
+            return step.replace(steps=list(map(limited, step.steps)))  # type: ignore[return-value]
         if isinstance(step, Fio) and step.read_percent < 100 and step.most_bytes is None:
-            return step.model_copy(update={"limit_bytes": FOLDER_WRITE_LIMIT})
+            return step.replace(limit_bytes=FOLDER_WRITE_LIMIT)
         return step
 
-    conditions = [
-        c.model_copy(update={"steps": list(map(limited, c.steps))}) for c in plan.conditions
-    ]
+    conditions = [c.replace(steps=list(map(limited, c.steps))) for c in plan.conditions]
     if conditions == plan.conditions:
         return plan
     departures = [*plan.departures, *capped("In a folder, a timed write", FOLDER_WRITE_LIMIT)]
-    return plan.model_copy(update={"conditions": conditions, "departures": departures})
+    return plan.replace(conditions=conditions, departures=departures)
 
 
 def rest(name: str, seconds: float) -> list[Idle]:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from drivelab.fio.traces import TracedRequest, read_trace
 from drivelab.plans.steps import Replay
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import MIB, align_down, format_size
 from drivelab.values.words import counted, listed
 

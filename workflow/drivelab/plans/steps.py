@@ -25,7 +25,7 @@ class Named(Record):
 
     def numbered(self, number: int) -> Self:
         own = {"name": f"{self.name}.{number}", "tags": self.tags | {"round": number}}
-        return self.model_copy(update=own)
+        return self.replace(**own)
 
 
 class Fio(Named):
@@ -271,7 +271,7 @@ class Rounds(Record):
             "offset_bytes": step.offset_bytes + skipped,
             "span_bytes": step.span_bytes - skipped,
         }
-        return step.model_copy(update=ends)
+        return step.replace(**ends)
 
 
 class UntilWorn(Record):
@@ -289,7 +289,7 @@ class UntilWorn(Record):
 
     def further(self, number: int, seconds: float) -> Fio:
         limits = {"limit_bytes": self.further_bytes, "seconds": seconds}
-        return self.first.numbered(number).model_copy(update=limits)
+        return self.first.numbered(number).replace(**limits)
 
 
 class RisingLoad(Record):
@@ -310,9 +310,9 @@ class RisingLoad(Record):
             max(round(iops * share / workers), 1) if share else 0
             for share in (read_share, 1 - read_share)
         )
-        step = self.peak.model_copy(update={"arrivals": (reads, writes), "workers": workers})
+        step = self.peak.replace(arrivals=(reads, writes), workers=workers)
         tags = step.tags | {"load_percent": percent, "offered_iops": step.offered_iops}
-        return step.model_copy(update={"name": f"{step.name}-at-{percent}", "tags": tags})
+        return step.replace(name=f"{step.name}-at-{percent}", tags=tags)
 
 
 type Action = Annotated[

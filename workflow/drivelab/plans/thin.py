@@ -49,6 +49,6 @@ def safe_plan[P: Strict](
         if plan.conditions and growth_bytes(plan, target) <= most_bytes:
             departure = f"{_RISK} This one takes at most {format_size(most_bytes)}.{remedy}"
             smaller = {"departures": [departure, *plan.departures], "scaled_down": True}
-            return plan.model_copy(update=smaller)
+            return plan.replace(**smaller)
         room_bytes = int(room_bytes * _SHRINK)
     return Plan(unavailable=f"It needs more than {format_size(most_bytes)}. {_RISK}{remedy}")

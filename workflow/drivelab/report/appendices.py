@@ -1,14 +1,15 @@
-"""The appendices: machine and versions, health, settings, job files and the index of exhibits."""
+"""The appendices: machine, health, settings, job files, the index, and what is missing."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import batched
 
 import pandas as pd
 
-from drivelab.analysis.phrases import attributed, grouped
+from drivelab.analysis.phrases import attributed, grouped, in_sentence
 from drivelab.report.first_page import FirstPage
 from drivelab.report.markdown import (
+    Marked,
     block,
     blocks,
     bullets,
@@ -17,12 +18,13 @@ from drivelab.report.markdown import (
     folded,
     link,
     only_in,
+    prose,
     table,
 )
 from drivelab.report.sections import method_text, who, whose_runs
 from drivelab.results.conclusions import Conclusions
 from drivelab.results.study import DriveRun, Study
-from drivelab.runtime.environment import main_versions
+from drivelab.system.versions import main_versions
 from drivelab.values.identifiers import without_identifiers
 from drivelab.values.units import format_size
 from drivelab.values.words import counted, listed
@@ -135,3 +137,53 @@ def index_section(page: FirstPage, printed: Sequence[str]) -> str:
         {"Exhibit": link(page.texts.title(name), name, printed), "Name": name} for name in printed
     )
     return table(pd.DataFrame(rows)) if printed else ""
+
+
+_NOT_RUN = "Not run. Add to `experiments`."
+_NOT_IMPORTED = "No imported job has these workloads. Measure the drive itself."
+
+type Gap = tuple[DriveRun, str, str]
+"""Whose it is, what is missing, and why."""
+
+
+def _gaps(page: FirstPage, each: Conclusions, wanted: Collection[str]) -> Iterator[Gap]:
+    study = page.study
+    tried = {result.drive_run for result in study.results(each.experiment)}
+    for drive_run in study.drive_runs if each.experiment else []:
+        record = drive_run.record
+        for name in drive_run.names_under(each.experiment):
+            what = f"{in_sentence(page.texts.test(each.experiment))} (`{name}`)"
+            if name in record.missing:
+                yield drive_run, what, record.missing[name]
+            elif not tried:
+                reason = _NOT_IMPORTED if drive_run.listed.imported else _NOT_RUN
+                yield drive_run, what, reason
+    for drawn in each.exhibits:
+        shows_none = not any(one.drive and one.file for one in drawn.availability)
+        for outcome in (one for one in drawn.availability if one.reason):
+            drive_run = study.whose(outcome)
+            if drawn.id in wanted and (shows_none if drawn.is_background else drive_run in tried):
+                yield drive_run, f"“{page.texts.title(drawn.id)}”", outcome.reason
+    own = {one.claim for one in each.verdicts if not one.is_evidence}
+    for one in (one for one in page.verdicts if one.claim in own):
+        if not one.is_decided and study.whose(one) in tried:
+            what = f"a verdict on “{page.texts.claim(one.claim).statement}”"
+            yield study.whose(one), what, f"{one.reason} {one.remedy}"
+    for answer in page.answers_for(page.featured) if page.featured else ():
+        if answer in each.answers and not answer.answered:
+            yield study.whose(answer), answer.topic, answer.text
+
+
+def missing_section(
+    page: FirstPage, conclusions: Sequence[Conclusions], wanted: Collection[str]
+) -> str:
+    """Of the exhibits, only those `wanted` count."""
+    gaps = [gap for each in conclusions for gap in _gaps(page, each, wanted)]
+    rows, everyone = [], len(page.study.drive_runs)
+    for reason in dict.fromkeys(why for _, _, why in gaps):
+        lacking = grouped((whose.title, what) for whose, what, why in gaps if why == reason)
+        for what, titles in grouped((listed(all_), t) for t, all_ in lacking.items()).items():
+            row = {"Missing": Marked(prose(what[0].upper() + what[1:]))}
+            row |= {"For": Marked(prose(whose_runs(titles, page.study)))} if everyone > 1 else {}
+            rows.append(row | {"Why, and what would give it": Marked(prose(reason))})
+    return blocks("## Not in this report {#missing}", table(pd.DataFrame(rows))) if rows else ""

@@ -11,22 +11,20 @@ from drivelab.analysis import published
 from drivelab.analysis.phrases import grouped
 from drivelab.fio.source import read_text
 from drivelab.report import appendices, sections, summary
-from drivelab.report.claims import claim_section
+from drivelab.report.appendices import missing_section
+from drivelab.report.chapters import INCLUDE, chapter_text, without_empty_sections
 from drivelab.report.first_page import FirstPage, first_page
 from drivelab.report.markdown import blocks, escape_title
-from drivelab.report.missing import missing_section
-from drivelab.report.notebook import chapter_text
-from drivelab.report.outline import INCLUDE, without_empty_sections
-from drivelab.report.specification import specifications_table
+from drivelab.report.summary import specifications_table
 from drivelab.report.terminal import closing_summary
-from drivelab.report.verdict import verdict_section
+from drivelab.report.verdict import claim_section, verdict_section
 from drivelab.results.conclusions import ClaimVerdict, Conclusions, exhibits_in
 from drivelab.results.study import Study
-from drivelab.runtime import shipped
-from drivelab.runtime.environment import environment_file
-from drivelab.runtime.errors import DrivelabError
-from drivelab.settings.chapters import chosen_chapters
-from drivelab.values.validation import suggestion
+from drivelab.results.texts import chosen_chapters
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
+from drivelab.system.versions import environment_file
+from drivelab.values.schema import suggestion
 
 _OF_A_COMPARISON = ("changes-watched", "changes-others", "changes-counts")
 _APPENDICES = ("machines", "health", "settings", "jobs", "index")

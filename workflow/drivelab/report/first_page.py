@@ -1,10 +1,10 @@
 """What the first page and the terminal's closing summary say, before either is laid out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from drivelab.analysis.headlines import headlines_of
-from drivelab.report.marks import CAUTIONS, DOUBTS
+from drivelab.analysis.model import headlines_of
+from drivelab.report.markdown import Marked
 from drivelab.results.conclusions import (
     Answer,
     ClaimVerdict,
@@ -18,9 +18,30 @@ from drivelab.results.conclusions import (
 from drivelab.results.findings import Finding
 from drivelab.results.study import DriveRun, Study
 from drivelab.results.texts import Texts, read_texts
+from drivelab.stats.intervals import Estimate
 from drivelab.stats.verdicts import Verdict
-from drivelab.values.flags import Flag
+from drivelab.values.flags import CAUTIONS, DOUBTS, Flag
 from drivelab.values.words import listed
+
+_LIKE_VERDICTS = {"better": "holds", "worse": "does not hold", "undecided": "inconclusive"}
+_LIKE_VERDICTS |= {"same": "not testable", "met": "holds", "missed": "does not hold"}
+STAR, DAGGER = "\N{NO-BREAK SPACE}*", "\N{NO-BREAK SPACE}†"
+WITHIN_RUN = "† This interval comes from within one run, and another run may differ more."
+
+
+def cautions(flags: Collection[Flag]) -> str:
+    return listed(clause for flag, clause in CAUTIONS.items() if flag in flags)
+
+
+def is_within_run(flags: Collection[Flag], figure: Estimate) -> bool:
+    return figure.has_interval and Flag.WITHIN_RUN in flags
+
+
+def badge(verdict: str) -> Marked:
+    """For a claim's verdict, or the outcome of a change."""
+    look = _LIKE_VERDICTS.get(verdict, verdict).replace(" ", "-")
+    return Marked(f"[{verdict}]{{.verdict .{look}}}")
+
 
 SMOKE = (
     "This is a smoke run, which only tests the pipeline. Its figures mean nothing: use "

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from drivelab.analysis.phrases import figure_of, grouped, has_own_unit, in_sentence, ordinal
+from drivelab.report.first_page import STAR, cautions
 from drivelab.report.markdown import Marked, block, blocks, escape, laid_out, prose, strong, table
-from drivelab.report.marks import STAR, cautions
 from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Finding
 from drivelab.results.protocols import differences
 from drivelab.results.study import DriveRun
 from drivelab.results.texts import Texts
 from drivelab.stats.intervals import Estimate
-from drivelab.stats.ranking import are_tied, is_wide
+from drivelab.stats.verdicts import are_tied, is_wide
 from drivelab.values.units import GB, format_number
 from drivelab.values.words import listed
 

@@ -3,9 +3,8 @@
 import textwrap
 
 from drivelab.analysis.phrases import amount_of
-from drivelab.comparison.text import limit_lines, terminal_lines
-from drivelab.report.first_page import SMOKE, FirstPage, other_claims
-from drivelab.report.marks import cautions, is_within_run
+from drivelab.report.changes import limit_lines, terminal_lines
+from drivelab.report.first_page import SMOKE, FirstPage, cautions, is_within_run, other_claims
 from drivelab.results.study import DriveRun
 
 _COLUMNS = 100

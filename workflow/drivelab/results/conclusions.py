@@ -9,9 +9,8 @@ from pydantic import ConfigDict, TypeAdapter
 
 from drivelab.results.findings import Finding, Findings, Key, Metric, flags_of
 from drivelab.results.study import Study
-from drivelab.stats.changes import Outcome
 from drivelab.stats.intervals import Estimate
-from drivelab.stats.verdicts import Verdict
+from drivelab.stats.verdicts import Outcome, Verdict
 from drivelab.values.flags import Flag
 from drivelab.values.schema import Basis
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from drivelab.fio.options import ALIASES
 from drivelab.plans.plan import OWN_JOB
-from drivelab.results.records import Setup
+from drivelab.results.tables import Setup
 from drivelab.values.words import listed
 
 # An own job's path may change, and its text is among the job files.

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from drivelab.results.columns import COLUMNS, KEYS, Table
 from drivelab.results.conclusions import EXHIBITS_FOLDER, ClaimVerdict, Difference, SavedExhibit
 from drivelab.results.findings import Finding
 from drivelab.results.study import ExperimentResult, labelled, stacked
+from drivelab.results.tables import COLUMNS, KEYS, Table
 from drivelab.values.flags import Flag, joined
 
 _FINDINGS = ["drive", "run", "experiment", "condition", "metric", "value", "low", "high", "unit"]

@@ -15,13 +15,22 @@ import pandas as pd
 from drivelab.drives.base import Facts
 from drivelab.drives.settings import DriveSettings
 from drivelab.plans.plan import OWN_JOB
-from drivelab.results.columns import COLUMNS, FIRST_LEVEL, KEYS, LEFT_OUT, Table
-from drivelab.results.files import load_runs
 from drivelab.results.findings import Better, Finding, Metric, Tag
-from drivelab.results.records import RunRecord, Setup, Tables, TidyRun
 from drivelab.results.settings import StudySettings
-from drivelab.runtime.errors import DrivelabError
+from drivelab.results.tables import (
+    COLUMNS,
+    FIRST_LEVEL,
+    KEYS,
+    LEFT_OUT,
+    RunRecord,
+    Setup,
+    Table,
+    Tables,
+    TidyRun,
+    load_runs,
+)
 from drivelab.stats.intervals import Estimate
+from drivelab.system.errors import DrivelabError
 from drivelab.values.flags import Flag, flags_in, if_brief
 from drivelab.values.schema import Basis, Strict
 
@@ -247,16 +256,6 @@ class Study:
     def results(self, experiment: str | None = None) -> list[ExperimentResult]:
         every = (result for drive_run in self.drive_runs for result in drive_run.results.values())
         return [result for result in every if experiment in (None, result.setup.experiment)]
-
-    def table(self, name: Table) -> pd.DataFrame:
-        """One tidy table, for every drive, run and experiment."""
-        if name not in COLUMNS:
-            raise KeyError(name)
-        return stacked(
-            labelled(result.tables[name], result.drive_run, experiment=result.name)
-            for result in self.results()
-            if name in result.tables
-        )
 
 
 def last_study(home: Path) -> Study | None:

@@ -1,5 +1,6 @@
-"""The report's fixed text, from the YAML file beside each chapter."""
+"""The report's chapters, and the fixed text in the YAML file beside each."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from drivelab.results.settings import ExhibitText, StudySettings
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.yaml_file import read_file
-from drivelab.values.schema import Strict
-from drivelab.values.validation import explain
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError
+from drivelab.system.yaml_file import read_file
+from drivelab.values.schema import Strict, explain
 
 
 class ChapterExhibit(ExhibitText):
@@ -70,3 +70,21 @@ def read_texts(settings: StudySettings, home: Path = Path()) -> Texts:
             texts = _laid_over(texts, _read(path, path.read_bytes()))
     given = settings.report.model_dump(include={"exhibits"}, exclude_none=True)
     return Texts.model_validate(_laid_over(texts, given))
+
+
+def known_chapters() -> dict[str, str]:
+    """File names, in order, by the names that settings use: `road` for 40-road.qmd."""
+    folders = (shipped.ROOT / "report" / "chapters", Path("report/chapters"))
+    paths = (path for folder in folders for path in folder.glob("[!.]*"))
+    files = sorted({path.name for path in paths if path.suffix in (".qmd", ".ipynb")})
+    short = [re.sub(r"^\d+-", "", Path(file).stem) for file in files]
+    names: dict[str, str] = {}
+    for name, file in zip(short, files, strict=True):
+        own = name if short.count(name) == 1 else Path(file).stem
+        names[file if own in names else own] = file
+    return names
+
+
+def chosen_chapters(names: list[str] | None) -> list[str]:
+    known = known_chapters()
+    return [known[name] for name in dict.fromkeys(known if names is None else names)]

@@ -12,8 +12,8 @@ from drivelab.drives.settings import DriveSettings
 from drivelab.experiments import catalogue, experiment_behind
 from drivelab.plans.plan import Experiment
 from drivelab.results.settings import StudySettings, as_list
-from drivelab.runtime.errors import DrivelabError
 from drivelab.store.attempt import attempts_in
+from drivelab.system.errors import DrivelabError
 from drivelab.values.schema import Name, Scale, Strict
 
 SCRATCH = Path("scratch")

@@ -1,21 +1,24 @@
 """From files and command-line overrides to settings that have been checked once, in full."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from drivelab.drives.opening import model_parameters
-from drivelab.experiments import catalogue
+from drivelab.experiments import catalogue, experiment_behind
+from drivelab.fio.source import read_text
 from drivelab.plans.plan import OWN_JOB
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import DrivelabError, require_utf8
-from drivelab.runtime.yaml_file import read_file
-from drivelab.settings.chapters import known_chapters
-from drivelab.settings.job_files import with_job_texts
+from drivelab.results.texts import known_chapters
 from drivelab.settings.model import ListedDrive, Settings
-from drivelab.values.validation import explain, suggestion
+from drivelab.store.attempt import attempts_in
+from drivelab.system import shipped
+from drivelab.system.errors import DrivelabError, require_utf8
+from drivelab.system.yaml_file import read_file
+from drivelab.values.schema import explain, suggestion
+from drivelab.values.units import KIB
 
 DEFAULT_FILE = Path("config/config.yaml")
 _PATH_KEYS = ("folder", "encrypted_folder", "device", "imported")
@@ -84,7 +87,7 @@ def _report_faults(settings: Settings) -> Iterator[str]:
 
 def _model_faults(drive: ListedDrive, where: str) -> Iterator[str]:
     try:
-        model = type(model_parameters(drive.model_copy(update={"parameters": {}})))
+        model = type(model_parameters(drive.replace(parameters={})))
     except ValueError as error:
         yield f"{where}.{drive.kind}: {error}"
         return
@@ -102,11 +105,53 @@ def _with_absolute_paths(settings: Settings) -> Settings:
         absolute = {key: path.expanduser().absolute() for key, path in paths.items()}
         for path in absolute.values():
             require_utf8(path)
-        drives.append(drive.model_copy(update=absolute))
+        drives.append(drive.replace(**absolute))
     stored = settings.stored and settings.stored.expanduser()
     require_utf8(stored)
     if stored and not stored.is_dir():
         if not (shipped.ROOT / stored).is_dir():
             raise DrivelabError(f"stored: the folder {stored} does not exist. Correct the path.")
         stored = shipped.ROOT / stored
-    return settings.model_copy(update={"drives": drives, "stored": stored})
+    return settings.replace(drives=drives, stored=stored)
+
+
+_MOST_BYTES = 64 * KIB
+
+type _Choices = dict[str, dict[str, Any]] | None
+
+
+def _stored_text(settings: Settings, name: str, job: str) -> str | None:
+    texts = [
+        stored.parameters["job_text"]
+        for drive in settings.drives
+        for run in settings.reported_runs
+        for attempt in attempts_in(settings.store_of(drive) / drive.name / run)
+        if attempt.name == name and attempt.finished()
+        if (stored := attempt.readable_plan()) and stored.parameters.get("job") == job
+    ]
+    return texts[-1] if texts else None
+
+
+def _text(settings: Settings, name: str, job: str) -> str:
+    with suppress(OSError, RuntimeError, ValueError):
+        for path in (Path(job).expanduser(), shipped.ROOT / job):
+            if path.is_file():
+                return read_text(path, [], _MOST_BYTES).rstrip() + "\n"
+    if stored := _stored_text(settings, name, job):
+        return stored
+    raise DrivelabError(
+        f"experiments.{name}.job: there is no file {job}. Give its path from the working folder."
+    )
+
+
+def with_job_texts(settings: Settings) -> Settings:
+    def completed(choices: _Choices) -> _Choices:
+        return choices and {
+            name: own | {"job_text": _text(settings, name, str(own["job"]))}
+            if "job" in own and experiment_behind(name, own).name == OWN_JOB
+            else own
+            for name, own in choices.items()
+        }
+
+    drives = [d.replace(experiments=completed(d.experiments)) for d in settings.drives]
+    return settings.replace(experiments=completed(settings.experiments), drives=drives)

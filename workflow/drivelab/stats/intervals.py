@@ -1,14 +1,76 @@
 """Estimates with 95% intervals, and arithmetic on them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf, nan
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from drivelab.stats.arrays import finite, finite_pairs
-from drivelab.stats.autocorrelation import margin_of_mean
+from drivelab.stats.arrays import Floats, batch_means, finite, finite_pairs
+
+BATCHES = 48
+FEWEST_POINTS = 4
+CORRELATIONS = np.linspace(0, 0.96, 25)
+# Influences are themselves estimated, and in simulation a nominal 95% from them covers only 87%.
+INFLUENCE_CONFIDENCE = 0.98
+
+
+def margin_of_mean(values: Floats, confidence: float = 0.95) -> float:
+    """Half the width of an interval around the mean."""
+    if len(values) < FEWEST_POINTS:
+        return math.nan
+    means = batch_means(values - values.mean(), BATCHES)
+    return _margin(means, np.ones((len(means), 1)), confidence)
+
+
+def margin_of_influence(influences: Floats) -> float:
+    """Half the width of a 95% interval for an estimate whose error is the mean of these."""
+    return margin_of_mean(influences, INFLUENCE_CONFIDENCE)
+
+
+def margin_of_slope(x: Floats, residuals: Floats, confidence: float) -> float:
+    """Half the width of an interval around the slope on x that left these residuals."""
+    if len(x) <= FEWEST_POINTS:
+        return math.nan
+    centres = batch_means(x - x.mean(), BATCHES)
+    span = float(np.ptp(centres))
+    if span == 0:
+        return math.nan
+    design = np.column_stack([np.ones(len(centres)), centres / span])
+    return _margin(batch_means(residuals, BATCHES), design, confidence) / span
+
+
+def _margin(residuals: Floats, design: Floats, confidence: float) -> float:
+    """The margin of error of the design's last coefficient."""
+    from scipy.special import stdtr
+
+    unit = float(np.abs(residuals).max())
+    if unit == 0:
+        return 0.0
+    freedom = design.shape[0] - design.shape[1]
+    columns = np.column_stack([design, residuals / unit])
+    phi = CORRELATIONS[:, None, None]
+    whitened = np.concatenate(
+        [np.sqrt(1 - phi**2) * columns[:1], columns[1:] - phi * columns[:-1]], axis=1
+    )
+    triangle = np.linalg.qr(whitened, mode="r")
+    diagonal = np.maximum(np.abs(np.diagonal(triangle, axis1=1, axis2=2)), 1e-12)
+    centres = triangle[:, -2, -1] / triangle[:, -2, -2]
+    errors = diagonal[:, -1] / diagonal[:, -2] / math.sqrt(freedom)
+    # The prior, 1 / sqrt(1 − phi²), leans towards strong correlation and cancels a determinant.
+    log_weights = -np.log(diagonal[:, :-1]).sum(axis=1) - freedom * np.log(diagonal[:, -1])
+    weights = np.exp(log_weights - log_weights.max())
+    weights /= weights.sum()
+
+    margins = np.geomspace(errors.min(), np.abs(centres).max() + 30 * errors.max(), 24)[:, None]
+    missed = stdtr(freedom, (centres - margins) / errors)
+    missed += stdtr(freedom, (-centres - margins) / errors)
+    surprise = -np.log(np.maximum(missed @ weights, 1e-300))
+    log_margin = np.interp(-math.log(1 - confidence), surprise, np.log(margins[:, 0]))
+    return unit * math.exp(log_margin)
+
 
 TIMER_S = 0.001
 WIDEST_FACTOR = 10
@@ -168,3 +230,25 @@ def _highest_ratio(a: float, a_high: float, b: float, b_low: float) -> float:
     a_margin, b_margin = a_high - a, b - b_low
     leading = b_low * (b + b_margin)
     return (a * b + math.sqrt((a * b_margin) ** 2 + leading * a_margin**2)) / leading
+
+
+def aligned_ratio(
+    above: Sequence[ArrayLike], below: Sequence[ArrayLike], *, sloping: bool = False
+) -> Estimate:
+    """The product of the means above over the product of those below.
+
+    A shape that the runs share, such as a cache running out, cancels instead of widening the
+    interval. With `sloping`, a gap that opens or closes steadily, as when a drive heals, is part of
+    the result and not noise. The interval is the delta method's, and allows for autocorrelation.
+    """
+    runs = [finite(each) for each in (*above, *below)]
+    n = min(BATCHES, *map(len, runs))
+    if n == 0 or min(run.mean() for run in runs) <= 0:
+        return Estimate.unknown(n)
+    signs = np.array([1] * len(above) + [-1] * len(below))
+    errors = signs @ np.array([batch_means(run, n) / run.mean() for run in runs])
+    log_ratio = float(signs @ [math.log(run.mean()) for run in runs])
+    if sloping and n > FEWEST_POINTS:
+        places = np.arange(n)
+        errors -= np.polyval(np.polyfit(places, errors, 1), places)
+    return Estimate.around(log_ratio, margin_of_mean(errors), n).exp()

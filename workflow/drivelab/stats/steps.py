@@ -1,4 +1,4 @@
-"""Which breaks between a fit's pieces are steps: large, abrupt and lasting."""
+"""Reads a fit's pieces: which breaks are steps, which points are outliers, where it settles."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from drivelab.stats.arrays import Floats
-from drivelab.stats.pieces import Fit, Piece
+from drivelab.stats.arrays import Floats, robust_deviation
+from drivelab.stats.pieces import Fit, Piece, least_level_of
 
 SMALLEST_STEP = 0.15
 CLIFF = 0.5
@@ -152,3 +152,59 @@ def _crossing(values: Floats, earlier: Piece, later: Piece) -> int:
     between = values[earlier.stop : later.start]
     old = np.flatnonzero(np.abs(between - earlier.last) < np.abs(between - later.first))
     return earlier.stop + int(old.max(initial=-1)) + 1
+
+
+LONGEST_OUTLIER = 5
+DEVIATIONS = 5
+# If outliers exceed this share of the log, or twice this nearby, they are part of its shape.
+LARGEST_SHARE = 0.125
+
+
+def without_outliers(values: Floats) -> Floats:
+    """The values with each outlier replaced by the median around it, as in Hampel's filter."""
+    from scipy.ndimage import median_filter, uniform_filter1d
+
+    longest = min(LONGEST_OUTLIER, len(values) // 100)
+    if longest == 0:
+        return values
+    around = median_filter(values, 2 * longest + 1, mode="nearest")
+    away = np.abs(values - around) / np.hypot(around, least_level_of(values))
+    outlying = away > max(SMALLEST_STEP, DEVIATIONS * robust_deviation(away))
+    if outlying.mean() > LARGEST_SHARE:
+        return values
+    nearby = uniform_filter1d(outlying.astype(float), 10 * LONGEST_OUTLIER)
+    return np.where(outlying & (nearby < 2 * LARGEST_SHARE), around, values)
+
+
+FEWEST_POINTS = 8
+# SNIA's rule allows a drift of 10% of the level, and excursions of 10% to either side.
+TOLERANCE = 0.1
+# Shares of the log that must be steady: straight after a step, and after a long approach.
+SHORTEST_SHARE, CONVINCING_SHARE = 0.1, 1 / 3
+
+
+def settles_at(fit: Fit, last_step: int) -> int | None:
+    """The index from which the fit is steady, or None if it never is."""
+    curve = fit.curve
+    points = len(curve)
+    level = float(np.median(curve[max(last_step, int((1 - CONVINCING_SHARE) * points)) :]))
+    allowed = TOLERANCE * max(abs(level), fit.least_level)
+    onset, lead = last_step, 0.0
+    for piece in fit.pieces:
+        if piece.stop <= last_step:
+            continue
+        away = max(abs(piece.first - level), abs(piece.last - level)) - fit.error(piece)
+        # A lone dip does not outweigh a steady stretch before it that is twice as long.
+        lead += len(piece) if away > allowed / 2 else -len(piece) / 2
+        if lead > 0 or (away > allowed and len(piece) > BRIEF * points):
+            onset, lead = piece.stop, 0.0
+            # A slope arrives before its end, unless it is still drifting as the log ends.
+            if piece.stop < points or abs(piece.last - piece.first) <= allowed:
+                outside = np.abs(piece.line - level) > allowed / 2
+                arrival = int(np.flatnonzero(outside).max(initial=-1)) + 1
+                onset = max(last_step, piece.start + arrival)
+    # A level that the log has held before, and left, must last long too.
+    was_left = np.sum(np.abs(curve[:last_step] - level) < allowed) > BRIEF * points
+    approach = onset if was_left else onset - last_step
+    needed = np.clip(2 * approach, SHORTEST_SHARE * points, CONVINCING_SHARE * points)
+    return onset if points - onset >= max(needed, FEWEST_POINTS) else None

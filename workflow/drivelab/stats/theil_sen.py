@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drivelab.stats.arrays import Floats, finite_pairs, in_order, winsorised
-from drivelab.stats.autocorrelation import INFLUENCE_CONFIDENCE, margin_of_slope
-from drivelab.stats.intervals import NORMAL_975, Estimate
+from drivelab.stats.intervals import INFLUENCE_CONFIDENCE, NORMAL_975, Estimate, margin_of_slope
 
 # The median of this many sampled pairs has a rank error of 0.02% (one standard deviation).
 MOST_PAIRS = 6_000_000

@@ -19,16 +19,20 @@ from drivelab.stats.arrays import (
     robust_deviation,
     winsorised,
 )
-from drivelab.stats.autocorrelation import (
+from drivelab.stats.intervals import (
     BATCHES,
+    Estimate,
     margin_of_influence,
     margin_of_mean,
     margin_of_slope,
+    mean_of_runs,
+    mean_of_speeds,
+    paired_ratio,
+    ratio,
 )
-from drivelab.stats.intervals import Estimate, mean_of_runs, mean_of_speeds, paired_ratio, ratio
-from drivelab.stats.ranking import is_wide
 from drivelab.stats.series import LASTING_DROP
 from drivelab.stats.theil_sen import kendall_shares, theil_sen
+from drivelab.stats.verdicts import is_wide
 
 TRIMMED_FROM_EACH_END = 0.2
 HUBER_LIMIT = 1.345

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from drivelab.plans.plan import Condition
-from drivelab.runtime.errors import DrivelabError
 from drivelab.store.records import FORMAT_VERSION, Manifest, StoredPlan
 from drivelab.store.upgrade import upgraded_manifest, upgraded_plan
+from drivelab.system.errors import DrivelabError
 
 PLAN, MANIFEST, _CHECKPOINT = "plan.json", "manifest.json", "checkpoint.json"
 
@@ -152,7 +152,7 @@ class Attempt:
         for path in files:
             _sync(path)
         checksums = {path.name: file_checksum(path) for path in files}
-        _write(partial / MANIFEST, manifest.model_copy(update={"checksums": checksums}))
+        _write(partial / MANIFEST, manifest.replace(checksums=checksums))
         partial.rename(self.folder / manifest.condition)
         _sync(self.folder)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from drivelab.results.caps import SMALL_BLOCK_BYTES, Caps
-from drivelab.results.columns import KEYS, LEFT_OUT, TWO_SPEEDS
+from drivelab.results.tables import KEYS, LEFT_OUT, TWO_SPEEDS
 from drivelab.store.records import VolumeCap
 from drivelab.values.flags import flags_in, joined
 from drivelab.values.units import MB, MIB

@@ -1,7 +1,7 @@
 """One stored condition as tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
@@ -13,14 +13,17 @@ import numpy as np
 import pandas as pd
 
 from drivelab.drives.machine import Host
+from drivelab.fio.logs.reading import merge_logs, read_log
+from drivelab.fio.logs.series import Series
 from drivelab.fio.results.model import Job
 from drivelab.fio.results.reading import read_results
 from drivelab.plans.steps import LEAD_IN, Copy, Files, Fio, Named, OwnJob, Replay
-from drivelab.results import flagging, job_figures
-from drivelab.results.columns import ELAPSED, LEFT_OUT, WORKLOAD, Table
+from drivelab.plans.workload import Extent
+from drivelab.results import flagging
+from drivelab.results.job_rows import job_figures, job_rows, latency_rows, log_rows
 from drivelab.results.passes import pass_figures
-from drivelab.results.records import Tables
 from drivelab.results.study import stacked
+from drivelab.results.tables import ELAPSED, LEFT_OUT, WORKLOAD, Table, Tables
 from drivelab.store.records import (
     GROW_FILE,
     PASS_LOG,
@@ -30,8 +33,13 @@ from drivelab.store.records import (
     StoredPlan,
 )
 from drivelab.tidy import logs
-from drivelab.tidy.logs import StoredFiles
-from drivelab.tidy.own_job import own_job_tables
+from drivelab.tidy.logs import (
+    StoredFiles,
+    bandwidth_logs,
+    flush_start_s,
+    has_rows,
+    without_flush_row,
+)
 from drivelab.tidy.pooling import mark_fall
 from drivelab.values.flags import Flag, joined
 from drivelab.values.units import MB
@@ -185,16 +193,14 @@ def _workload(files: StoredFiles, step: Fio, record: StepRecord, manifest: Manif
         own, ahead_s = pass_figures(step, direction, moved, pass_logs)
         # With a warm-up, as stored runs had, fio's own count misses the requests then under way.
         own = replace(own, iops=own.bandwidth_bytes_per_s / step.block_bytes)
-        row = {"direction": direction, **common, **job_figures.figures(own)}
+        row = {"direction": direction, **common, **job_figures(own)}
         if pass_logs:
             row |= {"ahead_s": ahead_s, "fell_after_s": nan}
         flags = flagging.of_job(job, asked, manifest.host)
         if _waited_for_data(step, record, row, manifest.host):
             flags.add(Flag.CPU_BOUND)
         rows.append(row | {"flags": flags})
-    tables: dict[Table, pd.DataFrame] = (
-        {"latencies": job_figures.latencies(job)} if step.histogram else {}
-    )
+    tables: dict[Table, pd.DataFrame] = {"latencies": latency_rows(job)} if step.histogram else {}
     if step.log == "time":
         tables["series"] = logs.series(files, step, job)
     elif step.log == "progress":
@@ -209,11 +215,11 @@ def _replay(files: StoredFiles, step: Replay, record: StepRecord, manifest: Mani
     asked = flagging.Asked(1, 1, engine, record.direct)
     rows = [
         {"direction": direction, **common, "cpu_percent": job.cpu_percent}
-        | job_figures.figures(moved)
+        | job_figures(moved)
         | {"flags": flagging.of_job(job, asked, manifest.host)}
         for direction, moved in job.directions.items()
     ]
-    return rows, {"latencies": job_figures.latencies(job)}
+    return rows, {"latencies": latency_rows(job)}
 
 
 def _waited_for_data(step: Fio, record: StepRecord, row: MeasurementRow, host: Host) -> bool:
@@ -235,3 +241,41 @@ def _samples(files: StoredFiles, manifest: Manifest) -> Iterator[pd.DataFrame]:
     names = np.array(list(named))[under_way]
     keys = {"condition": manifest.condition, "measurement": names, **manifest.tags}
     yield samples.assign(**keys, elapsed_s=samples["time_s"])[[*keys, *samples, ELAPSED]]
+
+
+def _before_flush(
+    rows: pd.DataFrame, series: Sequence[Series], job: Job, extent: Extent
+) -> pd.DataFrame:
+    if all(extent.options.get(name, "0") == "0" for name in ("end_fsync", "fsync_on_close")):
+        return rows
+    in_flight = extent.depth * extent.workers
+    series = [without_flush_row(each, job.directions[each.direction]) for each in series]
+    logged_s = max(each.time_s[each.values > 0].max(initial=0) for each in series)
+    end_s = max(flush_start_s([each], job.directions[each.direction], in_flight) for each in series)
+    # The last, unfinished interval has no row in the log, and would pass for a stall.
+    return rows[(rows["time_s"] <= logged_s) | (rows["time_s"] < end_s - rows["interval_s"] / 2)]
+
+
+def own_job_tables(
+    files: StoredFiles, step: OwnJob, host: Host
+) -> tuple[list[dict[str, Any]], Tables]:
+    rows, logs, latencies = [], [], []
+    reported = read_results(files[f"{step.name}.json.gz"]).jobs
+    for number, (section, job) in enumerate(zip(step.sections, reported, strict=True), 1):
+        extent = Extent(section.options)
+        job = replace(job, name=section.name, options=section.options)
+        rows += [
+            row | {"span_bytes": step.span_bytes} for row in job_rows(job, extent.workers, host)
+        ]
+        latencies.append(latency_rows(job).assign(job=section.name))
+        # Workers that stop at a byte count end at different times, which is no stall.
+        duration_s = None if extent.most_bytes else job.runtime_s
+        workers = [
+            read_log(path, interval_s=extent.log_interval_ms / 1000, duration_s=duration_s)
+            for path in bandwidth_logs(files, f"{step.name}-{number}")
+            if has_rows(path)
+        ]
+        if len(workers) == extent.workers:
+            series = merge_logs(workers).series
+            logs.append(_before_flush(log_rows(section.name, series), series, job, extent))
+    return rows, {"logs": stacked(logs), "latencies": stacked(latencies)}

@@ -3,7 +3,7 @@
 import re
 
 from drivelab.drives.base import Facts, Health
-from drivelab.results.records import RunRecord, Setup
+from drivelab.results.tables import RunRecord, Setup
 from drivelab.values.identifiers import Identifiers
 
 # The parts of a job file that are free text or a path. Its other options decide what is comparable.
@@ -18,12 +18,12 @@ def public_job(text: str, identifiers: Identifiers) -> str:
 def public_facts(facts: Facts, identifiers: Identifiers) -> Facts:
     serial = facts.serial and identifiers.stand_in("serial", facts.serial)
     # A device's identity spells out its serial number.
-    return facts.model_copy(update={"serial": serial, "identity": ""})
+    return facts.replace(serial=serial, identity="")
 
 
 def without_report(health: Health | None) -> Health | None:
     """smartctl's whole report names the drive in many ways."""
-    return health and health.model_copy(update={"report": {}})
+    return health and health.replace(report={})
 
 
 def hidden(record: RunRecord, identifiers: Identifiers) -> RunRecord:
@@ -39,15 +39,12 @@ def hidden(record: RunRecord, identifiers: Identifiers) -> RunRecord:
             jobs = {name: public if each == text else each for name, each in jobs.items()}
             parameters = parameters | {"job_text": public}
         facts = public_facts(own.facts, identifiers)
-        return own.model_copy(update={"facts": facts, "jobs": jobs, "parameters": parameters})
+        return own.replace(facts=facts, jobs=jobs, parameters=parameters)
 
-    return record.model_copy(
-        update={
-            "facts": record.facts and public_facts(record.facts, identifiers),
-            "host": host
-            and host.model_copy(update={"name": identifiers.stand_in("host", host.name)}),
-            "health_before": without_report(record.health_before),
-            "health_after": without_report(record.health_after),
-            "setups": {name: setup(own) for name, own in record.setups.items()},
-        }
+    return record.replace(
+        facts=record.facts and public_facts(record.facts, identifiers),
+        host=(host and host.replace(name=identifiers.stand_in("host", host.name))),
+        health_before=without_report(record.health_before),
+        health_after=without_report(record.health_after),
+        setups={name: setup(own) for name, own in record.setups.items()},
     )

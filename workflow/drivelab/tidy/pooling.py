@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from drivelab.results.columns import EARLIER_METHOD, FIRST_LEVEL, KEYS, LEFT_OUT, TWO_SPEEDS
-from drivelab.results.records import Tables
+from drivelab.results.tables import EARLIER_METHOD, FIRST_LEVEL, KEYS, LEFT_OUT, TWO_SPEEDS, Tables
 from drivelab.stats.passes import lasting_fall
 from drivelab.values.flags import Flag, flags_in
 from drivelab.values.words import counted

@@ -1,27 +1,30 @@
 """Turns the stored runs or imported files of one drive into tidy tables."""
 
+from collections.abc import Mapping
 from pathlib import Path
+
+import pandas as pd
 
 from drivelab.drives.link import fastest
 from drivelab.experiments import experiment_of
 from drivelab.plans.plan import OWN_JOB
 from drivelab.results.caps import Caps
-from drivelab.results.columns import COLUMNS
 from drivelab.results.flagging import is_hosted
-from drivelab.results.records import RunRecord, Setup, Tables, TidyRun
-from drivelab.results.study import stacked
-from drivelab.runtime import shipped
-from drivelab.runtime.errors import described, say
+from drivelab.results.study import Study, stacked
+from drivelab.results.tables import COLUMNS, RunRecord, Setup, Tables, TidyRun
 from drivelab.settings.model import ListedDrive, Settings
 from drivelab.store.attempt import MANIFEST, Attempt, DamageError, attempts_in
 from drivelab.store.records import Manifest, StoredPlan
+from drivelab.system import shipped
+from drivelab.system.errors import described, say
 from drivelab.tidy.caps import caps_shown, flagged
 from drivelab.tidy.condition import condition_tables
 from drivelab.tidy.hiding import hidden
-from drivelab.tidy.inherited import with_inherited_caches
 from drivelab.tidy.logs import StoredFiles
 from drivelab.tidy.pooling import poolable
+from drivelab.values.flags import Flag, flags_in, joined
 from drivelab.values.identifiers import Identifiers, without_identifiers
+from drivelab.values.units import MB
 from drivelab.values.words import listed
 
 type Opened = list[tuple[Manifest, StoredFiles]]
@@ -31,7 +34,7 @@ def tidy_drive(settings: Settings, drive: ListedDrive) -> list[TidyRun]:
     shown = settings.report.show_identifiers
     if drive.imported:
         # Late, since it loads every experiment's analysis.
-        from drivelab.importing.placing import tidy_imported
+        from drivelab.tidy.imported import tidy_imported
 
         return [tidy_imported(drive.name, drive.imported, show_identifiers=shown)]
     runs = [
@@ -113,7 +116,7 @@ def _tidy_run(settings: Settings, drive: ListedDrive, run: str) -> TidyRun:
         tables[name], notes = poolable(
             {**tables[name], "measurements": rows}, setup.tags, methods[name]
         )
-        setups[name] = setup.model_copy(update={"notes": setup.notes + notes})
+        setups[name] = setup.replace(notes=setup.notes + notes)
     manifests.sort(key=lambda manifest: manifest.started)
     experiments = {attempt.name: experiment_of(attempt) for attempt in attempts} | asked
     record = RunRecord(
@@ -187,7 +190,7 @@ def _setup(attempt: Attempt, stored: StoredPlan, opened: Opened) -> Setup:
         scale=stored.scale,
         tags=list(experiment_of(attempt).tags),
         parameters=stored.parameters,
-        facts=stored.facts.model_copy(update={"link_speed": link}),
+        facts=stored.facts.replace(link_speed=link),
         departures=stored.plan.departures,
         scaled_down=stored.plan.scaled_down,
         fitted=stored.plan.fitted,
@@ -195,3 +198,34 @@ def _setup(attempt: Attempt, stored: StoredPlan, opened: Opened) -> Setup:
         notes=notes,
         jobs=jobs,
     )
+
+
+_SLOWED_SHARE = 0.6
+_LEAST_BYTES = 200 * MB
+
+
+def _opening_speeds(rows: pd.DataFrame) -> pd.Series:
+    """By condition: the speed of the deep write that prepares it, where that can be timed."""
+    opening = rows[rows["measurement"].isin(["fill", "first"]) & (rows["kind"] == "fio")]
+    opening = opening.reindex(columns=["condition", "moved_bytes", "throughput_mb_s"])
+    # A fill of a whole drive outruns the cache by itself.
+    is_telling = opening["moved_bytes"].between(_LEAST_BYTES, 50 * _LEAST_BYTES)
+    return opening[is_telling].groupby("condition", sort=False)["throughput_mb_s"].first()
+
+
+def with_inherited_caches(measurements: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Flags the writes of conditions that opened far slower than the first experiment's did."""
+    speeds = {name: _opening_speeds(rows) for name, rows in measurements.items()}
+    rested_mb_s = next((own.iloc[0] for own in speeds.values() if len(own)), 0)
+    found = {}
+    for name, rows in measurements.items():
+        slowed = speeds[name].index[speeds[name] < _SLOWED_SHARE * rested_mb_s]
+        is_hit = rows["condition"].isin(slowed) & (rows.get("direction") == "write")
+        flags = rows["flags"].map(lambda cell: joined(flags_in([cell]) | {Flag.CACHE_USED_UP}))
+        found[name] = rows.assign(flags=flags.where(is_hit, rows["flags"])) if len(slowed) else rows
+    return found
+
+
+def tidy_study(settings: Settings) -> Study:
+    """A study made straight from the raw data, without the pipeline."""
+    return Study(settings, {each.name: tidy_drive(settings, each) for each in settings.drives})

@@ -83,6 +83,33 @@ MEANINGS = {
 }
 
 
+CAUTIONS = {
+    Flag.CACHE_SUSPECTED: "a cache seems to have answered",
+    Flag.HIDDEN_CACHE: "a cache may have answered",
+    Flag.BUFFERED: "data passed through memory",
+    Flag.CPU_BOUND: "the processor set the limit",
+    Flag.DEPTH_NOT_REACHED: "the queue did not fill",
+    Flag.BUSY_MACHINE: "the machine was busy",
+    Flag.NOT_STEADY: "speed had not settled",
+    Flag.THROTTLED: "the drive was too hot",
+    Flag.BURST: "the speed may not last",
+    Flag.CACHE_USED_UP: "an earlier test had used up the cache",
+    Flag.NO_WARM_UP: "there was no warm-up",
+}
+"""Flags that concern one figure, each as a clause."""
+
+
+DOUBTS = {
+    Flag.MEMORY_BACKED: "the folder lives in memory",
+    Flag.VIRTUAL_DISK: "the disk is virtual",
+    Flag.NETWORK: "the folder is on a network",
+    Flag.RAID: "the volume spans several drives",
+    Flag.COMPRESSING_FILESYSTEM: "the filesystem compresses",
+    Flag.SCALED_DOWN: "the tests were short",
+}
+"""Those that concern a whole drive or run, the gravest first."""
+
+
 def flags_in(cells: Iterable[str]) -> set[Flag]:
     return {Flag(name) for cell in cells for name in cell.split(";") if name}
 

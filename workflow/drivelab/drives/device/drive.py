@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 
 from drivelab.drives.base import Ability, Drive, Erasure, Facts, Health
-from drivelab.drives.device import encryption, erase, ownership
+from drivelab.drives.device import encryption, erase, own_filesystem
 from drivelab.drives.device.exclusive import RunLock, is_administrator
 from drivelab.drives.device.guards import Clearance, gate, plain_errors
 from drivelab.drives.device.own_filesystem import TOOLS, OwnFilesystem, wipe_signature
@@ -17,8 +17,8 @@ from drivelab.drives.link import Link
 from drivelab.drives.linux.inventory import SYS_BLOCK, BlockDevice, inspect_device
 from drivelab.drives.settings import DriveSettings
 from drivelab.drives.volume import largest_file_bytes
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import find_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import find_tool
 from drivelab.values.units import format_size
 
 
@@ -110,7 +110,7 @@ class DeviceDrive(Drive):
         with suppress(OSError):
             # Closing would throw away the only key to somebody's files.
             root = filesystem.root
-            if ownership.read_ledger(root).encrypted and ownership.foreign_files_in(root):
+            if own_filesystem.read_ledger(root).encrypted and own_filesystem.foreign_files_in(root):
                 return
         if is_administrator():
             filesystem.close()

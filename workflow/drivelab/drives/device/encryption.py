@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from drivelab.drives.linux.inventory import SYS_BLOCK, BlockDevice, attribute, related
-from drivelab.runtime.tools import find_tool, run_tool
+from drivelab.system.tools import find_tool, run_tool
 
 type Method = Literal["LUKS", "fscrypt"]
 

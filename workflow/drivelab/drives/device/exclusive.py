@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from drivelab.drives.linux.inventory import BlockDevice
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 _PATIENCE_S = 1.0
 _SYS_ADMIN = 21

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 
-from drivelab.drives.device import encryption, ownership
+from drivelab.drives.device import encryption, own_filesystem
 from drivelab.drives.device.exclusive import RunLock, exclusively, is_administrator
 from drivelab.drives.device.own_filesystem import OwnFilesystem
 from drivelab.drives.device.signatures import (
@@ -29,7 +29,7 @@ from drivelab.drives.linux.inventory import (
 )
 from drivelab.drives.linux.usage import Use, disks_beneath, disks_holding, uses
 from drivelab.drives.settings import DriveSettings
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 
 @dataclass(frozen=True)
@@ -138,20 +138,22 @@ def contents(device: BlockDevice, *, mid_run: bool = False) -> tuple[list[str], 
     if filesystem.mounted:
         # Not probed: that would empty the filesystem's caches in the middle of an experiment.
         return _describe_foreign_files(
-            str(filesystem.root), ownership.foreign_files_in(filesystem.root)
+            str(filesystem.root), own_filesystem.foreign_files_in(filesystem.root)
         ), True
     volume = node(filesystem.volume)
     signatures = find_signatures(volume)
-    ours = any(ownership.is_ours(signature) for signature in signatures)
+    ours = any(own_filesystem.is_ours(signature) for signature in signatures)
     foreign = []
-    if others := [str(other) for other in signatures if not ownership.is_ours(other)]:
+    if others := [str(other) for other in signatures if not own_filesystem.is_ours(other)]:
         foreign.append(f"it holds data that drivelab did not make ({', '.join(others)})")
     if (parts := partitions(device.name)) and (
         others or not _partitions_are_noise(device, mid_run)
     ):
         foreign.append(f"it has partitions ({', '.join(parts)})")
     if ours:
-        foreign += _describe_foreign_files("its filesystem", ownership.foreign_files_on(volume))
+        foreign += _describe_foreign_files(
+            "its filesystem", own_filesystem.foreign_files_on(volume)
+        )
     return foreign, ours
 
 

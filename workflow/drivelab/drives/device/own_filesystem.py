@@ -1,19 +1,129 @@
 """Our own ext4 filesystem on a device. The caller passes the guards first."""
 
 import os
+import re
+import secrets
+import subprocess
 import time
+import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from drivelab.drives.device import encryption, ownership
-from drivelab.drives.device.ownership import Ledger
+from pydantic import ValidationError
+
+from drivelab.drives.device import encryption
+from drivelab.drives.device.signatures import Signature
 from drivelab.drives.linux.inventory import SECTOR_BYTES, BlockDevice, attribute, node
 from drivelab.drives.linux.mount_table import mounts
 from drivelab.drives.linux.usage import mount_points
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import find_tool, run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import find_tool, run_tool
+from drivelab.values.schema import Record
 from drivelab.values.units import KIB, MIB, format_size
+
+LABEL = "drivelab"
+FILES = "files"
+_LEDGER = "drivelab.jsonl"
+_FOLDERS = (FILES, "lost+found")
+# Anybody might choose the same label, so our UUIDs also start with a fixed half.
+_UUID_START = "d71e1ab0-5c7a-4c4b-"
+
+
+class Ledger(Record):
+    """The list of our files, kept on the filesystem itself so that it survives a restart."""
+
+    discard: bool = False
+    encrypted: bool = False
+    names: frozenset[str] = frozenset()
+
+
+def new_uuid() -> str:
+    return _UUID_START + str(uuid.UUID(bytes=secrets.token_bytes(16), version=4))[-17:]
+
+
+def is_ours(signature: Signature) -> bool:
+    marked = signature.label == LABEL and (signature.uuid or "").startswith(_UUID_START)
+    return marked and signature.kind == "ext4"
+
+
+def _parse(text: bytes | str) -> Ledger:
+    entries = []
+    for line in text.splitlines():
+        # A crash can tear the last line, but only before its files are written.
+        with suppress(ValidationError):
+            entries.append(Ledger.model_validate_json(line))
+    names = frozenset(name for entry in entries for name in entry.names)
+    return (entries[0] if entries else Ledger()).replace(names=names)
+
+
+def read_ledger(root: Path) -> Ledger:
+    return _parse((root / _LEDGER).read_bytes()) if (root / _LEDGER).exists() else Ledger()
+
+
+def extend_ledger(root: Path, entry: Ledger) -> None:
+    """Append to the ledger. Replacing it would free a block, and send an unplanned TRIM."""
+    with (root / _LEDGER).open("a", encoding="utf-8") as file:
+        file.write("\n" + entry.model_dump_json(exclude_defaults=True))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _foreign_files(listing: dict[str, list[str]], ours: frozenset[str]) -> list[str]:
+    expected = {"": {_LEDGER, *_FOLDERS}, FILES: set(ours)}
+    return sorted(
+        str(Path(folder, name))
+        for folder, names in listing.items()
+        for name in set(names) - expected.get(folder, set())
+    )
+
+
+def foreign_files_in(root: Path) -> list[str]:
+    """Files that we did not write, on our mounted filesystem."""
+    folders = [folder for folder in ("", *_FOLDERS) if (root / folder).is_dir()]
+    listing = {folder: [entry.name for entry in (root / folder).iterdir()] for folder in folders}
+    return _foreign_files(listing, read_ledger(root).names)
+
+
+def foreign_files_on(volume: Path) -> list[str]:
+    """Files that we did not write, on our unmounted filesystem. Writes nothing."""
+    listing = {}
+    for folder in ("", *_FOLDERS):
+        output, complaint = _debugfs(volume, f"ls -p /{folder}")
+        names = re.findall(r"^/[1-9]\d*/\d+/\d+/\d+/([^/]*)/", output, re.MULTILINE)
+        damaged = re.search("checksum|corrupt|not a directory", complaint, re.IGNORECASE)
+        if damaged and not names and not folder:
+            # Overwritten, all but the superblock: it has no files left to lose.
+            return []
+        if not names and "not found" not in complaint:
+            raise DrivelabError(
+                f"{volume} holds a filesystem of drivelab's that cannot be read to see whose "
+                f"files are on it. If it holds nothing of yours, run `drivelab release {volume}`."
+            )
+        listing[folder] = [name for name in names if name not in (".", "..")]
+    ledger = _parse(_debugfs(volume, f"cat /{_LEDGER}")[0])
+    if ledger.encrypted and len(listing[FILES]) <= len(ledger.names):
+        # fscrypt hides the names, so only their number can be checked.
+        listing[FILES] = []
+    return _foreign_files(listing, ledger.names)
+
+
+def _debugfs(volume: Path, request: str) -> tuple[str, str]:
+    """debugfs's stdout and stderr. It always exits with 0, so errors show only in stderr."""
+    program = find_tool("debugfs")
+    if not program:
+        raise DrivelabError(f"Looking into {volume} needs debugfs. Install e2fsprogs.")
+    result = subprocess.run(
+        [program, "-c", "-R", request, volume],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | {"LC_ALL": "C", "DEBUGFS_PAGER": "__none__"},
+        check=False,
+    )
+    return result.stdout, result.stderr
+
 
 TOOLS = ("mkfs.ext4", "e2fsck", "debugfs", "mount", "umount")
 _MOUNTS = Path("/run/drivelab")
@@ -40,7 +150,7 @@ class OwnFilesystem:
     def __init__(self, device: BlockDevice) -> None:
         self.device = device
         self.root = _MOUNTS / device.name
-        self.folder = self.root / ownership.FILES
+        self.folder = self.root / FILES
 
     @property
     def volume(self) -> str:
@@ -61,7 +171,7 @@ class OwnFilesystem:
         run_tool(
             # Left to itself, mkfs asks the drive to zero ranges, which many treat as a TRIM.
             *("env", "UNIX_IO_NOZEROOUT=1", find_tool("mkfs.ext4") or "mkfs.ext4", "-q"),
-            *("-L", ownership.LABEL, "-U", ownership.new_uuid()),
+            *("-L", LABEL, "-U", new_uuid()),
             *("-E", "nodiscard,lazy_itable_init=0,lazy_journal_init=0"),
             *layout_options(self.device.size_bytes, fscrypt=method == "fscrypt"),
             node(self.volume),
@@ -72,7 +182,7 @@ class OwnFilesystem:
         self.folder.mkdir()
         if method == "fscrypt":
             encryption.encrypt_folder(self.folder)
-        ownership.extend_ledger(self.root, Ledger(discard=discard, encrypted=method is not None))
+        extend_ledger(self.root, Ledger(discard=discard, encrypted=method is not None))
         self._flush()
 
     def resume(self) -> None:
@@ -80,7 +190,7 @@ class OwnFilesystem:
         if self.mounted:
             return
         self._mount(discard=False)
-        ledger = ownership.read_ledger(self.root)
+        ledger = read_ledger(self.root)
         self.unmount()
         if ledger.encrypted:
             raise DrivelabError(
@@ -125,11 +235,11 @@ class OwnFilesystem:
                 f"{self.device.path} has room for {format_size(room_bytes)} of files, not "
                 f"{format_size(size_bytes)}. Choose a smaller size or scale."
             )
-        if new := frozenset(names) - ownership.read_ledger(self.root).names:
-            ownership.extend_ledger(self.root, Ledger(names=new))
+        if new := frozenset(names) - read_ledger(self.root).names:
+            extend_ledger(self.root, Ledger(names=new))
 
     def delete(self, names: Sequence[str]) -> None:
-        ledger = ownership.read_ledger(self.root)
+        ledger = read_ledger(self.root)
         if unknown := sorted(set(names) - ledger.names):
             raise DrivelabError(f"{unknown[0]!r} is not a file of drivelab's, so it stays.")
         self._flush()

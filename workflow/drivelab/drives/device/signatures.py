@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from drivelab.drives.linux.inventory import SECTOR_BYTES
-from drivelab.runtime.tools import run_tool
+from drivelab.system.tools import run_tool
 from drivelab.values.units import KIB
 
 UNKNOWN_DATA = "data of an unknown kind, such as an encrypted volume or the remains of old files"

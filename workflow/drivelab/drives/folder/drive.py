@@ -17,10 +17,17 @@ from drivelab.drives.health.query import read_health, why_no_health
 from drivelab.drives.link import Link
 from drivelab.drives.linux.mount_table import is_locked
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.virtual import MOST_THIN_BYTES, Thin, reserve_bytes, room_bytes
-from drivelab.drives.volume import FolderVolume, fingerprint, largest_file_bytes
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.drives.volume import (
+    MOST_THIN_BYTES,
+    FolderVolume,
+    Thin,
+    fingerprint,
+    largest_file_bytes,
+    reserve_bytes,
+    room_bytes,
+)
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 from drivelab.values.units import MIB, format_size
 
 _PLAIN, _ENCRYPTED = "folder", "encrypted_folder"

@@ -2,14 +2,15 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from drivelab.drives.folder.layers import others_on_the_drive
+from drivelab.drives.folder.layers import inspect_folder, others_on_the_drive
 from drivelab.drives.folder.subfolder import MARKER
 from drivelab.drives.health.query import read_health
 from drivelab.drives.volume import FolderVolume
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 EXPENDABLE_OPTION = "--files-are-expendable"
 # What Linux, macOS and Windows put on an empty volume by themselves.
@@ -74,3 +75,45 @@ def _is_unused_system_folder(folder: Path) -> bool:
         return counts.f_files - counts.f_ffree <= seen + _EXT4_OWN_INODES
     # Each user's trash is a subfolder, which adds a link.
     return folder.name == ".Trashes" and folder.stat().st_nlink <= 2
+
+
+SYSTEM_FOLDERS = tuple(map(Path, ["/", "/boot", "/boot/efi", "/usr", "/var", "/home"]))
+
+
+def require_fillable(folder: Path, *, expendable: bool) -> FolderVolume:
+    """The folder's volume, or a refusal. `expendable` waives only the guard on other files."""
+    if not folder.is_dir():
+        raise DrivelabError(f"{folder} is not a folder. Mount the drive, and name a folder on it.")
+    volume = inspect_folder(folder, nocow=True)
+    if reason := _why_never(folder, volume):
+        raise DrivelabError(f"Refusing {folder}: {reason}.")
+    if not expendable and (held := files_held(volume)):
+        raise refusal(folder, held, EXPENDABLE_OPTION)
+    return volume
+
+
+def _why_never(folder: Path, volume: FolderVolume) -> str | None:
+    if _holds_the_system(folder, volume):
+        return (
+            "it is on the drive that holds the operating system, which must not run out of "
+            "space. Name a folder on the stick, card or drive to be tested"
+        )
+    if not volume.disks or volume.filesystem == "zfs" or volume.layers[:1] == ["zram"]:
+        return (
+            f"its filesystem ({volume.filesystem or 'unknown'}) does not lead straight to a "
+            "drive. Attach the drive to this computer, and give it a filesystem such as exFAT"
+        )
+    if volume.thin and shutil.disk_usage(folder).total > volume.thin.safe_bytes():
+        return (
+            "it is on a virtual disk that grows as it is written, and could fill its host. Test "
+            "the real drive from the host instead"
+        )
+    return None
+
+
+def _holds_the_system(folder: Path, volume: FolderVolume) -> bool:
+    # One folder for each filesystem, since looking at one takes seconds on macOS.
+    systems = {each.stat().st_dev: each for each in SYSTEM_FOLDERS if each.is_dir()}
+    return folder.stat().st_dev in systems or any(
+        set(volume.disks) & set(inspect_folder(each).disks) for each in systems.values()
+    )

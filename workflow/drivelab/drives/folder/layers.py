@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from drivelab.drives import macos
 from drivelab.drives.linux import blocktree, mount_table
 from drivelab.drives.linux.blocktree import (
     attribute,
@@ -21,11 +22,9 @@ from drivelab.drives.linux.link import ata_model_and_firmware, read_link
 from drivelab.drives.linux.mount_table import Mount
 from drivelab.drives.linux.thin import thin_disk, thin_image
 from drivelab.drives.linux.tiers import joined_by
-from drivelab.drives.macos import probes as macos
-from drivelab.drives.virtual import is_virtual
-from drivelab.drives.volume import FolderVolume, Hardware, fingerprint
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.drives.volume import FolderVolume, Hardware, fingerprint, is_virtual
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 
 _FILESYSTEM_LAYERS = {
     "memory": r"tmpfs|ramfs|devtmpfs",

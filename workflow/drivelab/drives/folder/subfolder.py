@@ -20,7 +20,7 @@ from typing import Self
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from drivelab.drives.linux.mount_table import set_nocow
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 MARKER = ".drivelab"
 _FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW

@@ -11,15 +11,15 @@ from pathlib import Path
 
 import psutil
 
+from drivelab.drives import macos
 from drivelab.drives.health.query import read_temperature
 from drivelab.drives.link import Link
 from drivelab.drives.linux.blocktree import attribute, device_of, disks_beneath, node_of
 from drivelab.drives.linux.inventory import SECTOR_BYTES
 from drivelab.drives.linux.link import read_link
 from drivelab.drives.linux.tiers import HybridMembers, find_hybrid
-from drivelab.drives.macos import probes as macos
 from drivelab.drives.settings import MemberNames
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 
 _TOTALS = ("read_bytes", "written_bytes", "discarded_bytes")
 _MEMBER_TOTALS = ("reads", "writes", "read_bytes", "written_bytes")

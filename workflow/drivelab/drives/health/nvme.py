@@ -68,7 +68,7 @@ def parse_smartctl_log(log: ToolReport) -> Health:
 def parse_diskutil(report: ToolReport) -> Health:
     health = parse_log({ours: report.get(name) for name, ours in _DISKUTIL_NAMES.items()})
     passed = {"Verified": True, "Failing": False}.get(report["SMARTStatus"])
-    return health.model_copy(update={"passed": passed})
+    return health.replace(passed=passed)
 
 
 def parse_ocp_flash_bytes(report: ToolReport) -> int | None:

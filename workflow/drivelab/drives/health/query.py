@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from drivelab.drives import macos
 from drivelab.drives.base import Health
 from drivelab.drives.health.fields import ToolReport, model_of
 from drivelab.drives.health.nvme import parse_ocp_flash_bytes
 from drivelab.drives.health.smart import farm_figures, parse_report
 from drivelab.drives.health.udisks import ask_udisks
 from drivelab.drives.linux.inventory import list_devices
-from drivelab.drives.macos import probes as macos
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import find_tool, run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import find_tool, run_tool
 from drivelab.values.units import GIB
 
 _NOT_A_DRIVE = re.compile(r"(loop|zram|ram|nbd|rbd|md|dm-|bcache|sr|zd)\d+")
@@ -51,7 +51,7 @@ def read_health(device: Path) -> Health | None:
     if _has_ocp_log(device.resolve()):
         # It counts bytes, but a drive may bring its log up to date only now and then.
         more |= {"flash_written_bytes": _ocp_flash_bytes(device), "flash_resolution_bytes": GIB}
-    return readings[0].model_copy(update=more)
+    return readings[0].replace(**more)
 
 
 def _ask_for_farm_log(health: Health, device: Path) -> Health:

@@ -1,12 +1,13 @@
 """Reading health out of any tool's report."""
 
+import re
+from collections.abc import Iterator
 from math import remainder
 
-from drivelab.drives.base import Health
+from drivelab.drives.base import Alarm, Health
 from drivelab.drives.health import nvme
 from drivelab.drives.health.ata import parse_ata
 from drivelab.drives.health.fields import ToolReport, believable_hours, count, find, unreadable
-from drivelab.drives.health.self_tests import self_test_alarms
 from drivelab.values.units import GB
 
 _SCSI_LOGS = {"scsi_error_counter_log", "scsi_grown_defect_list"}
@@ -43,7 +44,7 @@ def read_again(stored: Health) -> Health:
     health = parse_report(stored.report) or Health(report=stored.report)
     # These may have come from a second tool.
     kept = {"throttle_events", "flash_written_bytes", "flash_resolution_bytes"}
-    return health.model_copy(update=stored.model_dump(include=kept, exclude_defaults=True))
+    return health.replace(**stored.model_dump(include=kept, exclude_defaults=True))
 
 
 def _parse_smartctl(report: ToolReport) -> Health:
@@ -64,7 +65,7 @@ def _parse_smartctl(report: ToolReport) -> Health:
         "temperature_c": next(filter(None, temperatures), None),
         "alarms": [*health.alarms, *self_test_alarms(report)],
     }
-    return _with_farm_log(health.model_copy(update=from_any_kind), farm_figures(report))
+    return _with_farm_log(health.replace(**from_any_kind), farm_figures(report))
 
 
 def farm_figures(report: ToolReport) -> dict[str, object]:
@@ -81,7 +82,7 @@ def farm_figures(report: ToolReport) -> dict[str, object]:
 def _with_farm_log(health: Health, figures: dict[str, object]) -> Health:
     """Sellers who reset SMART often miss this log, so it counts where it says more."""
     if unreadable(figures):
-        health = health.model_copy(update={"unreadable": [*health.unreadable, "FARM log"]})
+        health = health.replace(unreadable=[*health.unreadable, "FARM log"])
     farm, stated = {name: count(value) for name, value in figures.items()}, health.power_on_hours
     hours = believable_hours(farm.get("poh"), farm.get("power_on_hour"))
     if hours is None:
@@ -97,7 +98,7 @@ def _with_farm_log(health: Health, figures: dict[str, object]) -> Health:
         "host_written_bytes": max(written, health.host_written_bytes or 0) or None,
         "replaced_sectors": max(replaced, health.replaced_sectors or 0) or health.replaced_sectors,
     }
-    return health.model_copy(update=more)
+    return health.replace(**more)
 
 
 def _parse_scsi(report: ToolReport) -> Health:
@@ -131,3 +132,36 @@ def _parse_scsi(report: ToolReport) -> Health:
         alarms=["heat"] if hot else [],
         unreadable=unreadable(errors | others),
     )
+
+
+_FAILED_ON_NVME, _FAILED_ON_SCSI = range(5, 8), range(3, 8)
+_LONG_CODES = {2, 6, 130}  # in the background; and in the foreground, on SCSI and on ATA
+_SCSI_LOG_ROWS = 20
+
+
+def _is_long(kind: object) -> bool:
+    name = str(find(kind, "string"))
+    return count(kind) in _LONG_CODES or bool(re.search("(?i)extended|long", name))
+
+
+def _results(report: ToolReport) -> Iterator[tuple[bool, bool]]:
+    """Whether each test that ran to a result was long, and whether it passed. Latest first."""
+    for log in report.get("ata_smart_self_test_log", {}).values():
+        for test in find(log, "table") or []:
+            if (passed := find(test, "status", "passed")) is not None:
+                yield _is_long(test.get("type")), passed
+    for test in find(report, "nvme_self_test_log", "table") or []:
+        if (result := count(test.get("self_test_result"))) in (0, *_FAILED_ON_NVME):
+            yield _is_long(test.get("self_test_code")), result == 0
+    for test in (report.get(f"scsi_self_test_{row}") for row in range(_SCSI_LOG_ROWS)):
+        if (result := count(find(test, "result"))) in (0, *_FAILED_ON_SCSI):
+            yield _is_long(find(test, "code")), result == 0
+
+
+def self_test_alarms(report: ToolReport) -> list[Alarm]:
+    """A short test reads little of the drive, so it does not clear a long one that failed."""
+    results = list(_results(report))
+    if results and not results[0][1]:
+        return ["self-test"]
+    long_passed = next((passed for is_long, passed in results if is_long), True)
+    return [] if long_passed else ["long self-test"]

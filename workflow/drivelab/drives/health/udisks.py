@@ -10,8 +10,8 @@ from typing import Any
 
 from drivelab.drives.health.fields import ToolReport
 from drivelab.drives.health.nvme import UNIT_BYTES
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 
 _SERVICE = "org.freedesktop.UDisks2"
 _ATA, _NVME = f"{_SERVICE}.Drive.Ata", f"{_SERVICE}.NVMe.Controller"
@@ -21,7 +21,7 @@ _NVME_COUNTS = ("avail_spare", "percent_used", "media_errors", "unsafe_shutdowns
 _FAILED_NVME_TESTS = {"fatal_error": 5, "unknown_seg_fail": 6, "known_seg_fail": 7}
 # Dimensionless, and sectors. In other units the raw value is lost, or scaled by a guess.
 _PLAIN_UNITS = (1, 3)
-_TIMEOUT_S = 5
+_BUS_TIMEOUT_S = 5
 
 
 def ask_udisks(device: Path) -> ToolReport:
@@ -46,7 +46,9 @@ def ask_udisks(device: Path) -> ToolReport:
 def _call(path: str | None, *call: str) -> Any:
     # Starting the daemon would make it probe every disk, perhaps during a measurement.
     options = ("--system", "--json=short", "--auto-start=no")
-    reply = run_tool("busctl", *options, "call", _SERVICE, str(path), *call, timeout_s=_TIMEOUT_S)
+    reply = run_tool(
+        "busctl", *options, "call", _SERVICE, str(path), *call, timeout_s=_BUS_TIMEOUT_S
+    )
     return json.loads(reply)["data"][0]
 
 

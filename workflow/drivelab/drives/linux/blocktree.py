@@ -5,8 +5,8 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from drivelab.runtime.errors import DrivelabError
-from drivelab.runtime.tools import run_tool
+from drivelab.system.errors import DrivelabError
+from drivelab.system.tools import run_tool
 
 SYSFS = Path("/sys")
 

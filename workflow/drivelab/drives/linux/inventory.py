@@ -11,7 +11,7 @@ from pathlib import Path
 from drivelab.drives.linux import blocktree
 from drivelab.drives.linux.link import ata_model_and_firmware, read_link
 from drivelab.drives.volume import Hardware
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 from drivelab.values.words import natural_order
 
 SYS_BLOCK = blocktree.SYSFS / "class/block"

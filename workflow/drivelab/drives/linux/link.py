@@ -71,7 +71,7 @@ def _with_upstream(link: Link | None, device: Path) -> Link | None:
                 attribute(each, "removable") == "removable" for each in bridge.glob("*:*")
             )
     upstream = None if narrowest is link.now else narrowest
-    return link.model_copy(update={"upstream": upstream, "tunnelled": tunnelled})
+    return link.replace(upstream=upstream, tunnelled=tunnelled)
 
 
 def _speed(bus: Bus, text: str, *, lanes: int = 1, per_gigabit: int = 1) -> LinkSpeed | None:

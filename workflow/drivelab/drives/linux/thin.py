@@ -7,7 +7,7 @@ from pathlib import Path
 
 from drivelab.drives.linux import mount_table
 from drivelab.drives.linux.blocktree import attribute, descend, vendor_and_model
-from drivelab.drives.virtual import Thin, is_cloud_volume, is_virtual, room_bytes
+from drivelab.drives.volume import Thin, is_cloud_volume, is_virtual, room_bytes
 
 _THIN_NAMES = r"(nbd|rbd|zd)\d+"
 _THIN_POOLS = r"LVM-.*-(tpool|vpool)$"

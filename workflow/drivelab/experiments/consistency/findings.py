@@ -8,11 +8,11 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
-from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
+from drivelab.analysis.model import Claim, Effect, Reason
 from drivelab.analysis.phrases import percent
 from drivelab.experiments.consistency.plan import DEFAULT, GAUGE, STEADY
-from drivelab.plans.wear import spare_bytes, steady_bytes
+from drivelab.plans.articles import spare_bytes, steady_bytes
 from drivelab.results.findings import Better, Finding, Metric
 from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.stats import series

@@ -4,9 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter
-from drivelab.plans.steps import Erase, Step, Tags, UntilWorn
-from drivelab.plans.wear import (
+from drivelab.plans.articles import (
     covers_drive,
     light_wear,
     random_writes,
@@ -14,6 +12,8 @@ from drivelab.plans.wear import (
     wear_departures,
     worn_span,
 )
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter
+from drivelab.plans.steps import Erase, Step, Tags, UntilWorn
 from drivelab.values.schema import Duration, Scale, Size, Strict
 from drivelab.values.units import KIB, MIB, align_down, format_duration
 
@@ -45,7 +45,7 @@ def _condition(
 ) -> Condition:
     tags: Tags = {} if spare_factor is None else {"spare_factor": spare_factor}
     logged = {"tags": tags | {"workload": STEADY}, "log": "time", "log_interval_s": p.log_interval}
-    run = random_writes("random", span, p.time, p.write_limit).model_copy(update=logged)
+    run = random_writes("random", span, p.time, p.write_limit).replace(**logged)
     steps: list[Step] = [Erase(), fill(span), run]
     if spare_factor is not None and p.steady_limit > p.time and not p.write_limit:
         least = round(steady_bytes(target.facts, span))
@@ -59,7 +59,7 @@ def _condition(
     if spare_factor is not None and p.amplification_time:
         # Counters are read between steps, and the run itself includes the drive's fresh start.
         gauge = random_writes(GAUGE, span, p.amplification_time, p.write_limit)
-        steps.append(gauge.model_copy(update={"tags": tags | {"workload": GAUGE}}))
+        steps.append(gauge.replace(tags=tags | {"workload": GAUGE}))
     return Condition(name=name, steps=steps)
 
 
@@ -69,10 +69,10 @@ def plan(p: Parameters, target: Target) -> Plan:
         # A part cannot bring a drive to steady state, so more would only wear it.
         span = target.within(p.part_time and p.part_time / 4, span)
         limit = p.write_limit or p.part_limit or (None if target.whole else 4 * span)
-        p = p.model_copy(update={"write_limit": limit, "time": min(p.time, p.part_time or p.time)})
+        p = p.replace(write_limit=limit, time=min(p.time, p.part_time or p.time))
         if p.part_time and p.log_interval == article.log_interval:
             # A fast drive reaches the limit in seconds.
-            p = p.model_copy(update={"log_interval": _PART_LOG_S})
+            p = p.replace(log_interval=_PART_LOG_S)
     departures = [
         *wear_departures(target, span, p.write_limit),
         *shorter("Each run", p.time, article.time, capped=bool(p.write_limit)),

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import Field, field_serializer, field_validator
 
 from drivelab.drives.volume import fingerprint
-from drivelab.plans.air import WORKLOADS
+from drivelab.plans.articles import WORKLOADS
 from drivelab.plans.plan import (
     Condition,
     Experiment,
@@ -18,7 +18,7 @@ from drivelab.plans.plan import (
     trial_write,
 )
 from drivelab.plans.steps import Copy, Erase, Filesystem, Fio, Step
-from drivelab.runtime.errors import DrivelabError
+from drivelab.system.errors import DrivelabError
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import MB, MIB, align_down
 
@@ -86,10 +86,10 @@ def _round(p: Parameters, target: Target, copy: Copy, number: int) -> Condition:
         file="synthetic",
         flush=True,
     )
-    source_alone = copy.model_copy(update={"name": "source", "target": None})
+    source_alone = copy.replace(name="source", target=None)
     trial = [trial_write(copy.size_bytes, "first")] if p.rest else []
     halves: list[list[Step]] = [
-        [source_alone, *rest("copy", p.rest), copy.model_copy(update=led_in)],
+        [source_alone, *rest("copy", p.rest), copy.replace(**led_in)],
         [*rest("synthetic", p.rest), *trial, synthetic],
     ]
     steps: list[Step] = []

@@ -7,19 +7,16 @@ from itertools import product
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import Bars, Curves
 from drivelab.analysis.metrics import THROUGHPUT
-from drivelab.analysis.model import Analysis
+from drivelab.analysis.model import Analysis, Claim, Effect, Reason
 from drivelab.analysis.passes import as_timed, mean_speed, speed_ratio
-from drivelab.analysis.phrases import percent
-from drivelab.analysis.remarks import effects, faster, is_change
+from drivelab.analysis.phrases import effects, faster, is_change, percent
 from drivelab.experiments.encryption.plan import ENCRYPTED, PATTERNS, PLAIN, STAND_IN, Parameters
-from drivelab.plans.air import describe
+from drivelab.plans.articles import describe, spare_bytes
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
-from drivelab.plans.wear import spare_bytes
 from drivelab.plans.wording import describe_data
 from drivelab.results.findings import Finding, Metric
 from drivelab.results.study import ExperimentResult, flags_of_rows

@@ -4,7 +4,7 @@ import itertools
 
 from pydantic import Field
 
-from drivelab.plans.air import AirParameters, Pattern
+from drivelab.plans.articles import AirParameters, Pattern
 from drivelab.plans.plan import (
     Condition,
     Experiment,
@@ -69,7 +69,7 @@ def _wear(
         return [
             _write(
                 p, span, pattern, percent, f"{pattern}-{turn}", tags | {"pass_number": turn}
-            ).model_copy(update=limit)
+            ).replace(**limit)
             for turn in turns
         ]
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import THROUGHPUT, TIME
+from drivelab.analysis.model import Claim, Effect, Reason
 from drivelab.analysis.passes import mean_speed
 from drivelab.analysis.phrases import decimal_size
-from drivelab.experiments.hybrid import members, speeds
+from drivelab.experiments.hybrid import speeds
 from drivelab.experiments.hybrid.hand_over import (
     FEWEST_READINGS,
     covering_no_change,
@@ -64,7 +64,7 @@ def _random(result: ExperimentResult) -> Iterator[Finding]:
             ).from_rows(result.measurements(state=state, measurement=name).index)
         flags, gain = _flags(result, state=state), speeds.hot_gain(result, state)
         yield result.finding(f"hot-span, {state}", HOT_GAIN, gain, flags, state=state)
-        accesses = members.access_ratio(result, state)
+        accesses = speeds.access_ratio(result, state)
         flags = result.flags(state=state, measurement="full-span")
         yield result.finding(f"full-span, {state}", ACCESS_RATIO, accesses, flags, state=state)
 
@@ -84,8 +84,8 @@ def _tasks(result: ExperimentResult) -> Iterator[Finding]:
 @computed_once
 def findings(result: ExperimentResult) -> Iterator[Finding]:
     yield from (*_sequential(result), *_random(result), *_tasks(result))
-    for direction, rests in members.migrations(result).items():
-        size = members.migration_size(rests)
+    for direction, rests in speeds.migrations(result).items():
+        size = speeds.migration_size(rests)
         yield result.finding(direction, MIGRATION_SIZE, size, result.flags(kind="idle"))
 
 
@@ -137,13 +137,11 @@ def _hot_data_promoted(result: ExperimentResult) -> Effect | str:
     gains = {state: speeds.hot_gain(result, state) for state in speeds.states(result)}
     state, too_small = max(gains, key=lambda state: gains[state].value), None
     gain, note = gains[state], f"Judged in the state “{state}”."
-    if result.setup.scaled_down and not (
-        gain.low > 1 and "promotion" in members.migrations(result)
-    ):
+    if result.setup.scaled_down and not (gain.low > 1 and "promotion" in speeds.migrations(result)):
         too_small = Reason(
             "The hot span may have been on a fast tier all along.", larger_run(result)
         )
-    if gain.low > 1 and "promotion" not in members.migrations(result):
+    if gain.low > 1 and "promotion" not in speeds.migrations(result):
         note += " No counters showed data being promoted, so the gain may have another cause."
         if Flag.WITHIN_RUN in _flags(result, state=state):
             gain, note = covering_no_change(gain), f"{note} Raise `rounds` to rule out drift."

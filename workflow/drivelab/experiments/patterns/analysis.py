@@ -5,19 +5,19 @@ from functools import partial
 
 import pandas as pd
 
-from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import Bars, Curves
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
-from drivelab.analysis.model import Analysis, ImportedJobs, Imports, Match
+from drivelab.analysis.model import Analysis, Claim, Effect, ImportedJobs, Imports, Match, Reason
 from drivelab.analysis.passes import first_level, mean_speed, speed_ratio
 from drivelab.analysis.phrases import (
+    faster,
     figure_of,
+    is_change,
 )
-from drivelab.analysis.remarks import faster, is_change
 from drivelab.experiments.patterns.plan import Parameters
-from drivelab.plans.air import WORKLOADS, describe
+from drivelab.plans.articles import WORKLOADS, describe
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING
 from drivelab.plans.wording import describe_data
 from drivelab.results.conclusions import Headline

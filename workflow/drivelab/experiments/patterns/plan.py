@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from drivelab.plans.air import AirParameters, Pattern
+from drivelab.plans.articles import AirParameters, Pattern
 from drivelab.plans.plan import (
     Condition,
     Experiment,
@@ -72,7 +72,7 @@ def _brief(p: Parameters, span: int) -> list[Condition]:
             _workload(p, half, "sequential", "read", percent),
             *(_workload(p, half, "random", way, percent) for way in ("read", "write")),
         ]
-        first, second, *others = (each.model_copy(update={"offset_bytes": offset}) for each in own)
+        first, second, *others = (each.replace(offset_bytes=offset) for each in own)
         fills.append(first)
         large.append(second)
         small += others

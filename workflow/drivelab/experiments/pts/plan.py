@@ -76,7 +76,7 @@ class _Tests:
             metric="latency" if test == "latency" else "iops",
             most_rounds=self.p.most_rounds,
         )
-        prepared = fill(self.span_bytes, name="precondition").model_copy(update=twice)
+        prepared = fill(self.span_bytes, name="precondition").replace(**twice)
         return Condition(name=name, tags={"test": test}, steps=[Erase(), prepared, rounds])
 
     def iops(self) -> Iterator[Condition]:
@@ -92,7 +92,7 @@ class _Tests:
         kept = [block for block in _THROUGHPUT_BLOCKS if block in self.blocks]
         for block in kept or _THROUGHPUT_BLOCKS[:1]:
             steps = [self._step(mix, block, 1, _THROUGHPUT_DEPTH) for mix in (100, 0)]
-            steps = [step.model_copy(update={"pattern": "sequential"}) for step in steps]
+            steps = [step.replace(pattern="sequential") for step in steps]
             yield self._rounds(f"throughput-{block // KIB}k", "throughput", steps, block)
 
     def latency(self) -> Iterator[Condition]:
@@ -110,7 +110,7 @@ class _Tests:
         endless |= {"log_interval_s": self.p.step_time}
         endless |= {"limit_bytes": FILLS_TO_SATURATE * self.capacity_bytes}
         step = self._step(0, TRACKED_BYTES, profile.workers, profile.depth)
-        steps = [Erase(), step.model_copy(update=endless)]
+        steps = [Erase(), step.replace(**endless)]
         yield Condition(name="saturation", tags={"test": "saturation"}, steps=[*steps])
 
 

@@ -1,10 +1,12 @@
-"""CrystalDiskMark's rows, set against the drive's rating and among published drives."""
+"""CrystalDiskMark's rows against the rating and other drives; health and specification."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from math import nan
 
-from drivelab.analysis.exhibit import Background, Exhibit
+from drivelab.analysis import published
+from drivelab.analysis.exhibit import Background, Content, Exhibit, Results, View
 from drivelab.analysis.forms import Bars, Table
 from drivelab.analysis.metrics import (
     FIRST_LASTED,
@@ -14,27 +16,188 @@ from drivelab.analysis.metrics import (
     THROUGHPUT,
     is_best_pass,
 )
-from drivelab.analysis.model import Analysis, ImportedJobs, Imports, Match
-from drivelab.analysis.peers import AmongPeers
-from drivelab.analysis.phrases import figure_of, percent
-from drivelab.analysis.remarks import faster
-from drivelab.experiments.rated.answers import AS_RATED, GENUINE
-from drivelab.experiments.rated.causes import link_in_words, why_short
-from drivelab.experiments.rated.findings import BEST, findings, quoted_metric, speed
-from drivelab.experiments.rated.health import HEALTH, HEALTHY
-from drivelab.experiments.rated.plan import Parameters
-from drivelab.experiments.rated.rating import (
-    RatingOutcome,
-    rated_figures,
+from drivelab.analysis.model import (
+    NOT_KNOWN,
+    UNCLEAR,
+    Analysis,
+    DriveQuestion,
+    ImportedJobs,
+    Imports,
+    Match,
+    Reply,
 )
-from drivelab.experiments.rated.rows import DIRECTIONS, RND4K_Q1, RND4K_Q32, ROWS, SEQ1M_Q8
-from drivelab.experiments.rated.specifications import SPECIFICATIONS
+from drivelab.analysis.peers import AmongPeers
+from drivelab.analysis.phrases import faster, figure_of, percent
+from drivelab.analysis.tables import (
+    DRIVE,
+    IDENTITY,
+    Columns,
+    Row,
+    data_table,
+    flash_size,
+    identity,
+    published_identity,
+    row_of,
+    text_table,
+)
+from drivelab.drives.base import Health
+from drivelab.drives.health.judgement import in_words, judge
+from drivelab.experiments.rated.findings import BEST, findings, quoted_metric, speed
+from drivelab.experiments.rated.plan import (
+    DIRECTIONS,
+    RND4K_Q1,
+    RND4K_Q32,
+    ROWS,
+    SEQ1M_Q8,
+    Parameters,
+)
+from drivelab.experiments.rated.rating import (
+    AS_RATED,
+    GENUINE,
+    RatingOutcome,
+    link_in_words,
+    rated_figures,
+    why_short,
+)
 from drivelab.plans.steps import INCOMPRESSIBLE
 from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Better, Finding, Findings, Metric
-from drivelab.results.study import ExperimentResult
+from drivelab.results.study import DriveRun, ExperimentResult, Study
+from drivelab.values.flags import Flag
 from drivelab.values.units import format_duration, format_number, format_size
 from drivelab.values.words import counted
+
+_COLUMNS: Columns = {
+    **DRIVE,
+    "Own check": ("passed", lambda passed: "passed" if passed else "FAILED"),
+    "Hours on": ("power_on_hours", "{:,}".format),
+    "Written": ("host_written_bytes", format_size),
+    "Life used": ("worn_percent", "{:.0f}%".format),
+    "Spare left": ("spare_percent", "{}%".format),
+    "Media errors": ("media_errors", "{:,}".format),
+    "Replaced sectors": ("replaced_sectors", "{:,}".format),
+    "Pending sectors": ("pending_sectors", "{:,}".format),
+    "Unsafe shutdowns": ("unsafe_shutdowns", "{:,}".format),
+    "Temperature": ("temperature_c", "{:.0f} °C".format),
+}
+_MEANINGS = {
+    "Life used": "Life used is the maker's estimate of wear: 100% ends the rating, not the drive.",
+    "Spare left": "Spare blocks replace worn ones.",
+    "Media errors": "A media error is data that could not be read back.",
+    "Unsafe shutdowns": "Unsafe shutdowns are losses of power, and no fault of the drive's.",
+}
+
+
+def health_of(drive_run: DriveRun) -> Health | None:
+    return drive_run.record.health_after or drive_run.record.health_before
+
+
+def why_no_health(drive_run: DriveRun) -> str | None:
+    """With how to get it, where there is a way."""
+    if health_of(drive_run):
+        return None
+    if drive_run.basis == "imported":
+        return "Imported results hold no health data. Measure the drive to read it."
+    if not drive_run.record.setups:
+        return "Health is read while measuring, and nothing was measured."
+    if Flag.VIRTUAL_DISK in drive_run.facts.flags:
+        return "A virtual disk keeps no health data. On its host, `smartctl -a` reads the drive's."
+    return drive_run.facts.why_no_health or (
+        "No health data could be read. As root, `smartctl -a` reads it from the drive."
+    )
+
+
+def _draw(results: Results) -> Content:
+    fields = {key for key, _ in _COLUMNS.values()}
+    known = {each: health for each in results if (health := health_of(each.drive_run))}
+    rows = [row_of(each.drive_run, **own.model_dump(include=fields)) for each, own in known.items()]
+    filled = {
+        heading: column
+        for heading, column in _COLUMNS.items()
+        if any(row[column[0]] is not None for row in rows)
+    }
+    warnings = [
+        f"{each.title}: {in_words(own)}" for each, own in known.items() if judge(own).advice
+    ]
+    key = " ".join(text for heading, text in _MEANINGS.items() if heading in filled)
+    return Content([View(text_table(rows, filled), remarks=warnings, key=key)], data_table(rows))
+
+
+HEALTH = Exhibit("rated-health", _draw, lambda result: why_no_health(result.drive_run))
+
+
+def _reply(drive_run: DriveRun) -> Reply:
+    if known := health_of(drive_run):
+        return Reply((judge(known).answer or UNCLEAR).capitalize(), in_words(known))
+    return Reply(NOT_KNOWN, why_no_health(drive_run) or "")
+
+
+HEALTHY = DriveQuestion(
+    20,
+    "Is it healthy?",
+    "its health",
+    _reply,
+    {
+        "Yes": "By its own account it is healthy.",
+        "Worn": "It has used up its rated life.",
+        "In doubt": "Its health is in doubt.",
+        "No": "It is failing.",
+    },
+)
+
+
+_TRIM_DRIVE = "Samsung 840 Pro 256 GB"
+
+
+def _measured_mb_s(drive_run: DriveRun, direction: str) -> float | None:
+    result = drive_run.results.get("rated")
+    found = result and findings(result).get(THROUGHPUT, condition=SEQ1M_Q8.condition(direction))
+    return found.value if found else None
+
+
+def _specified(drive_run: DriveRun) -> Row:
+    spec, flash_bytes = drive_run.listed.spec, flash_size(drive_run)
+    row = identity(drive_run) | {"flash": flash_bytes and format_size(flash_bytes)}
+    row |= {"supports_trim": drive_run.facts.supports_trim, "price": spec.price}
+    row |= {key: value for key, value in spec if key.startswith("rated_")}
+    return row | {f"measured_{way}_mb_s": _measured_mb_s(drive_run, way) for way in DIRECTIONS}
+
+
+def _specifications(study: Study) -> Content:
+    spec = published.specification(_TRIM_DRIVE)
+    theirs = published_identity(_TRIM_DRIVE, "trim")
+    theirs |= {"flash": spec["flash type"], "supports_trim": True, "price": f"${spec['price']}"}
+    for way in DIRECTIONS:
+        theirs[f"rated_{way}_mb_s"] = float(spec[f"sequential {way}"])
+        theirs[f"rated_{way}_iops"] = float(spec[f"random {way}"])
+    rows = [*map(_specified, published.drives_in("trim", study)), theirs]
+    more = (
+        f"The 840 Pro has {spec['over-provisioning']}% over-provisioning, {spec['cache']} MB of "
+        f"cache and a warranty of {spec['warranty']} years."
+    )
+    parts: Columns = {
+        **IDENTITY,
+        "Flash": ("flash", str),
+        "TRIM": ("supports_trim", lambda supported: "yes" if supported else "no"),
+        "Price": ("price", str),
+    }
+    speeds = dict(DRIVE)
+    for way in DIRECTIONS:
+        for kind in ("rated", "measured"):
+            speeds[f"{way.capitalize()}, {kind} (MB/s)"] = (f"{kind}_{way}_mb_s", format_number)
+    for way in DIRECTIONS:
+        speeds[f"Random {way}, rated (IOPS)"] = (f"rated_{way}_iops", format_number)
+    timed = [row for row in rows if any(row.get(key) for key, _ in list(speeds.values())[1:])]
+    views = [
+        View(text_table(rows, parts), "Parts", extra_bases=["published"], remarks=[more]),
+        View(text_table(timed, speeds), "Speed", extra_bases=["published"]),
+    ]
+    return Content(views, data_table(rows))
+
+
+SPECIFICATIONS = Background(
+    "trim-drive-specs", _specifications, of_drives=True, needs=partial(published.why_not_in, "trim")
+)
 
 
 def _method(result: ExperimentResult) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import FIRST_LEVEL, IOPS, LATENCY, PEAK_TEMPERATURE, THROUGHPUT
 from drivelab.analysis.passes import first_level, mean_latency, mean_speed, usual_flags
-from drivelab.experiments.rated.rows import DIRECTIONS, ROWS, Row
+from drivelab.experiments.rated.plan import DIRECTIONS, ROWS, Row
 from drivelab.results.caps import figures
 from drivelab.results.findings import Better, Finding, Findings, Metric
 from drivelab.results.study import ExperimentResult

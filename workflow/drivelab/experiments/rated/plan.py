@@ -1,11 +1,11 @@
 """Fill a span, then run CrystalDiskMark's rows in rounds: the large requests, then the small."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
 
-from drivelab.experiments.rated import rows
-from drivelab.experiments.rated.rows import Row
+from drivelab.drives.base import Facts
 from drivelab.plans.plan import (
     Condition,
     Experiment,
@@ -18,7 +18,49 @@ from drivelab.plans.plan import (
 )
 from drivelab.plans.steps import Erase, Fio, Rounds
 from drivelab.values.schema import Duration, Size, Strict
-from drivelab.values.units import GB, GIB, MB, MIB, align_down, format_size
+from drivelab.values.units import GB, GIB, KIB, MB, MIB, align_down, format_size
+
+DIRECTIONS = ("read", "write")
+_NVME_LINKS = ("NVMe", "PCI", "Apple Fabric")
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    pattern: Literal["sequential", "random"]
+    block_bytes: int
+    depth: int
+    workers: int = 1
+
+    @property
+    def unit(self) -> str:
+        return "MB/s" if self.pattern == "sequential" else "IOPS"
+
+    @property
+    def shape(self) -> str:
+        workers = f", {self.workers} workers" if self.workers > 1 else ""
+        return f"{format_size(self.block_bytes)}, depth {self.depth}{workers}"
+
+    def condition(self, direction: str) -> str:
+        return f"{self.name} {direction}"
+
+    def described(self, direction: str) -> str:
+        """Such as `sequential reads (1 MiB, depth 8)`."""
+        return f"{self.pattern} {direction}s ({self.shape})"
+
+
+SEQ1M_Q8 = Row("SEQ1M Q8T1", "sequential", MIB, 8)
+SEQ1M_Q1 = Row("SEQ1M Q1T1", "sequential", MIB, 1)
+SEQ128K_Q32 = Row("SEQ128K Q32T1", "sequential", 128 * KIB, 32)
+RND4K_Q32_T16 = Row("RND4K Q32T16", "random", 4 * KIB, 32, 16)
+RND4K_Q32 = Row("RND4K Q32T1", "random", 4 * KIB, 32)
+RND4K_Q1 = Row("RND4K Q1T1", "random", 4 * KIB, 1)
+ROWS = (SEQ1M_Q8, SEQ1M_Q1, SEQ128K_Q32, RND4K_Q32_T16, RND4K_Q32, RND4K_Q1)
+
+
+def is_nvme(facts: Facts) -> bool:
+    return (facts.link or "").startswith(_NVME_LINKS)
+
 
 CORES_FOR_16_WORKERS = 8
 _PLACES = 14
@@ -27,12 +69,12 @@ _SLOWEST_BYTES_PER_S = 15 * MB
 """A stick that is slower may take many seconds to empty one queue of small writes."""
 # Of the bytes that a round may write. Each pass then lasts 40 ms or more, even at 14 GB/s.
 _WRITE_WEIGHTS = {
-    rows.SEQ1M_Q8: 2.6,
-    rows.SEQ1M_Q1: 1.8,
-    rows.SEQ128K_Q32: 2.6,
-    rows.RND4K_Q32_T16: 1.6,
-    rows.RND4K_Q32: 1,
-    rows.RND4K_Q1: 1,
+    SEQ1M_Q8: 2.6,
+    SEQ1M_Q1: 1.8,
+    SEQ128K_Q32: 2.6,
+    RND4K_Q32_T16: 1.6,
+    RND4K_Q32: 1,
+    RND4K_Q1: 1,
 }
 
 
@@ -52,11 +94,11 @@ class Parameters(Strict):
 
 def _rows(p: Parameters, target: Target) -> list[Row]:
     left_out = set()
-    if not (rows.is_nvme(target.facts) if p.nvme_rows == "auto" else p.nvme_rows):
-        left_out = {rows.SEQ128K_Q32, rows.RND4K_Q32_T16}
+    if not (is_nvme(target.facts) if p.nvme_rows == "auto" else p.nvme_rows):
+        left_out = {SEQ128K_Q32, RND4K_Q32_T16}
     elif p.nvme_rows == "auto" and target.cores < CORES_FOR_16_WORKERS:
-        left_out = {rows.RND4K_Q32_T16}
-    return [row for row in rows.ROWS if row not in left_out]
+        left_out = {RND4K_Q32_T16}
+    return [row for row in ROWS if row not in left_out]
 
 
 def _pass(p: Parameters, span: int, row: Row, direction: str, chosen: list[Row]) -> Fio:
@@ -82,7 +124,7 @@ def _rounds(p: Parameters, target: Target, span: int, pattern: str) -> Rounds:
     # So a shallow queue, which is slow to spend what was saved up, always follows a deep one.
     passes = [
         _pass(p, span, row, direction, chosen)
-        for direction in rows.DIRECTIONS
+        for direction in DIRECTIONS
         for row in chosen
         if row.pattern == pattern
     ]
@@ -107,9 +149,9 @@ def plan(p: Parameters, target: Target) -> Plan:
         f"Write passes end early so as to total {format_size(p.write_limit)} at most, and each "
         "ends with a flush.",
     ]
-    if rows.SEQ128K_Q32 in chosen and rows.RND4K_Q32_T16 not in chosen:
+    if SEQ128K_Q32 in chosen and RND4K_Q32_T16 not in chosen:
         departures.append(
-            f"{rows.RND4K_Q32_T16.name} is left out: it needs {CORES_FOR_16_WORKERS} cores."
+            f"{RND4K_Q32_T16.name} is left out: it needs {CORES_FOR_16_WORKERS} cores."
         )
     tests = [_rounds(p, target, span, pattern) for pattern in ("sequential", "random")]
     return Plan(

@@ -1,20 +1,24 @@
-"""Compares each rating with the matching test, and with the link's limit."""
+"""Whether a drive meets its rating or fills its link and, if it falls short, why."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from drivelab.analysis.metrics import is_best_pass
-from drivelab.analysis.phrases import percent
+from drivelab.analysis.metrics import PEAK_TEMPERATURE, is_best_pass
+from drivelab.analysis.model import NO_RATING, NOT_TESTED, UNCLEAR, DriveQuestion, Question, Reply
+from drivelab.analysis.peers import HARD_DISK_IOPS
+from drivelab.analysis.phrases import percent, sentence
 from drivelab.drives.base import Facts
 from drivelab.drives.link import Link
-from drivelab.experiments.rated import rows
-from drivelab.experiments.rated.findings import speed_at_first
-from drivelab.experiments.rated.rows import Row
+from drivelab.experiments.rated import plan
+from drivelab.experiments.rated.findings import findings, speed, speed_at_first
+from drivelab.experiments.rated.plan import RND4K_Q1, Row
 from drivelab.results.findings import Finding, Findings
-from drivelab.results.flagging import has_one_real_link, may_be_cached
-from drivelab.results.study import DriveRun
+from drivelab.results.flagging import has_one_real_link, is_hosted, may_be_cached
+from drivelab.results.study import DriveRun, ExperimentResult
 from drivelab.values.flags import Flag
 from drivelab.values.units import MB, format_number
+from drivelab.values.words import listed
 
 AS_RATED_SHARE = 0.9
 """A rating is the best that its maker saw: "up to"."""
@@ -24,8 +28,8 @@ AT_LINK_SHARE = 0.85
 _ONE_WORKER_IOPS = 110_000
 # Data sheets quote a deep queue, and do not agree on which. The faster of these rows counts.
 _DEEP_ROWS = {
-    "mb_s": (rows.SEQ1M_Q8, rows.SEQ128K_Q32),
-    "iops": (rows.RND4K_Q32_T16, rows.RND4K_Q32),
+    "mb_s": (plan.SEQ1M_Q8, plan.SEQ128K_Q32),
+    "iops": (plan.RND4K_Q32_T16, plan.RND4K_Q32),
 }
 
 
@@ -117,12 +121,175 @@ def rated_figures(drive_run: DriveRun, found: Findings) -> list[RatedFigure]:
     facts = drive_run.results["rated"].setup.facts
     spec, compared = dict(drive_run.listed.spec), []
     for unit, deep_rows in _DEEP_ROWS.items():
-        for direction in rows.DIRECTIONS:
+        for direction in plan.DIRECTIONS:
             measured = {row: f for row in deep_rows if (f := speed_at_first(found, row, direction))}
             if measured:
                 row = max(measured, key=lambda row: measured[row].value)
                 rating = spec[f"rated_{direction}_{unit}"]
                 needs_workers = unit == "iops" and (rating or 0) > _ONE_WORKER_IOPS
-                lacks = needs_workers and rows.RND4K_Q32_T16 not in measured
+                lacks = needs_workers and plan.RND4K_Q32_T16 not in measured
                 compared.append(RatedFigure(row, direction, measured[row], rating, facts, lacks))
     return compared
+
+
+_HOT_C = 70
+_NEARLY_FULL_SHARE = 0.85
+_FLUSH_EXPLAINS_FROM_SHARE = 0.75
+_SEEN = {
+    Flag.THROTTLED: "the drive throttled itself for heat",
+    Flag.CPU_BOUND: "the processor was at its limit",
+    Flag.DEPTH_NOT_REACHED: "the system did not keep that many requests in flight",
+    Flag.BUSY_MACHINE: "other programs kept the machine busy",
+    Flag.BUFFERED: "the filesystem passed the data through memory",
+}
+_PRESENT = {
+    Flag.ENCRYPTED_VOLUME: "the volume is encrypted",
+    Flag.COMPRESSING_FILESYSTEM: "the filesystem compresses",
+    Flag.NETWORK: "the volume is on a network",
+    Flag.VIRTUAL_DISK: "the disk is virtual",
+}
+_COPYING_FILESYSTEMS = ("btrfs", "zfs", "bcachefs")
+
+
+def is_held_back(link: Link) -> bool:
+    most = link.drive_most or link.now
+    return most.line_bytes_per_s > link.narrowest.line_bytes_per_s
+
+
+def link_in_words(link: Link) -> str:
+    """Such as `PCIe 4.0 x2, all that its slot offers, though the drive supports PCIe 4.0 x4`."""
+    if link.upstream:
+        return f"{link.now}, behind a link of {link.upstream} nearer the processor"
+    if not is_held_back(link):
+        return str(link.now)
+    if link.port_most is None:
+        return f"{link.now}, though the drive supports {link.drive_most}"
+    if link.port_is_the_limit:
+        return f"{link.now}, all that its port offers, though the drive supports {link.drive_most}"
+    return f"{link.now}, though the drive supports {link.drive_most} and its port {link.port_most}"
+
+
+def _link(short: RatedFigure) -> str | None:
+    link, limit = short.link, short.link_limit
+    if link and limit and short.rating and limit < AS_RATED_SHARE * short.rating:
+        return f"its link carries only about {short.amount(limit)} ({link_in_words(link)})"
+    return None
+
+
+def _circumstances(short: RatedFigure, found: Findings) -> Iterator[str]:
+    """What can slow a drive and was present, though nothing shows that it did."""
+    facts = short.facts
+    yield from (text for flag, text in _PRESENT.items() if flag in facts.flags)
+    if short.link and short.link.tunnelled:
+        yield "the drive is behind Thunderbolt or USB4"
+    if "fuse" in facts.layers:
+        yield "the filesystem runs through FUSE"
+    elif facts.kind == "folder" and facts.filesystem in _COPYING_FILESYSTEMS:
+        yield f"the data passes through {facts.filesystem}"
+    hottest = found.get(PEAK_TEMPERATURE)
+    if hottest and hottest.value >= _HOT_C:
+        yield f"the drive reached {hottest.value:.0f} °C"
+    seeks = speed(found, RND4K_Q1, "read")
+    in_order = facts.kind == "folder" and short.row.pattern == "sequential"
+    if in_order and seeks and seeks.value < HARD_DISK_IOPS:
+        yield "it seeks like a hard disk, whose inner tracks are slower than rated"
+    is_ours = short.direction == "write" and facts.kind != "imported"
+    if is_ours and (short.share or 0) >= _FLUSH_EXPLAINS_FROM_SHARE:
+        yield "each pass here includes a flush"
+    if short.direction == "write" and facts.used_bytes and facts.free_bytes is not None:
+        full = facts.used_bytes / (facts.used_bytes + facts.free_bytes)
+        if full >= _NEARLY_FULL_SHARE:
+            yield f"the volume is {percent(full)} full"
+
+
+def why_short(short: RatedFigure, found: Findings) -> str:
+    """The causes of a shortfall, as a clause that follows the sentence about it."""
+    link = _link(short)
+    if link and short.fills_link:
+        return link
+    seen = [text for flag, text in _SEEN.items() if flag in short.finding.flags]
+    if Flag.BUFFERED in short.finding.flags or Flag.CPU_BOUND in short.finding.flags:
+        # Either one keeps the queue from filling, so that is not listed as a further cause.
+        seen = [text for text in seen if text != _SEEN[Flag.DEPTH_NOT_REACHED]]
+    possible = listed(_circumstances(short, found))
+    clauses = [listed(filter(None, [link, *seen]))]
+    if link and not seen:
+        clauses.append("that explains only part of it")
+    if possible:
+        clauses.append(f"it may be because {possible}")
+    return "; ".join(filter(None, clauses)) or "no cause was found"
+
+
+_CACHED = "but a cache may have served them"
+
+
+def _without_rating(read: RatedFigure) -> Reply:
+    link, limit, advice = read.link, read.link_limit, "Give `spec.rated_read_mb_s` to compare."
+    if not link or not limit:
+        return Reply(NO_RATING, f"{sentence(str(read))} {advice}", [read.finding])
+    text = sentence(
+        f"{read}, {percent(read.value / limit)} of what its link carries ({link_in_words(link)})"
+    )
+    if read.fills_link:
+        verdict = "Held back by its link" if is_held_back(link) else "As fast as its link"
+        return Reply(verdict, text, [read.finding])
+    return Reply(NO_RATING, f"{text} {advice}", [read.finding])
+
+
+def _as_rated(result: ExperimentResult) -> Reply:
+    found = findings(result)
+    compared = rated_figures(result.drive_run, found)
+    if not compared:
+        return Reply(NOT_TESTED, "Ratings are for a deep queue, and no imported job has one.")
+    rated = [each for each in compared if each.rating]
+    rests_on = [each.finding for each in rated or compared[:1]]
+
+    def having(outcome: RatingOutcome) -> list[RatedFigure]:
+        return [each for each in rated or compared[:1] if each.outcome == outcome]
+
+    if short := having(RatingOutcome.SHORT):
+        text = sentence(f"{short[0]}; {why_short(short[0], found)}")
+        more = f" It misses {len(short)} of {len(rated)} ratings." if len(rated) > 1 else ""
+        return Reply("No", text + more, rests_on)
+    if cached := having(RatingOutcome.CACHED):
+        return Reply(UNCLEAR, sentence(f"{cached[0]}, {_CACHED}"), rests_on)
+    met = having(RatingOutcome.AS_RATED)
+    tally = f" It meets {len(met)} of {len(rated)} ratings" if len(rated) > 1 else ""
+    if close := having(RatingOutcome.UNDECIDED):
+        text = sentence(f"{close[0]}, but they vary too much to tell")
+        if met:
+            return Reply("In part", f"{text}{tally} for certain.", rests_on)
+        return Reply(UNCLEAR, text, rests_on)
+    if met:
+        rest = "." if met == rated else "; the rest take more workers than ran here."
+        return Reply("Yes", sentence(str(met[0])) + (tally + rest if tally else ""), rests_on)
+    if rated:
+        clause = f"{rated[0]}, but that rating takes several workers to reach"
+        return Reply(UNCLEAR, sentence(clause), rests_on)
+    first = compared[0]
+    if first.direction == "read" and may_be_cached(first.finding.flags):
+        return Reply(UNCLEAR, sentence(f"{first}, {_CACHED}"), rests_on)
+    return _without_rating(first)
+
+
+def _genuine(drive_run: DriveRun) -> Reply:
+    if drive_run.kind_of_rival != "real" or is_hosted(drive_run.facts):
+        advice = "On a physical drive, `drivelab capacity FOLDER` does."
+    else:
+        advice = "`drivelab capacity FOLDER` does, on an empty drive."
+    return Reply(NOT_TESTED, f"A speed test does not check that it holds what it claims. {advice}")
+
+
+AS_RATED = Question(
+    10,
+    "Is it as fast as the box says?",
+    "its speed against the box's",
+    _as_rated,
+    {
+        "Yes": "It is as fast as the box says.",
+        "No": "It is slower than the box says.",
+        "As fast as its link": "It reads as fast as its link allows.",
+        "Held back by its link": "Its link holds it back.",
+    },
+)
+GENUINE = DriveQuestion(25, "Is its capacity genuine?", "its true capacity", _genuine, {})

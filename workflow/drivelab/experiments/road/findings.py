@@ -5,7 +5,8 @@ from functools import cache
 
 import pandas as pd
 
-from drivelab.analysis.claims import (
+from drivelab.analysis.findings import computed_once
+from drivelab.analysis.model import (
     SPEED_HELD,
     Claim,
     Effect,
@@ -13,7 +14,6 @@ from drivelab.analysis.claims import (
     larger_run,
     speed_holds_over_time,
 )
-from drivelab.analysis.findings import computed_once
 from drivelab.experiments.sustained import findings as sustained
 from drivelab.plans.plan import Target
 from drivelab.results.findings import Better, Finding, Metric

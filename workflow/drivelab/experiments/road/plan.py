@@ -108,5 +108,6 @@ EXPERIMENT = Experiment(
         "smoke": {"largest": "4MB", "repeats": 2, "rest": 0, "lead_in": 0},
     },
     plan=plan,
+    builds_on=["sustained"],
     turn=36,
 )

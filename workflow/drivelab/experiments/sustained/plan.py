@@ -54,7 +54,7 @@ def plan(p: Parameters, target: Target) -> Plan:
         probe = _write(p, probed, f"probe-{number}", p.probe_time)
         steps += [
             Idle(name=f"rest-{number}", seconds=rest_s),
-            probe.model_copy(update={"tags": {"rest_s": rest_s}}),
+            probe.replace(tags={"rest_s": rest_s}),
         ]
     is_short = not target.is_past_any_cache(span)
     short = f"The write is at most {format_size(span)}: a larger cache will not show."

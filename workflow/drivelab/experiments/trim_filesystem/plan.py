@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from drivelab.plans.articles import why_no_trim_test
 from drivelab.plans.plan import (
     Condition,
     Experiment,
@@ -15,7 +16,6 @@ from drivelab.plans.plan import (
     trial_write,
 )
 from drivelab.plans.steps import Delete, Erase, Filesystem, Fio, Idle, Step
-from drivelab.plans.wear import why_no_trim_test
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import GB, KIB, MIB, align_down, format_size
 

@@ -7,26 +7,24 @@ from math import inf
 import numpy as np
 import pandas as pd
 
-from drivelab.analysis.claims import Claim, Effect
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import OverTime, Timeline, XScale
 from drivelab.analysis.metrics import THROUGHPUT
-from drivelab.analysis.model import Analysis
+from drivelab.analysis.model import Analysis, Claim, Effect
 from drivelab.analysis.passes import mean_speed, speed_ratio
 from drivelab.analysis.phrases import (
+    effects,
     percent,
 )
-from drivelab.analysis.remarks import effects
 from drivelab.analysis.speed_curve import SpeedCurve
 from drivelab.experiments.trim_scan.plan import FRESH, STATES, TRIMMED, WORN, Parameters
+from drivelab.plans.articles import covers_drive
 from drivelab.plans.plan import Target
-from drivelab.plans.wear import covers_drive
 from drivelab.results.findings import Better, Finding, Metric
 from drivelab.results.study import ExperimentResult
-from drivelab.stats.aligned import aligned_ratio
 from drivelab.stats.arrays import Floats
-from drivelab.stats.intervals import Estimate
+from drivelab.stats.intervals import Estimate, aligned_ratio
 from drivelab.values.flags import Flag
 from drivelab.values.units import MB, format_duration, format_size
 

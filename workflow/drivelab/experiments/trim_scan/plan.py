@@ -4,6 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
+from drivelab.plans.articles import (
+    light_wear,
+    random_writes,
+    wear_departures,
+    why_no_trim_test,
+    worn_span,
+)
 from drivelab.plans.cost import FAIR_SPEED
 from drivelab.plans.plan import (
     Condition,
@@ -16,13 +23,6 @@ from drivelab.plans.plan import (
     trial_write,
 )
 from drivelab.plans.steps import Erase, Fio, Step, Trim
-from drivelab.plans.wear import (
-    light_wear,
-    random_writes,
-    wear_departures,
-    why_no_trim_test,
-    worn_span,
-)
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import KIB
 

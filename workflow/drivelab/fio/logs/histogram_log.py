@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from drivelab.fio.logs import averaged
-from drivelab.fio.logs.histogram import StreamingHistogram
 from drivelab.fio.logs.rows import DIRECTIONS, Integers
 from drivelab.fio.logs.series import (
     EPOCH_FROM_MS,
@@ -14,6 +13,7 @@ from drivelab.fio.logs.series import (
     Bins,
     Log,
     Series,
+    StreamingHistogram,
     coarsen,
     weighted_means,
 )

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from drivelab.fio.logs.histogram import StreamingHistogram
 from drivelab.fio.logs.rows import DIRECTIONS, Integers, Rows
-from drivelab.fio.logs.series import LATENCIES
+from drivelab.fio.logs.series import LATENCIES, StreamingHistogram
 from drivelab.stats.arrays import Floats
 
 _FINEST_MS = 10

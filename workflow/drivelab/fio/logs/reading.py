@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drivelab.fio.logs import averaged
+from drivelab.fio.logs.averaged import without_repeats
 from drivelab.fio.logs.histogram_log import is_histogram_log, read_histogram_log
-from drivelab.fio.logs.names import iops_log_beside, parse_name
-from drivelab.fio.logs.neighbours import Neighbours
+from drivelab.fio.logs.neighbours import Neighbours, iops_log_beside, parse_name
 from drivelab.fio.logs.per_io import IntervalTotals, default_width_ms
-from drivelab.fio.logs.repeats import without_repeats
 from drivelab.fio.logs.rows import (
     DIRECTIONS,
     Integers,
@@ -38,8 +37,8 @@ from drivelab.fio.logs.series import (
 )
 from drivelab.fio.quantities import scale_for
 from drivelab.fio.source import read_head, refusal
-from drivelab.runtime.errors import DrivelabError
 from drivelab.stats.arrays import Floats
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import KIB
 
 if TYPE_CHECKING:

@@ -55,7 +55,6 @@ _PARTS = {
 _UNUSED = re.compile(r"s?lat percentiles|.*prio|steadystate|cachehit")
 _FIGURES = re.compile(r"IOPS=|iops=|avg=|th=\[")
 _CPU = re.compile(rf"cpu ?: usr=({_N})%, sys=({_N})%")
-_DEPTH = re.compile(rf"(\d{{1,2}})=({_N})%")
 _ISSUED = re.compile(
     r"issued.*?total=(?:r=)?(\d{1,20})[,/](?:w=)?(\d{1,20})[,/](?:d=)?(\d{1,20})(?:,(\d{1,20}))?"
 )
@@ -195,12 +194,10 @@ def _sections(report: _Report, warnings: list[str]) -> dict[str, _DirectionLines
 
 def _job(report: _Report, warnings: list[str]) -> Job:
     issued: dict[str, int] = {}
-    cpu_percent, depths = None, {}
+    cpu_percent = None
     for _, line in report.lines:
         if cpu := _CPU.match(line):
             cpu_percent = float(cpu[1]) + float(cpu[2])
-        elif line.startswith("IO depths"):
-            depths = {int(depth): float(share) for depth, share in _DEPTH.findall(line)}
         elif counts := _ISSUED.match(line):
             issued = dict(zip((*_ORDER, "sync"), map(int, counts.groups("0")), strict=True))
     job, sections = report.job, _sections(report, warnings)
@@ -215,13 +212,8 @@ def _job(report: _Report, warnings: list[str]) -> Job:
         for name in (name for name, count in issued.items() if count and name not in directions):
             warnings.append(f"line {job.line}: the job issued {name}s, but has no line for them")
     directions = with_sync(without_double_count(directions), sync)
-    return replace(
-        job,
-        status=job_status(job.error, job.options, directions, stopped=report.stopped),
-        directions=directions,
-        cpu_percent=cpu_percent,
-        depth_shares=depths or None,
-    )
+    status = job_status(job.error, job.options, directions, stopped=report.stopped)
+    return replace(job, status=status, directions=directions, cpu_percent=cpu_percent)
 
 
 def _announced_options(match: re.Match[str]) -> dict[str, str]:

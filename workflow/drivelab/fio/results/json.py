@@ -143,7 +143,6 @@ def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all:
     options = _global_options(document, entry) | _options(entry.get("job options"))
     error = int(non_negative(entry.get("error") or 0))
     cpu = [non_negative(entry[key]) for key in ("usr_cpu", "sys_cpu") if entry.get(key) is not None]
-    depths = entry.get("iodepth_level") or {}
     return Job(
         position=position,
         name=str(entry["jobname"]),
@@ -154,8 +153,6 @@ def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all:
         ),
         directions=directions,
         cpu_percent=sum(cpu) if cpu else None,
-        depth_shares={int(depth.lstrip(">=")): non_negative(n) for depth, n in depths.items()}
-        or None,
         started=non_negative(entry["job_start"]) / 1000 if entry.get("job_start") else None,
         fio_version=str(document.get("fio version", "")).removeprefix("fio-") or None,
     )

@@ -50,7 +50,7 @@ class Direction:
 
 @dataclass(frozen=True)
 class Job:
-    """`directions` holds only those that did I/O; `depth_shares` is in percent, by depth."""
+    """`directions` holds only those that did I/O."""
 
     position: int
     name: str
@@ -59,7 +59,6 @@ class Job:
     status: Status
     directions: dict[str, Direction]
     cpu_percent: float | None = None
-    depth_shares: dict[int, float] | None = None
     started: float | None = None
     stage: Hashable = None
     """Jobs of one file with the same stage ran at the same time."""

@@ -86,7 +86,6 @@ def _job(line: str, warnings: list[str], *, stopped: bool) -> Job:
         status=status,
         directions=directions,
         cpu_percent=non_negative(rest[0]) + non_negative(rest[1]),
-        depth_shares=depths,
         fio_version=None if fields[0] == "2" else fields[1].removeprefix("fio-"),
     )
 

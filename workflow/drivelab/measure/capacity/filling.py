@@ -7,6 +7,7 @@ cannot sample the drive while it writes.
 import errno
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -15,21 +16,25 @@ from pathlib import Path
 import psutil
 
 from drivelab.drives.base import Drive
+from drivelab.drives.folder.drive import FolderDrive
+from drivelab.drives.folder.files_at_risk import require_fillable
+from drivelab.drives.settings import DriveSettings
 from drivelab.drives.volume import FolderVolume
-from drivelab.measure.capacity import extents
-from drivelab.measure.capacity.extents import FileExtent
+from drivelab.measure.capacity import files
 from drivelab.measure.capacity.files import (
     DRIVE_ERRORS,
     Changes,
+    FileExtent,
     OpenFile,
     read_ahead,
 )
 from drivelab.measure.capacity.pattern import SectorPattern
-from drivelab.measure.capacity.tally import Evidence, Tally
+from drivelab.measure.capacity.verdict import CapacityResult, Evidence, Tally, judge
 from drivelab.measure.page_cache import evict
 from drivelab.measure.progress import Progress
-from drivelab.runtime.errors import DrivelabError, say
-from drivelab.runtime.stopping import stop_if_asked
+from drivelab.measure.this_machine import machine_of
+from drivelab.system.errors import DrivelabError, say
+from drivelab.system.stopping import postponed, stop_if_asked
 from drivelab.values.units import GIB, KIB, MB, MIB, align_down, format_size
 
 _ASSUMED_BYTES_PER_S = 20 * MB
@@ -44,8 +49,8 @@ def fill_and_verify(
 ) -> Evidence:
     # Root may also use the blocks that a filesystem reserves.
     names = [f"fill-{number}" for number in range(total_bytes // _FILE_BYTES + 2)]
-    by_address = volume.filesystem in extents.FILESYSTEMS_WITH_ADDRESSES
-    lay_out = extents.preallocate if by_address else extents.one_after_another
+    by_address = volume.filesystem in files.FILESYSTEMS_WITH_ADDRESSES
+    lay_out = files.preallocate if by_address else files.one_after_another
     # Ask for no space, which skips the check of the reserve: this test fills the volume.
     with (
         drive.files(names, 0) as place,
@@ -180,3 +185,26 @@ class _Fill:
             self._progress.begin_condition(doing)
         done = f"{format_size(done_bytes)} done"
         self._progress.begin_step(done, part.size_bytes / _ASSUMED_BYTES_PER_S)
+
+
+def check_capacity(folder: Path, *, expendable: bool = False) -> CapacityResult:
+    drive, evidence, notes = FolderDrive(DriveSettings(name="capacity", folder=folder)), None, []
+    with machine_of(drive, with_fio=False):
+        # Checked only now, since the drive could have been unmounted while we awaited the lock.
+        volume = require_fillable(folder, expendable=expendable)
+        try:
+            try:
+                drive.attach()
+                usage = shutil.disk_usage(folder)
+                evidence = fill_and_verify(drive, volume, usage.total, usage.free)
+            finally:
+                with postponed():
+                    drive.detach()
+        except DrivelabError as error:
+            # A fake may wreck its filesystem, and so the clean-up. The verdict still stands.
+            if not evidence:
+                raise
+            notes.append(f"The test files could not be removed. {error}")
+    reserved_bytes = usage.total - usage.used - usage.free
+    verdict = judge(evidence, usage.total, reserved_bytes, volume.drive_bytes)
+    return verdict.replace(notes=verdict.notes + notes)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from drivelab.runtime.errors import DrivelabError
 from drivelab.simulator.spec import REFILL_SPEED, STAMP_SPEED, Load
+from drivelab.system.errors import DrivelabError
 from drivelab.values.units import KIB, MIB
 
 _OF_THE_PROGRAM = {"output", "output-format", "eta", "readonly"}

@@ -1,1 +1,0 @@
-"""What `drivelab.load` gives to notebooks and scripts."""

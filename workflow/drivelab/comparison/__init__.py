@@ -1,1 +1,0 @@
-"""What changed between runs of a drive: the figures, their words and their exhibits."""

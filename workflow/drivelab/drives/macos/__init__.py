@@ -1,1 +1,0 @@
-"""What macOS says of volumes and disks."""

@@ -1,1 +1,0 @@
-"""A project as one archive, from which anyone can make its report again."""

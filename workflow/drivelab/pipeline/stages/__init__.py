@@ -1,1 +1,0 @@
-"""One module for each rule. Its `main` gets the command line's options."""

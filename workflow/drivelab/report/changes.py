@@ -1,0 +1,291 @@
+"""Changes between runs and checks of limits, as sentences, tables and forest plots."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import batched, groupby
+from math import ceil, isnan
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from drivelab.analysis.exhibit import Background, Content, View
+from drivelab.analysis.phrases import amount_of, grouped, ratio_amount
+from drivelab.charts.chart import Drawing, legend_below
+from drivelab.charts.style import INK, MUTED, RULE, new_figure, wrap
+from drivelab.results.conclusions import Difference, LimitCheck
+from drivelab.results.public_tables import changes_table
+from drivelab.results.study import DriveRun, Study
+from drivelab.stats.intervals import Estimate
+from drivelab.stats.verdicts import Outcome
+from drivelab.values.units import format_number
+from drivelab.values.words import counted, listed
+
+
+def pairs(changes: Sequence[Difference]) -> list[list[Difference]]:
+    """The changes, grouped by drive and by the side that is compared with the baseline."""
+    found = defaultdict(list)
+    for each in changes:
+        found[each.drive, each.run].append(each)
+    return list(found.values())
+
+
+def pair_title(study: Study, row: Difference) -> str:
+    label = next(each.label for each in study.drive_runs if each.record.drive == row.drive)
+    return f"{label}: “{row.run}” against “{row.baseline}”"
+
+
+def text_rows(changes: Sequence[Difference]) -> list[dict[str, str]]:
+    return [
+        {
+            "Figure": each.title,
+            "Before": _figure(each.before, each.metric.unit),
+            "After": _figure(each.after, each.metric.unit),
+            "Ratio (95% interval)": ratio_amount(each.ratio),
+            "Outcome": each.outcome,
+        }
+        for each in changes
+    ]
+
+
+def _figure(value: float, unit: str) -> str:
+    return "–" if isnan(value) else f"{format_number(value)} {unit}"
+
+
+def conclusion(changes: Sequence[Difference]) -> str:
+    """One sentence on the watched figures."""
+    outcomes = [each.outcome for each in changes if each.watched]
+    if not outcomes:
+        return "No figure is watched. Choose some with `changes.watch`."
+    order = [Outcome.WORSE, Outcome.BETTER, Outcome.SAME, Outcome.UNDECIDED]
+    parts = [
+        f"{count} {'is' if count == 1 else 'are'} {'the same' if name == Outcome.SAME else name}"
+        for name in order
+        if (count := outcomes.count(name))
+    ]
+    return f"Of {counted(len(outcomes), 'watched figure')}, {listed(parts)}."
+
+
+def caveats(study: Study, changes: Sequence[Difference]) -> list[str]:
+    """Sentences on how the intervals were found, and why any watched figure has none."""
+    how, watched = study.settings.changes, [each for each in changes if each.watched]
+    compared = [each for each in watched if each.is_compared]
+    purposes = dict.fromkeys(each.on_purpose for each in compared if each.on_purpose)
+    sentences = [f"Changed on purpose: {each}." for each in purposes]
+    sentences += [f"A ratio above 1 is better, and the margin is {100 * how.margin:g}%."]
+    if any(min(each.runs) == 1 for each in compared):
+        sentences.append(
+            f"With only one run on a side, a spread of {100 * how.spread:g}% between runs is "
+            "assumed. Three runs a side would measure it."
+        )
+    if any(min(each.runs) > 1 for each in compared):
+        sentences.append("With several runs a side, intervals come from their own spread.")
+    reasons = dict.fromkeys(each.reason for each in watched if not each.is_compared)
+    return [*(sentences if compared else []), *reasons]
+
+
+def terminal_lines(study: Study, changes: Sequence[Difference]) -> list[str]:
+    lines = []
+    for own in pairs(changes):
+        rows = text_rows([each for each in own if each.watched])
+        widths = {key: max(len(row[key]) for row in rows) for key in (rows[0] if rows else [])}
+        lines += [f"{pair_title(study, own[0])}. {conclusion(own)}"]
+        lines += [
+            f"  {row['Outcome']:<9}  {row['Figure']:<{widths['Figure']}}  "
+            f"{row['Before']:>{widths['Before']}} to {row['After']:>{widths['After']}}  "
+            f"{row['Ratio (95% interval)']}"
+            for row in rows
+        ]
+        others = [each.outcome for each in own if not each.watched]
+        worse, better = others.count(Outcome.WORSE), others.count(Outcome.BETTER)
+        if others:
+            lines += [f"  Of {counted(len(others), 'other')}: {worse} worse, {better} better."]
+    return [*lines, *caveats(study, changes)] if lines else []
+
+
+def limit_rows(checks: Sequence[LimitCheck]) -> list[dict[str, str]]:
+    return [
+        {
+            "Figure": each.title,
+            "Result": amount_of(each.finding) if each.finding else "–",
+            "Limit": each.limit,
+            "Outcome": each.outcome,
+            "Why": each.reason,
+        }
+        for each in checks
+    ]
+
+
+def limit_lines(checks: Sequence[LimitCheck]) -> list[str]:
+    """The checks of limits, as lines for the terminal."""
+    return ["Limits:"] * bool(checks) + [
+        "  {Outcome:<9}  {Figure}: {Result}, against {Limit}. {Why}".format(**row).rstrip()
+        for row in limit_rows(checks)
+    ]
+
+
+_LOOKS = {
+    Outcome.WORSE: ("#C24A00", "v"),
+    Outcome.BETTER: ("#00805E", "^"),
+    Outcome.SAME: (INK, "o"),
+    Outcome.UNDECIDED: (MUTED, "D"),
+}
+_TICKS = {1.6: (0.7, 0.8, 1, 1.25, 1.5), 2.2: (0.5, 0.7, 1, 1.4, 2), 4.5: (0.25, 0.5, 1, 2, 4)}
+_WIDEST = {11.0: (0.1, 0.3, 1, 3, 10)}
+
+
+@dataclass(frozen=True)
+class ForestRow:
+    label: str
+    ratio: Estimate
+    outcome: Outcome
+
+
+def forest_plot(lines: Sequence[ForestRow], margin: float, width_in: float) -> Figure:
+    labels = [wrap(line.label, round(5 * width_in)) for line in lines]
+    heights = [0.12 + 0.15 * (label.count("\n") + 1) for label in labels]
+    figure = new_figure(width_in, 0.9 + sum(heights))
+    axes = figure.subplots()
+    furthest = max(max(line.ratio.value, 1 / line.ratio.value) for line in lines)
+    scales = _TICKS | _WIDEST
+    edge = next((each for each in scales if each > 1.2 * furthest), max(scales))
+    band = f"Margin of {100 * margin:g}%"
+    axes.axvspan(1 - margin, 1 / (1 - margin), color=RULE, alpha=0.7, lw=0, label=band)
+    axes.axvline(1, color=MUTED, linewidth=0.8)
+    centres = [sum(heights[:index]) + height / 2 for index, height in enumerate(heights)]
+    for y, line in zip(centres, lines, strict=True):
+        colour, marker = _LOOKS[line.outcome]
+        low, high, value = (
+            min(max(x, 1 / edge), edge) for x in (*line.ratio.shown_ends, line.ratio.value)
+        )
+        axes.plot([low, high], [y, y], color=colour, linewidth=1.2)
+        look = {"color": colour, "markersize": 5.5, "clip_on": False}
+        face = "white" if line.outcome == Outcome.UNDECIDED else colour
+        axes.plot(value, y, marker, mfc=face, label=line.outcome.capitalize(), **look)  # type: ignore[arg-type]
+    axes.set(xscale="log", xlim=(1 / edge, edge), ylim=(sum(heights), 0))
+    axes.set_xticks(scales[edge], [f"{tick:g}" for tick in scales[edge]])
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_yticks(centres, labels)
+    axes.set_xlabel("Ratio (above 1 is better)")
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="y", visible=False)
+    legend_below(figure)
+    return figure
+
+
+_MOST_LINES = 16
+_MOST_OTHERS = 30
+
+
+def exhibits_of_changes(study: Study, changes: Sequence[Difference]) -> list[Background]:
+    """The comparison's exhibits, leaving out any that would be empty."""
+    compared = [each for each in changes if each.is_compared and each.metric.better]
+    watched = [each for each in compared if each.watched]
+    moved = [e for e in compared if not e.watched and e.outcome in (Outcome.WORSE, Outcome.BETTER)]
+    found = [
+        ("changes-watched", watched, _forests),
+        ("changes-others", moved, _others),
+        ("changes-counts", changes, _counts),
+    ]
+    lacks = partial(_why_not_compared, {each.drive for each in changes})
+    return [
+        Background(name, partial(draw, rows), of_drives=True, needs=lacks)
+        for name, rows, draw in found
+        if rows
+    ]
+
+
+def _why_not_compared(drives: set[str], drive_run: DriveRun) -> str | None:
+    if drive_run.record.drive in drives:
+        return None
+    return "A comparison needs stored runs of one drive on both sides of `compare`."
+
+
+def _last_run(study: Study, row: Difference) -> DriveRun:
+    return [each for each in study.drive_runs if each.record.drive == row.drive][-1]
+
+
+def _forests(rows: Sequence[Difference], study: Study) -> Content:
+    views = []
+    for own in pairs(rows):
+        title, count = pair_title(study, own[0]), ceil(len(own) / _MOST_LINES)
+        for number, some in enumerate(batched(own, ceil(len(own) / count)), 1):
+            lines = [ForestRow(e.title, e.ratio, e.outcome) for e in some]
+            paint = partial(forest_plot, lines, study.settings.changes.margin)
+            key = " Lines are 95% intervals." * any(each.ratio.has_interval for each in some)
+            tab = f"{title}, part {number} of {count}" if count > 1 else title
+            chart, remarks = (
+                Drawing(paint, subtitle=f"{title}.{key}"),
+                _circumstances(study, own[0]),
+            )
+            views.append(View(chart, tab, _last_run(study, own[0]), remarks=remarks))
+    return Content(_unnamed_if_alone(views), changes_table(rows))
+
+
+def _unnamed_if_alone(views: list[View]) -> list[View]:
+    return [replace(views[0], tab="")] if len(views) == 1 else views
+
+
+def _circumstances(study: Study, first: Difference) -> list[str]:
+    """Differences in hardware and software between the sides, which may explain a change."""
+    own = [each for each in study.drive_runs if each.record.drive == first.drive]
+    sides = [
+        [_described(each) for each in own if each.record.run in study.settings.sides[name]]
+        for name in (first.baseline, first.run)
+    ]
+    differing = []
+    for key in sides[0][0] if all(sides) else []:
+        before, after = (sorted({each[key] for each in side}) for side in sides)
+        if before != after:
+            differing.append(f"{key} ({' or '.join(before)}, then {' or '.join(after)})")
+    return [f"The runs differ in {listed(differing)}."] if differing else []
+
+
+def _described(drive_run: DriveRun) -> dict[str, str]:
+    facts, host = drive_run.facts, drive_run.record.host
+    known = {"model": facts.model, "firmware": facts.firmware, "link": facts.link}
+    known |= {"filesystem": facts.filesystem, "processor": host.processor if host else None}
+    known |= {"serial number": facts.serial, "host": host.name if host else None}
+    known |= {"kernel": host.kernel if host else None}
+    known |= {"fio": host.versions.get("fio") if host else None}
+    return {key: value or "unknown" for key, value in known.items()}
+
+
+def _others(rows: Sequence[Difference], study: Study) -> Content:
+    views = []
+    for own in pairs(rows):
+        own.sort(key=lambda each: each.ratio.value)
+        # Keep both ends, so that the largest falls and the largest gains are shown.
+        half = _MOST_OTHERS // 2
+        kept = own if len(own) <= _MOST_OTHERS else own[:half] + own[-half:]
+        named = [replace(each, title=f"{each.experiment}, {each.title}") for each in kept]
+        left = len(own) - len(kept)
+        remarks = [f"The CSV file has {left:,} more, between these."] if left else []
+        views.append(
+            View(pd.DataFrame(text_rows(named)), pair_title(study, own[0]), remarks=remarks)
+        )
+    return Content(_unnamed_if_alone(views), changes_table(rows))
+
+
+def _counts(rows: Sequence[Difference], study: Study) -> Content:
+    views = []
+    for own in pairs(rows):
+        counts = []
+        own.sort(key=lambda each: each.experiment)
+        for experiment, found in groupby(own, key=lambda each: each.experiment):
+            outcomes = [e.outcome if e.is_compared else "not compared" for e in found]
+            names = [Outcome.WORSE, Outcome.BETTER, Outcome.SAME, Outcome.UNDECIDED, "not compared"]
+            counts.append(
+                {"Experiment": experiment}
+                | {name.capitalize(): str(outcomes.count(name)) for name in names}
+            )
+        uncompared = [each for each in own if not each.is_compared]
+        remarks = [
+            f"{counted(sum(e.reason == reason for e in uncompared), 'finding')} of "
+            f"{listed(f'`{name}`' for name in names)} could not be compared. {reason}"
+            for reason, names in grouped((e.reason, e.experiment) for e in uncompared).items()
+        ]
+        views.append(View(pd.DataFrame(counts), pair_title(study, own[0]), remarks=remarks))
+    return Content(_unnamed_if_alone(views), changes_table(rows))
