@@ -27,7 +27,7 @@ import numpy as np
 import psutil
 
 from drivelab.drives.linux.inventory import inspect_device
-from drivelab.fio.results.reading import read_results
+from drivelab.fio.results.json import read_results
 from drivelab.fio.run import queueing_engine
 from drivelab.stats.intervals import mean_of_runs
 

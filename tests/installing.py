@@ -43,7 +43,7 @@ def install(package, home):
     python = home / "bin" / "python"
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed"]
     call(python, "-m", "pip", "install", *offline, package)
-    code = "from drivelab.runtime import shipped; print(shipped.ROOT)"
+    code = "from drivelab.system import shipped; print(shipped.ROOT)"
     assert call(python, "-c", code, cwd=home, env=without_checkout(os.environ)).startswith(
         str(home)
     )

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from drivelab.results.caps import Caps
-from drivelab.tidy.caps import caps_shown, flagged
+from drivelab.tidy.corrections import caps_shown, flagged
 
 
 def small_requests(iops_by_depth):

@@ -10,7 +10,7 @@ import pytest
 
 from drivelab.drives.folder.drive import FolderDrive
 from drivelab.drives.settings import DriveSettings
-from drivelab.fio.results.reading import read_results
+from drivelab.fio.results.json import read_results
 from drivelab.fio.run import why_rejected
 from drivelab.measure.this_machine import ThisMachine
 from drivelab.plans.plan import fill

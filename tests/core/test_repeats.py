@@ -6,14 +6,14 @@ from functools import partial
 import pytest
 
 from drivelab.fio.results.model import Direction
-from drivelab.measure import repeats
+from drivelab.measure import executor
 from drivelab.measure.this_machine import ThisMachine
 from drivelab.plans.steps import Fio, Rounds, UntilWorn
 from drivelab.values.units import GB, MIB, TB
 
 SHAPE = {"pattern": "sequential", "read_percent": 0, "block_bytes": MIB, "span_bytes": 100 * MIB}
 PAIR = [Fio(name=name, **SHAPE) for name in "ab"]
-in_rounds = partial(repeats.in_rounds, machine=ThisMachine())
+in_rounds = partial(executor.in_rounds, machine=ThisMachine())
 
 
 def launches_of(repeat, step, speeds):
@@ -66,4 +66,4 @@ def test_wear_goes_on_until_enough_is_written_and_level(speeds, runs):
     first = Fio(name="w", **SHAPE, seconds=2000)
     limits = {"least_bytes": 600 * GB, "most_bytes": 2 * TB, "most_s": 86_400}
     step = UntilWorn(first=first, further_bytes=100 * GB + MIB, **limits)
-    assert len(launches_of(repeats.until_worn, step, speeds)) == runs
+    assert len(launches_of(executor.until_worn, step, speeds)) == runs

@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 import psutil
 from drivelab.fio.run import run_fio
-from drivelab.runtime.stopping import *
-from drivelab.runtime.tools import run_tool
+from drivelab.system.stopping import *
+from drivelab.system.tools import run_tool
 
 def stop(*_):
     signal.raise_signal(signal.SIGTERM)

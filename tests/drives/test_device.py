@@ -16,14 +16,7 @@ from drivelab.system.errors import DrivelabError
 from drivelab.system.tools import run_tool
 from drivelab.values.flags import Flag
 from drivelab.values.units import MIB, TB
-from loop_devices import (
-    as_ordinary_user,
-    crash,
-    device_drive,
-    kernel_count,
-    read,
-    write,
-)
+from loop_devices import as_ordinary_user, crash, device_drive, kernel_count, read, write
 
 pytestmark = pytest.mark.root
 DATA = b"in plain sight. " * (MIB // 16)

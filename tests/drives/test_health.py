@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from drivelab.drives.base import Health
+from drivelab.drives.health import query
 from drivelab.drives.health import query as health
-from drivelab.drives.health import udisks
 from drivelab.drives.health.nvme import parse_ocp_flash_bytes
 from drivelab.drives.health.query import read_health, why_no_health
 from drivelab.drives.health.smart import parse_report, read_again
@@ -169,8 +169,8 @@ def test_an_nvme_drive_through_udisks(monkeypatch):
         },
     }
     counts = variants(avail_spare=98, percent_used=4, media_errors=2, total_data_written=1_024_000)
-    monkeypatch.setattr(udisks, "_call", lambda path, *_: counts if path == "/drive" else objects)
-    assert readings(parse_report(udisks.ask_udisks(Path("n1")))) == {
+    monkeypatch.setattr(query, "_call", lambda path, *_: counts if path == "/drive" else objects)
+    assert readings(parse_report(query.ask_udisks(Path("n1")))) == {
         "host_written_bytes": 1_024_000,
         "worn_percent": 4,
         "power_on_hours": 900,
@@ -178,4 +178,4 @@ def test_an_nvme_drive_through_udisks(monkeypatch):
         "media_errors": 2,
         "alarms": ["heat", "read-only", "self-test"],
     }
-    assert udisks.ask_udisks(Path("n2")) == {}
+    assert query.ask_udisks(Path("n2")) == {}

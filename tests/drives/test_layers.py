@@ -9,13 +9,7 @@ from drivelab.drives.linux import blocktree, mount_table
 from drivelab.drives.linux.mount_table import parse_mountinfo
 from drivelab.system.tools import run_tool
 from drivelab.values.flags import Flag
-from drives.folder_rigs import (
-    FakeSysfs,
-    leave_the_machines_disk_alone,
-    make_image,
-    mounted,
-    volume,
-)
+from drives.folder_rigs import FakeSysfs, leave_the_machines_disk_alone, make_image, mounted, volume
 
 NOBODY = 65534
 

@@ -7,7 +7,7 @@ import pytest
 from drivelab.drives.link import LinkSpeed
 from drivelab.drives.linux.link import ata_model_and_firmware, read_link
 from drivelab.drives.macos import parse_hardware
-from drivelab.experiments.rated.rating import link_in_words
+from drivelab.experiments.rated.findings import link_in_words
 from drivelab.values.units import MB
 
 

@@ -7,12 +7,11 @@ import pytest
 
 from drivelab.drives.base import Facts
 from drivelab.drives.folder.drive import FolderDrive
+from drivelab.drives.folder.layers import thin_disk
 from drivelab.drives.linux import mount_table
-from drivelab.drives.linux.thin import thin_disk
 from drivelab.measure.agenda import Agenda
-from drivelab.plans.cost import space_bytes
+from drivelab.plans.cost import growth_bytes, safe_plan, space_bytes
 from drivelab.plans.plan import Target
-from drivelab.plans.thin import growth_bytes, safe_plan
 from drivelab.settings.model import Settings, default_experiments
 from drivelab.settings.reading import read_settings
 from drivelab.system.errors import DrivelabError

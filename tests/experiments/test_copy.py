@@ -6,7 +6,7 @@ import pytest
 from drivelab.analysis.model import judge
 from drivelab.experiments.analyses import conclude
 from drivelab.experiments.copy.analysis import ANALYSIS, findings
-from drivelab.measure import copying
+from drivelab.measure import page_cache
 from drivelab.measure.this_machine import ThisMachine
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Copy, Fio
@@ -117,8 +117,8 @@ def test_a_copy_is_exact_and_leaves_its_source_alone(tmp_path, size_bytes, unrea
     source.chmod(0o400)
     target.write_bytes(bytes(2 * MIB))
     changed_ns = source.stat().st_ctime_ns
-    with copying.file_reader(source) as read:
-        progress = copying.timed_copy(read, target, size_bytes)
+    with page_cache.file_reader(source) as read:
+        progress = page_cache.timed_copy(read, target, size_bytes)
     assert target.read_bytes() == content[:size_bytes]
     assert progress[-1][1] == size_bytes
     assert (source.read_bytes(), source.stat().st_ctime_ns) == (content, changed_ns)
@@ -126,16 +126,16 @@ def test_a_copy_is_exact_and_leaves_its_source_alone(tmp_path, size_bytes, unrea
 
 def test_a_source_that_shrank_is_an_error(tmp_path):
     (tmp_path / "source").write_bytes(bytes(MIB))
-    with copying.file_reader(tmp_path / "source") as read:
-        assert copying.compressed_share(read, MIB) < 0.05
+    with page_cache.file_reader(tmp_path / "source") as read:
+        assert page_cache.compressed_share(read, MIB) < 0.05
         with pytest.raises(DrivelabError, match="got shorter"):
-            copying.timed_copy(read, tmp_path / "target", MIB + 1)
+            page_cache.timed_copy(read, tmp_path / "target", MIB + 1)
 
 
 def test_data_from_memory_neither_compresses_nor_repeats(tmp_path):
-    with copying.memory_reader(MIB) as read:
-        copying.timed_copy(read, tmp_path / "laps", 4 * MIB)
-        assert copying.compressed_share(read, MIB) > 0.99
+    with page_cache.memory_reader(MIB) as read:
+        page_cache.timed_copy(read, tmp_path / "laps", 4 * MIB)
+        assert page_cache.compressed_share(read, MIB) > 0.99
     content = (tmp_path / "laps").read_bytes()
     assert len({content[at : at + 4096] for at in range(0, len(content), 4096)}) == 1024
 

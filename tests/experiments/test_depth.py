@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from drivelab.experiments.depth import analysis
-from drivelab.fio.results.reading import Direction, Job, read_results
+from drivelab.fio.results.json import read_results
+from drivelab.fio.results.model import Direction, Job
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Fio
 from drivelab.results import flagging, job_rows

@@ -9,8 +9,8 @@ from drivelab.analysis.speed_curve import SpeedCurve
 from drivelab.drives.base import Facts
 from drivelab.experiments.hybrid import speeds
 from drivelab.experiments.hybrid.findings import findings
-from drivelab.experiments.hybrid.hand_over import hand_over, steepest_fall
 from drivelab.experiments.hybrid.plan import EXPERIMENT
+from drivelab.experiments.hybrid.speeds import hand_over, steepest_fall
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import Copy, Erase, Files, Fio, Idle
 from drivelab.results.study import Study

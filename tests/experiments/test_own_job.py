@@ -12,7 +12,7 @@ from drivelab.analysis.gallery import prepare
 from drivelab.experiments.own_job.analysis import EXHIBITS
 from drivelab.fio.options import ALIASES, ALLOWED, IGNORED
 from drivelab.fio.run import run_fio
-from drivelab.measure.own_job import job_text, run_own_job
+from drivelab.measure.launch import job_text, run_own_job
 from drivelab.measure.this_machine import ThisMachine
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.plans.steps import JobSection, OwnJob

@@ -5,9 +5,8 @@ import pytest
 from drivelab.drives.base import Facts
 from drivelab.experiments.working_set.analysis import about_dram
 from drivelab.experiments.working_set.plan import EXPERIMENT, Parameters
-from drivelab.plans.cost import space_bytes
+from drivelab.plans.cost import safe_plan, space_bytes
 from drivelab.plans.plan import Target
-from drivelab.plans.thin import safe_plan
 from drivelab.values.flags import Flag
 from drivelab.values.units import GB, GIB, TB
 from rehearsal.running import rehearse

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drivelab.importing.recognise import JobResults, Log, read_any
+from drivelab.fio.logs.series import Log
+from drivelab.fio.results.model import JobResults
+from drivelab.importing.recognise import read_any
 from drivelab.system.errors import DrivelabError
 
 PIECES = [b"", b"\n", b",", b";", b"-", b"0", b"9" * 11, b"9" * 30, b"e99", b"nan", b"\0", b"\xff"]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from drivelab.commands.main import main
-from drivelab.fio.logs.reading import merge_logs, read_log, read_rows
-from drivelab.fio.logs.series import with_percentiles
+from drivelab.fio.logs.reading import read_log, read_rows
+from drivelab.fio.logs.series import merge_logs, with_percentiles
 from drivelab.fio.results.json import bin_middle
 from drivelab.system.errors import DrivelabError
 

@@ -3,9 +3,9 @@ import gzip
 import numpy as np
 import pytest
 
-from drivelab.fio.logs.reading import merge_logs, read_log, read_rows
-from drivelab.fio.logs.series import StreamingHistogram
-from drivelab.fio.results.reading import read_results
+from drivelab.fio.logs.reading import read_log, read_rows
+from drivelab.fio.logs.series import StreamingHistogram, merge_logs
+from drivelab.fio.results.json import read_results
 from drivelab.system.errors import DrivelabError
 
 PER_IO = ["each", "each-both", "each-offset", "each-issue", "each-epoch"]

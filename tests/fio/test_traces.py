@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from drivelab.fio import traces
-from drivelab.fio.traces import read_trace
+from drivelab.plans import replay
+from drivelab.plans.replay import read_trace
 from drivelab.system.errors import DrivelabError
 from drivelab.values.units import KIB, MIB
 
@@ -82,7 +82,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, message):
 
 def test_an_oversized_trace_is_refused(tmp_path, monkeypatch):
     (tmp_path / "t").write_text(V2)
-    monkeypatch.setattr(traces, "MOST_REQUESTS", 1)
+    monkeypatch.setattr(replay, "MOST_REQUESTS", 1)
     for path in (tmp_path / "t", BLKTRACE):
         with pytest.raises(DrivelabError, match="over the limit of 1 requests"):
             read_trace(path)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from drivelab.fio.results.reading import read_results
+from drivelab.fio.results.json import read_results
 from drivelab.fio.run import run_fio
 from drivelab.simulator.device import Device
 from drivelab.simulator.fio import program

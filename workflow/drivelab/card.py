@@ -11,8 +11,8 @@ from drivelab.analysis.metrics import FIRST_LASTED, FIRST_LEVEL, IOPS, THROUGHPU
 from drivelab.analysis.phrases import capitalised, decimal_size, figure_of, grouped
 from drivelab.drives.health.judgement import in_words, judge
 from drivelab.experiments.analyses import analysis_of
+from drivelab.experiments.rated.findings import link_in_words
 from drivelab.experiments.rated.plan import DIRECTIONS, ROWS
-from drivelab.experiments.rated.rating import link_in_words
 from drivelab.experiments.sync import analysis as sync
 from drivelab.experiments.sync.plan import ETCD
 from drivelab.measure.campaign import BRIEF_TESTS

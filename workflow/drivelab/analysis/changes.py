@@ -13,16 +13,8 @@ from drivelab.results.protocols import changed_on_purpose, differences
 from drivelab.results.settings import ChangeSettings, Limit, in_unit
 from drivelab.results.study import DriveRun, Study
 from drivelab.results.tables import Setup
+from drivelab.stats import verdicts
 from drivelab.stats.intervals import Estimate
-from drivelab.stats.verdicts import (
-    Change,
-    Outcome,
-    change,
-    is_within,
-    outcomes,
-    typical,
-    with_interval,
-)
 from drivelab.system.errors import DrivelabError
 from drivelab.values.flags import MEANINGS, Flag
 from drivelab.values.words import counted, listed
@@ -82,7 +74,7 @@ def _between(
     baseline: _Side, side: _Side, watched: set[Key], titles: dict[Key, str], how: ChangeSettings
 ) -> Iterator[Difference]:
     rows: dict[Key, Difference] = {}
-    tested: dict[Key, Change] = {}
+    tested: dict[Key, verdicts.Change] = {}
     for key, before in baseline.findings.items():
         after = side.findings.get(key, [])
         if not after and key not in watched:
@@ -98,8 +90,8 @@ def _between(
             condition=first.condition,
             metric=first.metric,
             title=titles.get(key, f"{first.condition}: {name}"),
-            before=typical(earlier),
-            after=typical(later),
+            before=verdicts.typical(earlier),
+            after=verdicts.typical(later),
             runs=(len(before), len(after)),
             watched=key in watched,
             flags=flags_of(both),
@@ -108,9 +100,9 @@ def _between(
         )
         if not rows[key].reason:
             pair = (earlier, later) if first.metric.better == Better.LOWER else (later, earlier)
-            tested[key] = change(*pair, how.spread)
+            tested[key] = verdicts.change(*pair, how.spread)
     for family in ([k for k in tested if k in watched], [k for k in tested if k not in watched]):
-        judged = outcomes([tested[key] for key in family], how.margin)
+        judged = verdicts.outcomes([tested[key] for key in family], how.margin)
         for key, outcome in zip(family, judged, strict=True):
             rows[key] = _judged(rows[key], tested[key].ratio, outcome, len(family), how)
     yield from (rows[key] for key in dict.fromkeys([*titles, *rows]) if key in rows)
@@ -153,16 +145,19 @@ def _why_not_compared(key: Key, baseline: _Side, side: _Side, on_purpose: Sequen
 
 
 def _judged(
-    row: Difference, ratio: Estimate, outcome: Outcome, together: int, how: ChangeSettings
+    row: Difference, ratio: Estimate, outcome: verdicts.Outcome, together: int, how: ChangeSettings
 ) -> Difference:
     margin = f"the margin of {100 * how.margin:g}%"
-    if outcome == Outcome.SAME:
+    if outcome == verdicts.Outcome.SAME:
         reason = f"Within {margin}, and the interval rules out twice that."
-    elif outcome != Outcome.UNDECIDED and not row.metric.better:
-        outcome, reason = Outcome.UNDECIDED, "It changed, but neither way is the better one."
-    elif outcome != Outcome.UNDECIDED:
+    elif outcome != verdicts.Outcome.UNDECIDED and not row.metric.better:
+        outcome, reason = (
+            verdicts.Outcome.UNDECIDED,
+            "It changed, but neither way is the better one.",
+        )
+    elif outcome != verdicts.Outcome.UNDECIDED:
         reason = f"Beyond {margin}, and more than noise explains."
-    elif is_within(ratio.value, how.margin):
+    elif verdicts.is_within(ratio.value, how.margin):
         reason = f"Within {margin}, but the interval reaches twice that. Add runs."
     else:
         among = f" among {counted(together, 'figure')}" if together > 1 else ""
@@ -212,7 +207,7 @@ def _checks(study: Study, limit: Limit, findings: Findings) -> Iterator[LimitChe
 
 
 def _against_limit(check: LimitCheck, limit: Limit, finding: Finding, spread: float) -> LimitCheck:
-    unit, figure = finding.metric.unit, with_interval(finding.estimate, spread)
+    unit, figure = finding.metric.unit, verdicts.with_interval(finding.estimate, spread)
     least = -inf if limit.min is None else in_unit(limit.min, unit)
     most = inf if limit.max is None else in_unit(limit.max, unit)
     if least is None or most is None:

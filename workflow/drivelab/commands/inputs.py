@@ -59,7 +59,8 @@ def _files(paths: list[Path]) -> list[Path]:
 def read_each(arguments: argparse.Namespace) -> "Iterator[tuple[Path, FileContent | None]]":
     """Each file with its content: None if it cannot be read, with the reason on stderr."""
     from drivelab.fio.logs.neighbours import Neighbours
-    from drivelab.importing.recognise import Log, UnrelatedFileError, read_any, with_progress
+    from drivelab.fio.logs.series import Log
+    from drivelab.importing.recognise import UnrelatedFileError, read_any, with_progress
 
     neighbours, files = Neighbours(), _files(arguments.paths)
     passed_over = 0

@@ -8,15 +8,7 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from drivelab.system.errors import (
-    DrivelabError,
-    described,
-    guard_streams,
-    is_out_of_memory,
-    require_utf8,
-    say,
-    why_output_was_lost,
-)
+from drivelab.system import errors
 from drivelab.system.home import replace_unusable_home
 
 COMMANDS = {
@@ -43,7 +35,7 @@ _READERS = ("tidy", "analyse", "health")
 def _require_utf8(options: argparse.Namespace) -> None:
     for given in vars(options).values():
         for each in given if isinstance(given, list) else [given]:
-            require_utf8(each.absolute() if isinstance(each, Path) else each)
+            errors.require_utf8(each.absolute() if isinstance(each, Path) else each)
 
 
 def _run(arguments: list[str]) -> int:
@@ -69,12 +61,12 @@ def _run(arguments: list[str]) -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     failure = _FAILURE_STATUS.get(arguments[0], 1) if arguments else 1
-    guard_streams()
+    errors.guard_streams()
     try:
         return _run(arguments)
     except Exception as error:
-        if isinstance(error, DrivelabError | OSError) or is_out_of_memory(error):
-            print(f"drivelab: {described(error)}", file=sys.stderr)
+        if isinstance(error, errors.DrivelabError | OSError) or errors.is_out_of_memory(error):
+            print(f"drivelab: {errors.described(error)}", file=sys.stderr)
         else:
             # A bug. Python would exit with 1, which some commands use for an answer.
             traceback.print_exc()
@@ -82,6 +74,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     finally:
-        if reason := why_output_was_lost():
-            say(f"The output could not be written: {reason}. Send it elsewhere.")
+        if reason := errors.why_output_was_lost():
+            errors.say(f"The output could not be written: {reason}. Send it elsewhere.")
             sys.exit(failure)

@@ -12,7 +12,8 @@ from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
-from drivelab.fio.results.reading import JobResults, read_results
+from drivelab.fio.results.json import read_results
+from drivelab.fio.results.model import JobResults
 from drivelab.system.errors import DrivelabError
 from drivelab.system.stopping import postponed
 

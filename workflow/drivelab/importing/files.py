@@ -7,16 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from drivelab.fio.logs.neighbours import Neighbours, is_log_name
+from drivelab.fio.logs.series import Log
+from drivelab.fio.results.model import JobResults
 from drivelab.fio.source import files_in, read_head
 from drivelab.importing.jobs import ImportedJob, imported_jobs
-from drivelab.importing.recognise import (
-    FileTimes,
-    JobResults,
-    Log,
-    UnrelatedFileError,
-    read_any,
-    with_progress,
-)
+from drivelab.importing.recognise import UnrelatedFileError, read_any, with_progress
+from drivelab.importing.tables import FileTimes
 from drivelab.system.errors import DrivelabError, say
 from drivelab.values.identifiers import Identifiers
 

@@ -20,8 +20,6 @@ from drivelab.importing.reports import has_report, read_report
 from drivelab.importing.tables import MAX_TABLE_BYTES, FileTimes, read_table
 from drivelab.system.errors import DrivelabError
 
-__all__ = ["FileContent", "FileTimes", "JobResults", "Log", "UnrelatedFileError", "read_any"]
-
 type FileContent = JobResults | Log | FileTimes
 
 _FROM_FIO = re.compile(

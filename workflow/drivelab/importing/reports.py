@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from drivelab.fio.pasted import clean
-from drivelab.fio.results import human, json, summary, terse
+from drivelab.fio.results import human, json, terse
 from drivelab.fio.results.model import Direction, Job, JobResults
 from drivelab.fio.source import HEAD_BYTES, read_text, refusal
 from drivelab.importing import card, diskmark, yabs
@@ -27,7 +27,7 @@ FORMATS = [
     Format(json.START.search, json.parse),
     Format(human.START.search, human.parse),
     Format(terse.START.search, terse.parse),
-    Format(summary.START.search, summary.parse),
+    Format(human.SUMMARY_START.search, human.parse_summary),
     Format(yabs.JSON_START.search, yabs.parse_json),
     Format(yabs.TEXT_START.search, yabs.parse_text),
     Format(card.JSON_START.search, card.parse_json),

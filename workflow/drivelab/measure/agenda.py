@@ -12,10 +12,9 @@ from drivelab.drives.base import Drive, Facts
 from drivelab.drives.folder.files_at_risk import refusal
 from drivelab.drives.opening import open_drive
 from drivelab.measure.this_machine import is_this_machine
-from drivelab.plans.cost import cost, space_bytes
+from drivelab.plans.cost import cost, growth_bytes, safe_plan, space_bytes
 from drivelab.plans.plan import Condition, Plan, Target, fill
 from drivelab.plans.steps import Fio, actions_in
-from drivelab.plans.thin import growth_bytes, safe_plan
 from drivelab.settings.model import SCRATCH, ListedDrive, Request, Settings, default_experiments
 from drivelab.store.attempt import Attempt, attempts_in
 from drivelab.store.records import FORMAT_VERSION, StoredPlan
@@ -175,8 +174,7 @@ class Agenda:
         if self.tasks_at(MB) == self.tasks:
             return None
         size_bytes = align_down(min(space_bytes(self.conditions), _TRIAL_BYTES), MIB) or MIB
-        limits = {"seconds": _TRIAL_S, "limit_bytes": size_bytes}
-        return fill(size_bytes, name="trial").replace(**limits)
+        return fill(size_bytes, name="trial").replace(seconds=_TRIAL_S, limit_bytes=size_bytes)
 
     def with_trial(self, tasks: list[Task]) -> list[Condition]:
         first = [Condition(name="trial", steps=[self.trial])] if self.trial else []

@@ -2,10 +2,12 @@
 
 import csv
 import gzip
+import math
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +17,82 @@ from drivelab.drives.base import Health
 from drivelab.drives.link import Link, fastest
 from drivelab.drives.machine import Machine
 from drivelab.fio.results.model import Direction
-from drivelab.measure import repeats
 from drivelab.measure.progress import Progress
 from drivelab.measure.transfers import Session, Transfers
 from drivelab.plans import steps as s
 from drivelab.plans.cost import assumed_speed, cost, step_cost
 from drivelab.plans.plan import Condition
+from drivelab.plans.steps import Fio, RisingLoad, Rounds, UntilSteady, UntilWorn
 from drivelab.plans.wording import describe
 from drivelab.store.attempt import Attempt
 from drivelab.store.records import SAMPLES_FILE, Manifest, StepRecord
 from drivelab.system.errors import DrivelabError
 from drivelab.system.stopping import stop_if_asked
+
+type Run = Callable[[list[Fio]], list[Direction]]
+"""Runs and records steps in one launch, and gives the first direction of each."""
+
+_LEVEL_RUNS, _LEVEL_SHARE = 3, 0.05
+# fio's shared memory limits the workers of one launch, on an Intel Mac most of all.
+_MOST_WORKERS_ON_MACOS, _MOST_WORKERS = 16, 2048
+
+
+def until_steady(rounds: UntilSteady, run: Run) -> None:
+    from drivelab.stats.snia import first_steady_window
+
+    tracked: list[float] = []
+    while len(tracked) < rounds.most_rounds and first_steady_window(tracked) is None:
+        number = len(tracked) + 1
+        moved = {step.name: run([step.numbered(number)])[0] for step in rounds.steps}[
+            rounds.tracked
+        ]
+        tracked.append((moved.iops if rounds.metric == "iops" else moved.lat_mean_ns) or 0)
+
+
+def until_worn(worn: UntilWorn, run: Run) -> None:
+    done = run([worn.first])
+    while True:
+        written, spent_s = sum(each.io_bytes for each in done), sum(each.runtime_s for each in done)
+        speeds = [each.bandwidth_bytes_per_s for each in done[1:][-_LEVEL_RUNS:]]
+        is_level = len(speeds) == _LEVEL_RUNS and min(speeds) >= (1 - _LEVEL_SHARE) * max(speeds)
+        left_s = worn.most_s - spent_s
+        # Twice its pace, since a drive is slowest just before it settles.
+        out_of_reach = written + 2 * done[-1].bandwidth_bytes_per_s * left_s < worn.least_bytes
+        if written >= worn.least_bytes and is_level:
+            return
+        if written + worn.further_bytes > worn.most_bytes or left_s < 1 or out_of_reach:
+            return
+        done += run([worn.further(len(done) + 1, math.floor(left_s))])
+
+
+def at_rising_rates(load: RisingLoad, run: Run) -> None:
+    (moved,) = run([load.peak])
+    # The first direction is the reads, unless there are none.
+    share = load.peak.read_percent / 100 or 1
+    peak_iops = moved.bandwidth_bytes_per_s / load.peak.block_bytes / share
+    for percent in load.percents:
+        run([load.at(percent, peak_iops)])
+
+
+def _launches(steps: list[Fio], machine: Machine) -> Iterator[list[Fio]]:
+    most = _MOST_WORKERS_ON_MACOS if machine.is_macos else _MOST_WORKERS
+    launch: list[Fio] = []
+    for step in steps:
+        if launch and sum(each.workers for each in launch) + step.workers > most:
+            yield launch
+            launch = []
+        launch.append(step)
+    yield launch
+
+
+def in_rounds(rounds: Rounds, run: Run, machine: Machine) -> None:
+    began_s = machine.now_s()
+    for numbers in batched(range(1, rounds.rounds + 1), rounds.rounds_a_launch):
+        done, spent_s = numbers[0] - 1, machine.now_s() - began_s
+        if done and spent_s / done * numbers[-1] > (rounds.budget_s or math.inf):
+            return
+        for launch in _launches([step for n in numbers for step in rounds.round(n)], machine):
+            run(launch)
 
 
 class Sampler:
@@ -164,13 +231,13 @@ class Execution:
                         return True
                     self._records.append(StepRecord(step=step, restarted=True))
                 case s.UntilSteady():
-                    repeats.until_steady(step, run)
+                    until_steady(step, run)
                 case s.UntilWorn():
-                    repeats.until_worn(step, run)
+                    until_worn(step, run)
                 case s.RisingLoad():
-                    repeats.at_rising_rates(step, run)
+                    at_rising_rates(step, run)
                 case s.Rounds():
-                    repeats.in_rounds(step, run, self._machine)
+                    in_rounds(step, run, self._machine)
                 case _:
                     self._action(sampler, step)
         return False
@@ -219,14 +286,16 @@ class Execution:
         if len(records) > 1:
             # Bytes cannot be divided among the steps of one launch.
             counted = {key: counted[key] for key in counted.keys() & {"throttle_events"}}
-        observed = {
-            "started_s": round(started_s, 4),
-            "seconds": round(seconds, 4),
-            "counted": counted,
-            "other_busy_cores": round(max(busy, 0), 2),
-            "stolen_cores": round(max(stolen, 0), 2),
-        }
-        self._records += [record.replace(**observed) for record in records]
+        self._records += [
+            record.replace(
+                started_s=round(started_s, 4),
+                seconds=round(seconds, 4),
+                counted=counted,
+                other_busy_cores=round(max(busy, 0), 2),
+                stolen_cores=round(max(stolen, 0), 2),
+            )
+            for record in records
+        ]
 
     def _totals(self, sampler: Sampler) -> dict[str, float]:
         totals = {key: value for key, value in sampler.sample().items() if key != "temperature_c"}

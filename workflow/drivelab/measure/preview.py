@@ -8,7 +8,7 @@ from typing import NamedTuple
 from drivelab.drives.base import Facts
 from drivelab.drives.opening import rated_speed
 from drivelab.drives.settings import DriveSettings
-from drivelab.fio.results.reading import read_results
+from drivelab.fio.results.json import read_results
 from drivelab.measure.agenda import Agenda, Task
 from drivelab.plans.cost import FAIR_SPEED, cost, space_bytes
 from drivelab.plans.plan import Condition

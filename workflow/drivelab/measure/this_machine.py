@@ -24,7 +24,7 @@ from drivelab.drives.base import Drive
 from drivelab.drives.folder.layers import inspect_folder
 from drivelab.drives.machine import Copied, Disturbances, Host, Machine
 from drivelab.fio.run import common_options, generating_bytes_per_s, queueing_engine, run_fio
-from drivelab.measure import copying, page_cache
+from drivelab.measure import page_cache
 from drivelab.system.locks import hold_machine
 from drivelab.system.tools import find_tool, run_tool
 from drivelab.system.versions import installed_version, is_at_least
@@ -238,7 +238,7 @@ class ThisMachine(Machine):
     def copy(
         self, source: Path | None, target: Path | None, size_bytes: int, lead_in_bytes: int = 0
     ) -> Copied:
-        reader = copying.file_reader(source) if source else copying.memory_reader(size_bytes)
+        reader = page_cache.file_reader(source) if source else page_cache.memory_reader(size_bytes)
         with reader as read:
-            progress = copying.timed_copy(read, target, size_bytes, lead_in_bytes)
-            return Copied(progress, copying.compressed_share(read, size_bytes))
+            progress = page_cache.timed_copy(read, target, size_bytes, lead_in_bytes)
+            return Copied(progress, page_cache.compressed_share(read, size_bytes))

@@ -15,11 +15,10 @@ from typing import NamedTuple
 
 from drivelab.drives.base import Drive, Facts
 from drivelab.drives.machine import Machine
-from drivelab.fio.results.model import Direction
-from drivelab.fio.results.reading import JobResults
+from drivelab.fio.results.model import Direction, JobResults
 from drivelab.fio.run import accepted_results, why_rejected
 from drivelab.measure import launch as launches
-from drivelab.measure.own_job import adapted_job, has_cached_writes, run_own_job
+from drivelab.measure.launch import adapted_job, has_cached_writes, run_own_job
 from drivelab.measure.page_cache import PROBE_BYTES, PROBE_FILE
 from drivelab.plans.cost import FAIR_SPEED, step_cost
 from drivelab.plans.steps import Copy, Files, Fio, OwnJob, Replay

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from drivelab.drives.base import Facts
-from drivelab.plans.plan import Target, capped, shorter, smaller
+from drivelab.plans.plan import Target, capped, one_way, shorter, smaller
 from drivelab.plans.steps import Fio
 from drivelab.values.schema import Duration, Scale, Size, Strict
 from drivelab.values.units import GB, GIB, KIB, format_size
@@ -32,19 +32,12 @@ class AirParameters(Strict):
     rest: Duration = 60
     """Before each write that is compared with another, for the cache to empty."""
 
-    def test(self, pattern: Pattern, direction: str, span_bytes: int, **more: object) -> Fio:
+    def test(self, name: str, pattern: Pattern, direction: str, span: int, **more: object) -> Fio:
         block, depth = WORKLOADS[pattern]
-        return Fio(
-            pattern=pattern,
-            read_percent=100 if direction == "read" else 0,
-            block_bytes=block,
-            depth=depth,
-            span_bytes=span_bytes,
-            seconds=self.random_time if pattern == "random" else self.sequential_time,
-            limit_bytes=(self.write_limit or span_bytes) if direction == "write" else None,
-            flush=direction == "write",
-            **more,
-        )
+        seconds = self.random_time if pattern == "random" else self.sequential_time
+        limit = (self.write_limit or span) if direction == "write" else None
+        step = one_way(name, pattern, direction, block, span, depth=depth, **more)
+        return step.replace(seconds=seconds, limit_bytes=limit)
 
     def departures(self, span_bytes: int) -> list[str]:
         article = AirParameters()
@@ -72,19 +65,9 @@ def covers_drive(target: Target, span_bytes: int) -> bool:
 
 
 def random_writes(name: str, span_bytes: int, seconds: float, limit_bytes: int | None) -> Fio:
-    """The article's workload, which is also its way to wear a drive."""
-    return Fio(
-        name=name,
-        pattern="random",
-        read_percent=0,
-        block_bytes=4 * KIB,
-        depth=32,
-        span_bytes=span_bytes,
-        seconds=seconds,
-        limit_bytes=limit_bytes,
-        flush=True,
-        timed_whole=True,
-    )
+    """The Neutron XT review's workload, which is also its way to wear a drive."""
+    limits = {"seconds": seconds, "limit_bytes": limit_bytes, "timed_whole": True}
+    return one_way(name, "random", "write", 4 * KIB, span_bytes, depth=32, **limits)
 
 
 def light_wear(

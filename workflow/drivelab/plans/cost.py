@@ -1,31 +1,16 @@
-"""What a plan will take at a given pace: time, space and wear."""
+"""What a plan takes in time, space and wear, and how it shrinks for a thin virtual disk."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import astuple, dataclass, replace
 from math import ceil, inf
 
 from drivelab.drives.opening import rated_speed
 from drivelab.drives.settings import DriveSettings
-from drivelab.plans.plan import Condition
-from drivelab.plans.steps import (
-    Copy,
-    Delete,
-    Erase,
-    Files,
-    Filesystem,
-    Fio,
-    Idle,
-    OwnJob,
-    Replay,
-    RisingLoad,
-    Rounds,
-    Step,
-    UntilSteady,
-    UntilWorn,
-    actions_in,
-)
+from drivelab.plans import steps as s
+from drivelab.plans.plan import Condition, Experiment, Plan, Target
 from drivelab.plans.workload import Extent, stages
-from drivelab.values.units import MB
+from drivelab.values.schema import Strict
+from drivelab.values.units import MB, MIB, format_size
 
 FAIR_SPEED = 400 * MB
 # A smaller transfer is taken to last as long as one of this size.
@@ -66,7 +51,7 @@ class AssumedSpeed:
         return self.bytes_per_s * min(block_bytes / _SMALLEST_BYTES, 1)
 
 
-def _fio_cost(step: Fio, pace: AssumedSpeed) -> Cost:
+def _fio_cost(step: s.Fio, pace: AssumedSpeed) -> Cost:
     speed = pace.in_blocks(step.block_bytes)
     moved = min(step.most_bytes or inf, speed * (step.seconds or inf))
     write_share = 1 - step.read_percent / 100
@@ -75,7 +60,7 @@ def _fio_cost(step: Fio, pace: AssumedSpeed) -> Cost:
     return Cost(moved / speed + pace.launch_s, moved * write_share, most)
 
 
-def _rounds_cost(rounds: Rounds, pace: AssumedSpeed) -> Cost:
+def _rounds_cost(rounds: s.Rounds, pace: AssumedSpeed) -> Cost:
     shared = replace(pace, launch_s=pace.launch_s * _STONEWALL_SHARE)
     one = sum((_fio_cost(step, shared) for step in rounds.steps), Cost())
     count = rounds.rounds
@@ -86,21 +71,21 @@ def _rounds_cost(rounds: Rounds, pace: AssumedSpeed) -> Cost:
     return before + Cost(seconds, count * one.written_bytes, rounds.rounds * one.most_bytes)
 
 
-def _worn_cost(worn: UntilWorn, pace: AssumedSpeed) -> Cost:
+def _worn_cost(worn: s.UntilWorn, pace: AssumedSpeed) -> Cost:
     first = _fio_cost(worn.first, pace)
     # It ends soon after its least bytes, if the drive settles as most do.
     left = {"limit_bytes": max(worn.least_bytes - round(first.written_bytes), worn.further_bytes)}
     return first + _fio_cost(worn.further(1, worn.most_s).replace(**left), pace)
 
 
-def _rising_cost(load: RisingLoad, pace: AssumedSpeed) -> Cost:
+def _rising_cost(load: s.RisingLoad, pace: AssumedSpeed) -> Cost:
     def slowed(share: float) -> AssumedSpeed:
         return replace(pace, bytes_per_s=pace.bytes_per_s * share)
 
     return sum((_fio_cost(load.peak, slowed(n / 100)) for n in [100, *load.percents]), Cost())
 
 
-def _own_job_cost(step: OwnJob, pace: AssumedSpeed) -> Cost:
+def _own_job_cost(step: s.OwnJob, pace: AssumedSpeed) -> Cost:
     total = Cost(pace.launch_s)
     for stage in stages(step):
         longest_s = 0.0
@@ -120,33 +105,33 @@ def _own_job_cost(step: OwnJob, pace: AssumedSpeed) -> Cost:
     return total
 
 
-def step_cost(step: Step, speed: float | AssumedSpeed) -> Cost:
+def step_cost(step: s.Step, speed: float | AssumedSpeed) -> Cost:
     pace = speed if isinstance(speed, AssumedSpeed) else AssumedSpeed(speed)
     match step:
-        case Fio():
+        case s.Fio():
             return _fio_cost(step, pace)
-        case OwnJob():
+        case s.OwnJob():
             return _own_job_cost(step, pace)
-        case Replay():
+        case s.Replay():
             size = step.read_bytes + step.written_bytes
             speed = pace.in_blocks(-(-size // step.requests))
             return Cost(size / speed + pace.launch_s, step.written_bytes, step.written_bytes)
-        case RisingLoad():
+        case s.RisingLoad():
             return _rising_cost(step, pace)
-        case Files():
+        case s.Files():
             size = sum(step.sizes_bytes.values())
             written = size if step.direction == "write" else 0
             return Cost(size / pace.bytes_per_s + pace.launch_s, written, written)
-        case Copy():
+        case s.Copy():
             written = step.size_bytes if step.target else 0
             return Cost(step.size_bytes / pace.bytes_per_s, written, written)
-        case Idle():
+        case s.Idle():
             return Cost(step.seconds)
-        case UntilSteady():
+        case s.UntilSteady():
             return sum((_fio_cost(each, pace) for each in step.steps * step.most_rounds), Cost())
-        case Rounds():
+        case s.Rounds():
             return _rounds_cost(step, pace)
-        case UntilWorn():
+        case s.UntilWorn():
             return _worn_cost(step, pace)
         case _:
             return Cost(_OTHER_S)
@@ -162,20 +147,64 @@ def space_bytes(conditions: Iterable[Condition]) -> int:
     for condition in conditions:
         sizes: dict[str | None, int] = {}
         for outer in condition.steps:
-            for step in actions_in(outer):
+            for step in s.actions_in(outer):
                 match step:
-                    case Fio(until_full=False):
+                    case s.Fio(until_full=False):
                         end = step.offset_bytes + step.span_bytes
                         sizes[step.file] = max(sizes.get(step.file, 0), end)
-                    case OwnJob() | Replay():
+                    case s.OwnJob() | s.Replay():
                         sizes[None] = max(sizes.get(None, 0), step.span_bytes)
-                    case Files():
+                    case s.Files():
                         sizes |= step.sizes_bytes.items()
-                    case Copy(target=str()):
+                    case s.Copy(target=str()):
                         sizes[step.target] = step.size_bytes
-                    case Delete():
+                    case s.Delete():
                         sizes = {name: n for name, n in sizes.items() if name not in step.files}
-                    case Erase() | Filesystem():
+                    case s.Erase() | s.Filesystem():
                         sizes = {}
                 peak = max(peak, sum(sizes.values()))
     return peak
+
+
+SIZES = ("size", "span", "capacity", "largest", "file_size", "fill_volume", "fill_limit")
+"""The parameters by which a user says how much of the drive an experiment takes."""
+_SHRINK = 0.8
+_RISK = "The disk is virtual and may be thin, so a larger test could fill its host."
+
+
+def _taken_bytes(condition: Condition) -> int:
+    steps = (action for step in condition.steps for action in s.actions_in(step))
+    to_the_brim = (step.span_bytes for step in steps if isinstance(step, s.Fio) and step.until_full)
+    return space_bytes([condition]) + max(to_the_brim, default=0)
+
+
+def growth_bytes(plan: Plan, target: Target) -> int:
+    """In a folder the conditions add up: a filesystem gives new files blocks not used before."""
+    taken = [_taken_bytes(condition) for condition in plan.conditions]
+    return max(taken, default=0) if target.whole else sum(taken)
+
+
+def safe_plan[P: Strict](
+    experiment: Experiment[P], parameters: P, target: Target, overridden: Collection[str]
+) -> Plan:
+    """The experiment's plan, made smaller on a thin disk unless the user has set its size."""
+    target = replace(target, keeps_sizes=not set(SIZES).isdisjoint(overridden))
+    plan, safe_bytes = experiment.plan_for(parameters, target), target.facts.safe_bytes
+    if safe_bytes is None or growth_bytes(plan, target) <= safe_bytes:
+        return plan
+    sizes = [name for name in SIZES if name in type(parameters).model_fields]
+    own_sizes = [getattr(parameters, name) or 0 for name in sizes if name in overridden]
+    most_bytes = max([safe_bytes, *own_sizes])
+    # On a whole drive, some experiments fill the rest, whatever the size of their own test.
+    fills_unasked = most_bytes < 0.9 * target.room_bytes <= growth_bytes(plan, target)
+    if any(own_sizes) and not (target.whole and fills_unasked):
+        return plan
+    remedy = f" If the host has room, set `{sizes[0]}` for this experiment." if sizes else ""
+    room_bytes = most_bytes
+    while room_bytes >= MIB:
+        plan = experiment.plan_for(parameters, replace(target, most_bytes=room_bytes))
+        if plan.conditions and growth_bytes(plan, target) <= most_bytes:
+            departure = f"{_RISK} This one takes at most {format_size(most_bytes)}.{remedy}"
+            return plan.replace(departures=[departure, *plan.departures], scaled_down=True)
+        room_bytes = int(room_bytes * _SHRINK)
+    return Plan(unavailable=f"It needs more than {format_size(most_bytes)}. {_RISK}{remedy}")

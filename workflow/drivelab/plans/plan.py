@@ -9,7 +9,6 @@ from pydantic import Field, model_validator
 
 from drivelab.drives.base import Facts
 from drivelab.plans.steps import (
-    INCOMPRESSIBLE,
     LEAD_IN,
     Filesystem,
     Fio,
@@ -119,7 +118,7 @@ class Target:
         count = -(-size_bytes // (self.facts.largest_file_bytes or size_bytes))
         each = align_down(size_bytes / count, 128 * KIB)
         endings = ["", *(f"-part-{number}" for number in range(2, count + 1))]
-        return [fill(each, name=name + e, file=file + e).replace(**changes) for e in endings]
+        return [fill(each, name=name + e, file=file + e, **changes) for e in endings]
 
 
 @dataclass(frozen=True)
@@ -195,25 +194,23 @@ def lead_in(like: Fio, seconds: float) -> Fio | None:
     return Fio(name=name, read_percent=100, depth=depth, seconds=seconds, **shape)
 
 
-def fill(
-    span_bytes: int,
-    *,
-    name: str = "fill",
-    file: str | None = None,
-    compressible_percent: int = INCOMPRESSIBLE,
+def one_way(
+    name: str, pattern: str, direction: str, block_bytes: int, span_bytes: int, **more: object
 ) -> Fio:
+    """A workload that only reads or only writes. A write includes its flush."""
+    is_write = direction == "write"
+    shape = {"pattern": pattern, "block_bytes": block_bytes, "span_bytes": span_bytes}
+    return Fio(name=name, read_percent=0 if is_write else 100, **shape | {"flush": is_write} | more)
+
+
+def in_turn[T](items: Sequence[T], round_number: int) -> list[T]:
+    """Every other round runs backwards, so that drift cannot pass for an effect."""
+    return list(items[:: 1 if round_number % 2 else -1])
+
+
+def fill(span_bytes: int, *, name: str = "fill", **more: object) -> Fio:
     """Write a span once, in order, to prepare it."""
-    return Fio(
-        name=name,
-        pattern="sequential",
-        read_percent=0,
-        block_bytes=128 * KIB,
-        depth=8,
-        span_bytes=span_bytes,
-        file=file,
-        compressible_percent=compressible_percent,
-        flush=True,
-    )
+    return one_way(name, "sequential", "write", 128 * KIB, span_bytes, depth=8, **more)
 
 
 def trial_write(size_bytes: float, file: str | None = None) -> Fio:
@@ -239,6 +236,6 @@ def shorter(what: str, used_s: float, published_s: float, *, capped: bool = Fals
 
 def capped(what: str, limit_bytes: int | None) -> list[str]:
     """The departure, if a write has a limit."""
-    return (
-        [f"{what} ends early once it has moved {format_size(limit_bytes)}."] if limit_bytes else []
-    )
+    if not limit_bytes:
+        return []
+    return [f"{what} ends early once it has moved {format_size(limit_bytes)}."]

@@ -1,17 +1,155 @@
-"""Fits a trace to a span of our own. Only actions and numbers remain, so it can name nothing."""
+"""Reads a trace of requests, and fits it to a span of our own. Only actions and numbers remain."""
 
+import glob
 import hashlib
+import re
+import struct
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from drivelab.fio.traces import TracedRequest, read_trace
+from drivelab.fio.source import read_text, refusal, stored_blocks
 from drivelab.plans.steps import Replay
 from drivelab.system import shipped
 from drivelab.system.errors import DrivelabError
-from drivelab.values.units import MIB, align_down, format_size
+from drivelab.values.units import KIB, MIB, align_down, format_size
 from drivelab.values.words import counted, listed
+
+MOST_REQUESTS = 1_000_000
+MOST_FILE_BYTES = 256 * MIB
+LARGEST_REQUEST_BYTES = 64 * MIB
+
+type Action = Literal["read", "write", "sync", "trim"]
+
+_ACTIONS: dict[str, Action] = {"read": "read", "write": "write", "trim": "trim"}
+_ACTIONS |= {"sync": "sync", "datasync": "sync", "sync_file_range": "sync"}
+_HEADER = re.compile(r"\s*fio\s+version\s+([23])\s+iolog\s*?$", re.IGNORECASE | re.MULTILINE)
+_LINE = (
+    r"(?P<file>.+?)\s+(?:add|open|close|"
+    rf"(?P<action>{'|'.join(_ACTIONS)}|wait)\s+(?P<offset>\d{{1,20}})\s+(?P<size>\d{{1,20}}))"
+)
+_LINES = {
+    "2": re.compile(f"(?P<time>){_LINE}"),
+    "3": re.compile(rf"(?P<time>\d{{1,20}})\s+{_LINE}"),
+}
+_LONGEST_LINE = 1024
+
+# From linux/blktrace_api.h. The magic number ends in the format's version.
+_MAGIC, _SECTOR_BYTES = 0x65617407, 512
+_BYTE_ORDERS = {struct.pack(f"{order}I", _MAGIC): order for order in "<>"}
+_EVENT = "IIQQIIIIIHH"
+_QUEUED, _ISSUED = 1, 7
+_WRITE, _FLUSH, _PASSED_THROUGH, _NOTICE, _DISCARD = (1 << 16 + bit for bit in (1, 2, 9, 10, 13))
+
+
+class TracedRequest(NamedTuple):
+    time_us: int
+    file: int
+    """Files and devices are numbered as they appear. Their names go no further than this module."""
+    action: Action
+    offset_bytes: int
+    size_bytes: int
+
+
+def read_trace(path: Path) -> list[TracedRequest]:
+    parts = _of_all_processors(path)
+    heads = [next(stored_blocks(part, []), b"")[:KIB] for part in parts]
+    is_binary = any(head[:4] in _BYTE_ORDERS for head in heads)
+    if not is_binary and b"iolog" not in heads[0].replace(b"\0", b"").lower():
+        raise _no_trace(path)
+    if sum(part.stat().st_size for part in parts) > MOST_FILE_BYTES:
+        raise _too_long(path, format_size(MOST_FILE_BYTES))
+    every = _blktrace(parts) if is_binary else _iolog(path)
+    requests = list(islice(every, MOST_REQUESTS + 1))
+    if len(requests) > MOST_REQUESTS:
+        raise _too_long(path, f"{MOST_REQUESTS:,} requests")
+    if not any(each.action in ("read", "write") for each in requests):
+        raise refusal(path, "holds no reads or writes; record the program while it uses the drive")
+    if (
+        largest := max(e.size_bytes for e in requests if e.action != "trim")
+    ) > LARGEST_REQUEST_BYTES:
+        limit = format_size(LARGEST_REQUEST_BYTES)
+        raise refusal(path, f"has a request of {format_size(largest)}; keep each within {limit}")
+    return requests
+
+
+def _no_trace(path: Path) -> Exception:
+    return refusal(
+        path,
+        "is no trace; give an iolog that starts with `fio version 2 iolog` or `fio version 3 "
+        "iolog`, or blktrace's binary output (not blkparse's text)",
+    )
+
+
+def _too_long(path: Path, limit: str) -> Exception:
+    return refusal(path, f"is over the limit of {limit}; record a shorter trace")
+
+
+def _iolog(path: Path) -> Iterator[TracedRequest]:
+    cut_off: list[str] = []
+    text = read_text(path, cut_off, MOST_FILE_BYTES)
+    if cut_off:
+        raise refusal(path, "is a gzip file that is cut off; copy it again")
+    if not (header := _HEADER.match(text)):
+        raise _no_trace(path)
+    pattern, files = _LINES[header[1]], dict[str, int]()
+    for found in re.compile(r"\S.*").finditer(text, header.end()):
+        line = found[0].rstrip()
+        if len(line) > _LONGEST_LINE or not (words := pattern.fullmatch(line)):
+            form = f"{'TIME ' if header[1] == '3' else ''}FILE read|write|sync OFFSET LENGTH"
+            number = text.count("\n", 0, found.start()) + 1
+            raise refusal(path, f"cannot read {line[:60]!r}; a request is `{form}`", number)
+        if action := _ACTIONS.get(words["action"]):
+            size = 0 if action == "sync" else int(words["size"])
+            if size or action == "sync":
+                file = files.setdefault(words["file"], len(files))
+                yield TracedRequest(
+                    int(words["time"] or 0), file, action, int(words["offset"]), size
+                )
+
+
+def _of_all_processors(path: Path) -> list[Path]:
+    """blktrace writes a file for each processor, and one alone would be a part of the trace."""
+    if not (re.search(r"\.blktrace\.\d+$", path.name) and path.exists()):
+        return [path]
+    return sorted(
+        p for p in path.parent.glob(f"{glob.escape(path.stem)}.*") if p.suffix[1:].isdigit()
+    )
+
+
+def _events(path: Path) -> Iterator[tuple[int, ...]]:
+    data = bytearray()
+    for block in stored_blocks(path, []):
+        data += block
+        if len(data) > MOST_FILE_BYTES:
+            raise _too_long(path, format_size(MOST_FILE_BYTES))
+    layout, at = struct.Struct(_BYTE_ORDERS.get(bytes(data[:4]), "<") + _EVENT), 0
+    while at < len(data):
+        if at + layout.size > len(data) or (event := layout.unpack_from(data, at))[0] != _MAGIC:
+            raise refusal(path, f"is damaged or cut off at byte {at:,}; copy or record it again")
+        yield event
+        at += layout.size + event[-1]
+
+
+def _blktrace(paths: list[Path]) -> Iterator[TracedRequest]:
+    """What was sent to the drive or, for a volume that only passes requests on, what was queued."""
+    stages: dict[int, list[TracedRequest]] = {_ISSUED: [], _QUEUED: []}
+    devices: dict[int, int] = {}
+    for path in paths:
+        for _, _, time_ns, sector, size, bits, _, device, *_ in _events(path):
+            stage = stages.get(bits & 0xFF)
+            if stage is None or bits & (_NOTICE | _PASSED_THROUGH) or len(stage) > MOST_REQUESTS:
+                continue
+            when = time_ns // 1000, devices.setdefault(device, len(devices))
+            if bits & _FLUSH:
+                stage.append(TracedRequest(*when, "sync", 0, 0))
+            if size:
+                action = "trim" if bits & _DISCARD else "write" if bits & _WRITE else "read"
+                stage.append(TracedRequest(*when, _ACTIONS[action], sector * _SECTOR_BYTES, size))
+    yield from sorted(stages[_ISSUED] or stages[_QUEUED], key=lambda each: each.time_us)
+
 
 _SUFFIX = ".iolog.gz"
 _REGION_BYTES = MIB

@@ -24,8 +24,7 @@ class Named(Record):
     """Become columns of the tidy tables."""
 
     def numbered(self, number: int) -> Self:
-        own = {"name": f"{self.name}.{number}", "tags": self.tags | {"round": number}}
-        return self.replace(**own)
+        return self.replace(name=f"{self.name}.{number}", tags=self.tags | {"round": number})
 
 
 class Fio(Named):
@@ -260,18 +259,10 @@ class Rounds(Record):
     def _moved_on(self, step: Fio, place: int) -> Fio:
         if step.pattern == "random" or not step.seconds:
             return step
-        blocks = step.span_bytes // step.block_bytes
-        skipped = (
-            place
-            * (self.stride_bytes // step.block_bytes)
-            % max(blocks * 3 // 4, 1)
-            * step.block_bytes
-        )
-        ends = {
-            "offset_bytes": step.offset_bytes + skipped,
-            "span_bytes": step.span_bytes - skipped,
-        }
-        return step.replace(**ends)
+        blocks, stride = step.span_bytes // step.block_bytes, self.stride_bytes // step.block_bytes
+        skipped = place * stride % max(blocks * 3 // 4, 1) * step.block_bytes
+        offset_bytes, span_bytes = step.offset_bytes + skipped, step.span_bytes - skipped
+        return step.replace(offset_bytes=offset_bytes, span_bytes=span_bytes)
 
 
 class UntilWorn(Record):
@@ -288,8 +279,7 @@ class UntilWorn(Record):
     most_s: float
 
     def further(self, number: int, seconds: float) -> Fio:
-        limits = {"limit_bytes": self.further_bytes, "seconds": seconds}
-        return self.first.numbered(number).replace(**limits)
+        return self.first.numbered(number).replace(limit_bytes=self.further_bytes, seconds=seconds)
 
 
 class RisingLoad(Record):

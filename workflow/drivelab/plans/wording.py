@@ -1,35 +1,16 @@
 """Steps in plain words, for the preview and the progress bar."""
 
-from drivelab.plans.steps import (
-    INCOMPRESSIBLE,
-    REPEATING,
-    Copy,
-    Delete,
-    Erase,
-    Files,
-    Filesystem,
-    Fio,
-    Idle,
-    OwnJob,
-    Replay,
-    Restart,
-    RisingLoad,
-    Rounds,
-    Step,
-    Trim,
-    UntilSteady,
-    UntilWorn,
-)
+from drivelab.plans import steps as s
 from drivelab.values.units import format_duration, format_size
 from drivelab.values.words import counted
 
 
 def describe_data(compressible_percent: int) -> str:
-    names = {REPEATING: "repeating", INCOMPRESSIBLE: "incompressible"}
+    names = {s.REPEATING: "repeating", s.INCOMPRESSIBLE: "incompressible"}
     return names.get(compressible_percent, f"{compressible_percent}% compressible")
 
 
-def _describe_fio(step: Fio) -> str:
+def _describe_fio(step: s.Fio) -> str:
     verb = {100: "read", 0: "write"}.get(step.read_percent, f"mix ({step.read_percent}% reads)")
     parts = [f"{format_size(step.block_bytes)} {step.pattern} {verb}", f"depth {step.depth}"]
     if step.workers > 1:
@@ -48,49 +29,49 @@ def _describe_fio(step: Fio) -> str:
     return ", ".join(parts)
 
 
-def describe(step: Step, *, in_folder: bool = False) -> str:
+def describe(step: s.Step, *, in_folder: bool = False) -> str:
     match step:
-        case Filesystem(encrypted=True) if in_folder:
+        case s.Filesystem(encrypted=True) if in_folder:
             return "start with an empty subfolder in the encrypted folder"
-        case Erase() | Filesystem() if in_folder:
+        case s.Erase() | s.Filesystem() if in_folder:
             return "start with an empty subfolder"
-        case Fio():
+        case s.Fio():
             return _describe_fio(step)
-        case OwnJob():
+        case s.OwnJob():
             swept = f" with {step.tags['sweep']}" if step.tags.get("sweep") else ""
             return f"your own job{swept}, over {format_size(step.span_bytes)}"
-        case Replay():
+        case s.Replay():
             read, written = format_size(step.read_bytes), format_size(step.written_bytes)
             return (
                 f"replay {step.source}: {step.requests:,} requests, {read} read, {written} written"
             )
-        case RisingLoad():
+        case s.RisingLoad():
             return f"at full speed, then at {', '.join(map(str, step.percents))}% of that"
-        case Files():
+        case s.Files():
             total = format_size(sum(step.sizes_bytes.values()))
             return f"{step.direction} {len(step.sizes_bytes)} files, {total}"
-        case Copy():
+        case s.Copy():
             return f"{'copy' if step.target else 'read the source,'} {format_size(step.size_bytes)}"
-        case Idle():
+        case s.Idle():
             return f"rest for {format_duration(step.seconds)}"
-        case Erase():
+        case s.Erase():
             return "erase"
-        case Trim():
+        case s.Trim():
             return f"TRIM {format_size(step.span_bytes)}"
-        case Filesystem():
+        case s.Filesystem():
             what = "an encrypted filesystem" if step.encrypted else "a filesystem"
             return f"make {what}, discard {'on' if step.discard else 'off'}"
-        case Delete():
+        case s.Delete():
             return f"delete {len(step.files)} {'file' if len(step.files) == 1 else 'files'}"
-        case Restart():
+        case s.Restart():
             return "pause for a restart"
-        case Rounds():
+        case s.Rounds():
             rounds = f"{counted(step.rounds, 'round')} of {counted(len(step.steps), 'test')}"
             return f"a lead-in, then {rounds}" if step.lead_in else rounds
-        case UntilWorn():
+        case s.UntilWorn():
             return (
                 f"until steady and past {format_size(step.least_bytes)}, at most "
                 f"{format_size(step.most_bytes)} or {format_duration(step.most_s)}"
             )
-        case UntilSteady():
+        case s.UntilSteady():
             return f"rounds of {len(step.steps)} steps until steady, at most {step.most_rounds}"

@@ -120,12 +120,18 @@ class Extent:
         return sorted(map(int, re.findall(r"(?:^|[-:,])(\d+)", given or "4096")))
 
     @property
-    def last_start_bytes(self) -> int:
-        return self._number("offset") + (self.workers - 1) * self._number("offset_increment")
+    def starts_bytes(self) -> list[int]:
+        """Where each worker's range begins."""
+        first, apart = self._number("offset"), self._number("offset_increment")
+        return [first + worker * apart for worker in range(self.workers)]
+
+    @property
+    def size_bytes(self) -> int:
+        return self._number("size")
 
     @property
     def end_bytes(self) -> int:
-        return self.last_start_bytes + self._number("size")
+        return self.starts_bytes[-1] + self.size_bytes
 
     @property
     def write_share(self) -> float:
@@ -145,7 +151,7 @@ class Extent:
         """For all workers together; None where only time stops it."""
         if self._number("time_based"):
             return None
-        each = self._number("io_size") or self._number("size") * self._number("loops", 1)
+        each = self._number("io_size") or self.size_bytes * self._number("loops", 1)
         return each * self.workers
 
     @property

@@ -13,10 +13,9 @@ from drivelab.fio.source import read_text
 from drivelab.report import appendices, sections, summary
 from drivelab.report.appendices import missing_section
 from drivelab.report.chapters import INCLUDE, chapter_text, without_empty_sections
-from drivelab.report.first_page import FirstPage, first_page
+from drivelab.report.first_page import FirstPage, closing_summary, first_page
 from drivelab.report.markdown import blocks, escape_title
 from drivelab.report.summary import specifications_table
-from drivelab.report.terminal import closing_summary
 from drivelab.report.verdict import claim_section, verdict_section
 from drivelab.results.conclusions import ClaimVerdict, Conclusions, exhibits_in
 from drivelab.results.study import Study

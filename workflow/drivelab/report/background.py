@@ -4,20 +4,9 @@ from functools import partial
 
 import pandas as pd
 
-from drivelab.analysis import published
+from drivelab.analysis import published, tables
 from drivelab.analysis.exhibit import Background, Content, View
 from drivelab.analysis.phrases import UNKNOWN
-from drivelab.analysis.tables import (
-    IDENTITY,
-    Columns,
-    Row,
-    data_table,
-    flash_size,
-    identity,
-    published_identity,
-    row_of,
-    text_table,
-)
 from drivelab.drives.machine import Host
 from drivelab.report.diagrams import DIAGRAMS
 from drivelab.results.study import DriveRun, Study
@@ -39,15 +28,17 @@ def _placement(drive_run: DriveRun) -> str | None:
 def _drives(study: Study) -> Content:
     drives = published.drives_in("air", study)
     shown = ["firmware", "serial"] if study.settings.report.show_identifiers else ["firmware"]
-    rows = [identity(each) | {key: dict(each.facts)[key] for key in shown} for each in drives]
-    rows += [published_identity(name, "air") for name in _AIR_DRIVES]
-    columns: Columns = {**IDENTITY, **{key.capitalize(): (key, str) for key in shown}}
+    rows = [
+        tables.identity(each) | {key: dict(each.facts)[key] for key in shown} for each in drives
+    ]
+    rows += [tables.published_identity(name, "air") for name in _AIR_DRIVES]
+    columns: tables.Columns = {**tables.IDENTITY, **{key.capitalize(): (key, str) for key in shown}}
     stories = {each: f"{each.title} {text}" for each in drives if (text := _placement(each))}
-    view = View(text_table(rows, columns), extra_bases=["published"], stories=stories)
-    return Content([view], data_table(rows))
+    view = View(tables.text_table(rows, columns), extra_bases=["published"], stories=stories)
+    return Content([view], tables.data_table(rows))
 
 
-def _spare(flash_bytes: float, exposed_bytes: float) -> Row:
+def _spare(flash_bytes: float, exposed_bytes: float) -> tables.Row:
     spare_bytes = flash_bytes - exposed_bytes
     return {
         "flash_bytes": flash_bytes,
@@ -58,7 +49,7 @@ def _spare(flash_bytes: float, exposed_bytes: float) -> Row:
 
 
 def _why_no_spare(drive_run: DriveRun) -> str | None:
-    flash_bytes, capacity_bytes = flash_size(drive_run), drive_run.facts.capacity_bytes
+    flash_bytes, capacity_bytes = tables.flash_size(drive_run), drive_run.facts.capacity_bytes
     if reason := published.why_not_in("fusion", drive_run):
         return reason
     if drive_run.facts.tiering:
@@ -79,21 +70,24 @@ def _binary(size_bytes: float) -> str:
 
 def _spare_area(study: Study) -> Content:
     rows = [
-        row_of(drive_run) | _spare(flash_size(drive_run) or 0, drive_run.facts.capacity_bytes)
+        tables.row_of(drive_run)
+        | _spare(tables.flash_size(drive_run) or 0, drive_run.facts.capacity_bytes)
         for drive_run in study.drive_runs
         if not _why_no_spare(drive_run)
     ]
     exposed_gb = published.value("fusion-exposed")
     theirs = _spare(published.value("fusion-flash") * GIB, exposed_gb * GB)
     rows.append(published.row("Fusion Drive's SSD", "fusion") | theirs)
-    columns: Columns = {
+    columns: tables.Columns = {
         "Drive": ("title", str),
         "Flash": ("flash_bytes", _binary),
         "Exposed capacity": ("exposed_bytes", _binary),
         "Spare area": ("spare_bytes", _binary),
         "Spare share": ("spare_factor", "{:.1%}".format),
     }
-    return Content([View(text_table(rows, columns), extra_bases=["published"])], data_table(rows))
+    return Content(
+        [View(tables.text_table(rows, columns), extra_bases=["published"])], tables.data_table(rows)
+    )
 
 
 DRIVES = [
@@ -104,7 +98,7 @@ DRIVES = [
 
 _MACHINE = "MacBook Pro"
 _MOST_NAMED = 2
-_COLUMNS: Columns = {
+_COLUMNS: tables.Columns = {
     "Used for": ("title", str),
     "Host name": ("host", str),
     "Model": ("model", str),
@@ -116,7 +110,7 @@ _COLUMNS: Columns = {
 }
 
 
-def _described(host: Host, *, named: bool) -> Row:
+def _described(host: Host, *, named: bool) -> tables.Row:
     row = {"host": host.name} if named else {}
     return row | {
         **host.model_dump(include={"model", "processor", "cores", "memory_bytes"}),
@@ -137,7 +131,7 @@ def _machines(study: Study) -> Content:
     for drive_run in study.drive_runs:
         if host := drive_run.record.host:
             machine = _described(host, named=study.settings.report.show_identifiers)
-            rows.append(row_of(drive_run) | machine)
+            rows.append(tables.row_of(drive_run) | machine)
             users.setdefault(tuple(machine.items()), []).append(drive_run.title)
     spec = published.specification(_MACHINE)
     theirs = published.row(_MACHINE, "trim") | {
@@ -153,10 +147,10 @@ def _machines(study: Study) -> Content:
         dict(machine) | {"title": _used_for(titles, len(study.drive_runs))}
         for machine, titles in users.items()
     ]
-    table = text_table([*machines, theirs], _COLUMNS)
+    table = tables.text_table([*machines, theirs], _COLUMNS)
     if not study.settings.report.show_identifiers:
         table = table.drop(columns="Host name")
-    return Content([View(table, extra_bases=["published"])], data_table([*rows, theirs]))
+    return Content([View(table, extra_bases=["published"])], tables.data_table([*rows, theirs]))
 
 
 MACHINES = [Background("trim-system", _machines, of_drives=True)]
@@ -182,7 +176,7 @@ def _base_prices(prices: pd.DataFrame) -> list[str]:
 def _options(_: Study) -> Content:
     prices = _prices()
     rows = prices.assign(base=_base_prices(prices), storage=prices["storage"].fillna("none"))
-    columns: Columns = {
+    columns: tables.Columns = {
         "Machine": ("machine", str),
         "Base price": ("base", str),
         "Upgrade": ("storage", str),
@@ -191,7 +185,8 @@ def _options(_: Study) -> Content:
         "For each GB of flash": ("usd_per_flash_gb", "${:.2f}".format),
     }
     return Content(
-        [View(text_table(rows.to_dict("records"), columns), extra_bases=["published"])], prices
+        [View(tables.text_table(rows.to_dict("records"), columns), extra_bases=["published"])],
+        prices,
     )
 
 

@@ -5,15 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from drivelab.analysis.phrases import (
-    UNKNOWN,
-    basis_line,
-    capitalised,
-    figure_of,
-    grouped,
-    in_sentence,
-    interval,
-)
+from drivelab.analysis import phrases
 from drivelab.analysis.tables import flash_size, identity
 from drivelab.report import changes as change_text
 from drivelab.report.first_page import (
@@ -58,7 +50,7 @@ from drivelab.values.words import counted, listed
 
 
 def _rated(read: float | None, write: float | None, unit: str) -> str | None:
-    figures = " / ".join(f"{each:,.10g}" if each else UNKNOWN for each in (read, write))
+    figures = " / ".join(f"{each:,.10g}" if each else phrases.UNKNOWN for each in (read, write))
     return f"{figures} {unit}" if read or write else None
 
 
@@ -132,7 +124,7 @@ def _masthead(page: FirstPage) -> str:
         if report.subtitle
         else "",
         byline and strong(byline),
-        block("note", prose(f"{text}. {basis_line(page.drives)}.")),
+        block("note", prose(f"{text}. {phrases.basis_line(page.drives)}.")),
     )
     return laid_out("masthead", only_in("typst", escape(report.title)), below)
 
@@ -159,7 +151,7 @@ def _speeds(page: FirstPage, drive_run: DriveRun) -> str:
     cells = []
     for headline, finding in [each for each in own if each[0].leads] or own[:_MOST_TILES]:
         name, _, shape = headline.title.partition(", ")
-        figure = laid_out("text(size: 14pt)", strong(figure_of(finding)))
+        figure = laid_out("text(size: 14pt)", strong(phrases.figure_of(finding)))
         below = "; ".join(filter(None, [shape, cautions(finding.flags)]))
         cells.append(
             blocks(escape(name), block("figure-of-tile", figure), block("note", escape(below)))
@@ -184,7 +176,7 @@ def _found(page: FirstPage, drive_run: DriveRun, anchors: Collection[str]) -> st
 
 def _untested(page: FirstPage, drive_run: DriveRun) -> str:
     topics = [each.topic for each in page.answers_for(drive_run) if not each.answered]
-    topics += [in_sentence(page.texts.test(name)) for name in drive_run.record.missing]
+    topics += [phrases.in_sentence(page.texts.test(name)) for name in drive_run.record.missing]
     pointer = f"The appendices say how to test {'these' if topics[1:] else 'it'}."
     return f"**Not tested:** {escape('; '.join(topics))}. {pointer}" if topics else ""
 
@@ -220,7 +212,7 @@ def _limits(page: FirstPage) -> str:
 
 
 def _range(headline: Headline, finding: Finding) -> str:
-    text = interval(finding.estimate)
+    text = phrases.interval(finding.estimate)
     if headline.range_is and finding.estimate.low < finding.estimate.high:
         return f"{text} ({headline.range_is})"
     return text + DAGGER * is_within_run(finding.flags, finding.estimate)
@@ -230,9 +222,9 @@ def _one_drive(headlines: Sequence[Headline]) -> str:
     rows = pd.DataFrame(
         {
             "Test": headline.title,
-            "Result": Marked(f"**{escape(figure_of(each))}**"),
+            "Result": Marked(f"**{escape(phrases.figure_of(each))}**"),
             "95% interval": _range(headline, each),
-            "Caution": capitalised(cautions(each.flags)),
+            "Caution": phrases.capitalised(cautions(each.flags)),
         }
         for headline in headlines
         for each in headline.findings
@@ -259,11 +251,13 @@ def _overview(page: FirstPage, drawings: Path) -> str:
 
 
 def _cautions(page: FirstPage) -> str:
-    items, raised = [], grouped(page.flags())
+    items, raised = [], phrases.grouped(page.flags())
     for flag, meaning in MEANINGS.items():
         # A within-run interval is marked where it stands.
         if flag in raised and flag != Flag.WITHIN_RUN:
-            whose = f"{capitalised(who(raised[flag], len(page.drives)))}: " * bool(page.drives[1:])
+            whose = f"{phrases.capitalised(who(raised[flag], len(page.drives)))}: " * bool(
+                page.drives[1:]
+            )
             items.append(f"{whose}{meaning}")
     for drive_run in page.study.drive_runs:
         if unfinished := drive_run.record.unfinished:

@@ -5,14 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from drivelab.analysis.phrases import (
-    attributed,
-    figure_of,
-    grouped,
-    in_sentence,
-    ordinal,
-    ratio_amount,
-)
+from drivelab.analysis import phrases
 from drivelab.report.first_page import (
     DAGGER,
     SMOKE,
@@ -48,13 +41,13 @@ def _lines(page: FirstPage, verdicts: Sequence[ClaimVerdict]) -> list[Marked]:
     """An inconclusive verdict gets its reason, and no figure."""
     study, lines = page.study, []
     for each in (each for each in verdicts if each.is_decided):
-        figure, _, interval = ratio_amount(each.effect).partition(" ")
+        figure, _, interval = phrases.ratio_amount(each.effect).partition(" ")
         effect = page.texts.claim(each.claim).effect.replace("{}", figure).removesuffix(".")
         text = f"{effect} {interval}{DAGGER * is_within_run(each.flags, each.effect)}. {each.note}"
         whose = strong(f"{study.whose(each).title}:") if study.drive_runs[1:] else ""
         lines.append(Marked(f"{badge(each.verdict)} {whose} {prose(text)}"))
     reasons = [(each.reason, study.whose(each).title) for each in verdicts if not each.is_decided]
-    for text in attributed(reasons, 1 if len(study.drive_runs) == 1 else 0):
+    for text in phrases.attributed(reasons, 1 if len(study.drive_runs) == 1 else 0):
         lines.append(Marked(f"{badge(Verdict.INCONCLUSIVE)} {prose(text)}"))
     return lines
 
@@ -79,8 +72,8 @@ def claim_section(
 
 def claims_table(page: FirstPage, anchors: Collection[str]) -> str:
     rows = []
-    for name, own in grouped((each.claim, each) for each in page.decided).items():
-        groups = grouped((each.verdict, page.study.whose(each).title) for each in own)
+    for name, own in phrases.grouped((each.claim, each) for each in page.decided).items():
+        groups = phrases.grouped((each.verdict, page.study.whose(each).title) for each in own)
         has_names = len(page.study.drive_runs) > 1
         cell = _LINE_BREAK.join(
             f"{badge(verdict)} {escape(names(groups[verdict]) * has_names)}"
@@ -99,7 +92,7 @@ _MOST_NAMED, _MOST_SENTENCES = 6, 6
 
 
 def _test(contest: Contest) -> str:
-    name = in_sentence(contest.headline.title.partition(", ")[0])
+    name = phrases.in_sentence(contest.headline.title.partition(", ")[0])
     return f"{name}s" if name.endswith(("read", "write")) else name
 
 
@@ -107,7 +100,7 @@ def _place(contest: Contest, drive_run: DriveRun) -> str:
     place = contest.places[drive_run]
     if place.rank == 1:
         return "shares the lead" if place.is_tied else "leads"
-    return f"is {'last' if place.rank == len(contest.places) else ordinal(place.rank)}"
+    return f"is {'last' if place.rank == len(contest.places) else phrases.ordinal(place.rank)}"
 
 
 def _standing(page: FirstPage, drive_run: DriveRun) -> str:
@@ -116,10 +109,12 @@ def _standing(page: FirstPage, drive_run: DriveRun) -> str:
     own = [each for each in contests(peers, page.headlines) if drive_run in each.findings]
     own = [each for each in own if each.headline.leads] or own[:_MOST_NAMED]
     if ranked := sorted((c for c in own if c.places), key=lambda c: c.places[drive_run].rank):
-        tests = grouped((_place(each, drive_run), _test(each)) for each in ranked)
+        tests = phrases.grouped((_place(each, drive_run), _test(each)) for each in ranked)
         clauses = "; it ".join(f"{place} in {listed(names)}" for place, names in tests.items())
         return f"Of {max(len(each.places) for each in ranked)} drives, {drive_run.title} {clauses}."
-    figures = listed(f"{figure_of(each.findings[drive_run])} in {_test(each)}" for each in own[:2])
+    figures = listed(
+        f"{phrases.figure_of(each.findings[drive_run])} in {_test(each)}" for each in own[:2]
+    )
     return f"{drive_run.title} reaches {figures}." if own else ""
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from drivelab.drives.base import Facts
 from drivelab.drives.machine import Host
 from drivelab.fio.options import SYNCHRONOUS_ENGINES
-from drivelab.fio.results.reading import Job
+from drivelab.fio.results.model import Job
 from drivelab.plans.steps import Copy, Files, Fio
 from drivelab.store.records import Manifest, StepRecord
 from drivelab.values.flags import Flag

@@ -11,14 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from drivelab.stats.arrays import (
-    Floats,
-    Mask,
-    best_split,
-    finite_pairs,
-    robust_deviation,
-    winsorised,
-)
+from drivelab.stats import arrays
 from drivelab.stats.intervals import (
     BATCHES,
     Estimate,
@@ -38,7 +31,7 @@ TRIMMED_FROM_EACH_END = 0.2
 HUBER_LIMIT = 1.345
 
 
-def least_squares_slope(x: Floats, y: Floats) -> Estimate:
+def least_squares_slope(x: arrays.Floats, y: arrays.Floats) -> Estimate:
     n = len(x)
     if n < 2 or np.ptp(x) == 0:
         return Estimate.unknown(n)
@@ -52,7 +45,7 @@ def least_squares_slope(x: Floats, y: Floats) -> Estimate:
     return Estimate.around(slope, margin_of_influence(influence), n)
 
 
-def huber_slope(x: Floats, y: Floats) -> Estimate:
+def huber_slope(x: arrays.Floats, y: arrays.Floats) -> Estimate:
     """statsmodels' robust fit for positive x, with errors taken in proportion to x."""
     n = len(x)
     if n < 3 or np.ptp(x) == 0:
@@ -71,7 +64,7 @@ def huber_slope(x: Floats, y: Floats) -> Estimate:
     return Estimate.around(fit.params[0], margin_of_influence(influence), n).scaled(unit)
 
 
-def median(values: Floats) -> Estimate:
+def median(values: arrays.Floats) -> Estimate:
     n = len(values)
     if n == 0:
         return Estimate.unknown()
@@ -83,7 +76,7 @@ def median(values: Floats) -> Estimate:
     return Estimate(middle, low, high, n)
 
 
-def trimmed_mean(values: Floats) -> Estimate:
+def trimmed_mean(values: arrays.Floats) -> Estimate:
     n = len(values)
     if n == 0:
         return Estimate.unknown()
@@ -115,7 +108,7 @@ def rate(sizes: ArrayLike, times: ArrayLike) -> Estimate:
     Outliers on one side pull even a median a little, so the interval also spans the fit
     without them.
     """
-    size, time = finite_pairs(sizes, times)
+    size, time = arrays.finite_pairs(sizes, times)
     slope = _slope(size, time)
     wild = outliers(size, time)
     if wild.any() and (tame := _slope(size[~wild], time[~wild])).has_interval:
@@ -125,13 +118,13 @@ def rate(sizes: ArrayLike, times: ArrayLike) -> Estimate:
 
 def overall_rate(sizes: ArrayLike, times: ArrayLike) -> Estimate:
     """All the bytes over all the time, with an interval from batches of consecutive files."""
-    columns = np.array(finite_pairs(sizes, times))
+    columns = np.array(arrays.finite_pairs(sizes, times))
     batches = np.array_split(columns, min(BATCHES, columns.shape[1]), axis=1)
     size, time = np.array([batch.sum(axis=1) for batch in batches]).T
     return replace(mean_of_speeds(size / time, time), n=columns.shape[1])
 
 
-def robust_residuals(sizes: ArrayLike, times: ArrayLike) -> Floats:
+def robust_residuals(sizes: ArrayLike, times: ArrayLike) -> arrays.Floats:
     """Distance above the Theil-Sen line, in robust deviations of files of that size."""
     size, time = np.array([sizes, times], dtype=np.float64)
     known = np.isfinite(time) & np.isfinite(size) & (size > 0)
@@ -146,13 +139,13 @@ def robust_residuals(sizes: ArrayLike, times: ArrayLike) -> Floats:
     return scores
 
 
-def outliers(sizes: ArrayLike, times: ArrayLike, threshold: float = 3.5) -> Mask:
+def outliers(sizes: ArrayLike, times: ArrayLike, threshold: float = 3.5) -> arrays.Mask:
     return np.abs(robust_residuals(sizes, times)) > threshold
 
 
 def too_fast(
     sizes: ArrayLike, times: ArrayLike, ceiling: float | None = None, factor: float = 3.0
-) -> Mask:
+) -> arrays.Mask:
     """Files faster than `ceiling` (the link's rate), or outliers `factor` times the usual speed.
 
     Only a ceiling can expose a run in which most files were cached.
@@ -164,14 +157,14 @@ def too_fast(
         size, time = size[timed], time[timed]
         slowness = _slowness(size, np.log(time))
         fast[timed] |= (slowness < -math.log(factor)) & (
-            slowness < -3.5 * robust_deviation(slowness)
+            slowness < -3.5 * arrays.robust_deviation(slowness)
         )
     return np.asarray(fast)
 
 
 def rival_rates(sizes: ArrayLike, times: ArrayLike) -> dict[str, Estimate]:
     """The rate by five estimators. The last two average speeds, so include the fixed cost."""
-    size, time = finite_pairs(sizes, times)
+    size, time = arrays.finite_pairs(sizes, times)
     timed = _timed(size, time)
     speeds = size[timed] / time[timed]
     return {
@@ -188,7 +181,7 @@ def curvature(sizes: ArrayLike, times: ArrayLike) -> Estimate:
 
     In a long run of mixed sizes, the halves are compared within each stretch, so drift cancels.
     """
-    size, time = finite_pairs(sizes, times)
+    size, time = arrays.finite_pairs(sizes, times)
     n = len(size)
     if n == 0:
         return Estimate.unknown()
@@ -219,11 +212,11 @@ def fall_off(sizes: ArrayLike, times: ArrayLike, started_s: ArrayLike) -> FallOf
     for _ in range(3):
         slowness = _slowness(size, np.log(time) - shift) + shift
         ranks = np.searchsorted(np.sort(slowness), slowness).astype(np.float64)
-        split = best_split(ranks, shortest=max(4, n // 20))
+        split = arrays.best_split(ranks, shortest=max(4, n // 20))
         late = np.arange(n) >= split
         shift = np.where(late, np.median(slowness[late]), np.median(slowness[~late]))
 
-    tamed = shift + winsorised(slowness - shift)
+    tamed = shift + arrays.winsorised(slowness - shift)
     before, after = tamed[~late].mean(), tamed[late].mean()
     residuals = tamed - np.where(late, after, before)
     margin = margin_of_slope(late.astype(np.float64), residuals, SEARCH_CONFIDENCE)
@@ -232,7 +225,7 @@ def fall_off(sizes: ArrayLike, times: ArrayLike, started_s: ArrayLike) -> FallOf
     return FallOff(change, float(started[split]) if fell else None)
 
 
-def _timed(size: Floats, time: Floats) -> Mask:
+def _timed(size: arrays.Floats, time: arrays.Floats) -> arrays.Mask:
     return np.asarray(np.isfinite(size) & np.isfinite(time) & (size > 0) & (time > 0))
 
 
@@ -240,7 +233,7 @@ def _as_rate(slope: Estimate) -> Estimate:
     return slope.reciprocal() if slope.value > 0 else Estimate.unknown(slope.n)
 
 
-def _slope(size: Floats, time: Floats) -> Estimate:
+def _slope(size: arrays.Floats, time: arrays.Floats) -> Estimate:
     """The Theil-Sen slope with a wider interval than Sen's: large files decide most pairs."""
     line = theil_sen(size, time)
     if not line.slope.has_interval:
@@ -256,13 +249,13 @@ def _slope(size: Floats, time: Floats) -> Estimate:
     return Estimate(slope.value, low, high, slope.n) if low > slope.low else slope
 
 
-def _shapes(size: Floats, count: int) -> Floats:
+def _shapes(size: arrays.Floats, count: int) -> arrays.Floats:
     """Candidate models, each size plus a constant: from proportional to size to nearly flat."""
     constants = np.geomspace(size.min() / 100, size.max() * 100, count)
     return np.asarray(size + np.append(0, constants)[:, None])
 
 
-def _scatter(size: Floats, residuals: Floats, floor: Floats) -> Floats:
+def _scatter(size: arrays.Floats, residuals: arrays.Floats, floor: arrays.Floats) -> arrays.Floats:
     """The deviation of each file's time: the likeliest shape, given Cauchy's heavy tails."""
     shapes = _shapes(size, 30)
     typical = np.median(np.abs(residuals) / shapes, axis=1, keepdims=True)
@@ -272,7 +265,7 @@ def _scatter(size: Floats, residuals: Floats, floor: Floats) -> Floats:
     return np.asarray(1.4826 * (1 + 5 / len(size)) * scales[np.argmin(cost)])
 
 
-def _slowness(size: Floats, log_time: Floats) -> Floats:
+def _slowness(size: arrays.Floats, log_time: arrays.Floats) -> arrays.Floats:
     """Log of each time over the usual time for that size."""
     residuals = log_time - np.log(_shapes(size, 400))
     residuals -= np.median(residuals, axis=1, keepdims=True)

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from drivelab.drives.machine import Host
-from drivelab.fio.logs.reading import merge_logs, read_log
-from drivelab.fio.logs.series import Series
+from drivelab.fio.logs.reading import read_log
+from drivelab.fio.logs.series import Series, merge_logs
+from drivelab.fio.results.json import read_results
 from drivelab.fio.results.model import Job
-from drivelab.fio.results.reading import read_results
 from drivelab.plans.steps import LEAD_IN, Copy, Files, Fio, Named, OwnJob, Replay
 from drivelab.plans.workload import Extent
 from drivelab.results import flagging
@@ -33,6 +33,7 @@ from drivelab.store.records import (
     StoredPlan,
 )
 from drivelab.tidy import logs
+from drivelab.tidy.corrections import mark_fall
 from drivelab.tidy.logs import (
     StoredFiles,
     bandwidth_logs,
@@ -40,7 +41,6 @@ from drivelab.tidy.logs import (
     has_rows,
     without_flush_row,
 )
-from drivelab.tidy.pooling import mark_fall
 from drivelab.values.flags import Flag, joined
 from drivelab.values.units import MB
 

@@ -16,15 +16,10 @@ from drivelab.fio.logs.series import Series
 from drivelab.importing.files import ImportedFiles, printable, read_folder
 from drivelab.importing.jobs import ImportedJob
 from drivelab.importing.logs import log_sets
-from drivelab.importing.recognise import FileTimes
+from drivelab.importing.tables import FileTimes
 from drivelab.plans.workload import Workload, is_complete
 from drivelab.results.flagging import of_speed
-from drivelab.results.job_rows import (
-    job_rows,
-    latency_rows,
-    log_rows,
-    observed_workload,
-)
+from drivelab.results.job_rows import job_rows, latency_rows, log_rows, observed_workload
 from drivelab.results.study import stacked
 from drivelab.results.tables import RunRecord, Setup, Table, TidyRun
 from drivelab.system.errors import DrivelabError

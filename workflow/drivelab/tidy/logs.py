@@ -11,8 +11,7 @@ import pandas as pd
 
 from drivelab.fio.logs.reading import read_log, read_rows
 from drivelab.fio.logs.series import Series
-from drivelab.fio.results.model import Direction
-from drivelab.fio.results.reading import Job
+from drivelab.fio.results.model import Direction, Job
 from drivelab.plans.steps import Copy, Files, Fio
 from drivelab.store.attempt import DamageError
 from drivelab.values.units import MB

@@ -17,11 +17,10 @@ from drivelab.store.attempt import MANIFEST, Attempt, DamageError, attempts_in
 from drivelab.store.records import Manifest, StoredPlan
 from drivelab.system import shipped
 from drivelab.system.errors import described, say
-from drivelab.tidy.caps import caps_shown, flagged
 from drivelab.tidy.condition import condition_tables
+from drivelab.tidy.corrections import caps_shown, flagged, poolable
 from drivelab.tidy.hiding import hidden
 from drivelab.tidy.logs import StoredFiles
-from drivelab.tidy.pooling import poolable
 from drivelab.values.flags import Flag, flags_in, joined
 from drivelab.values.identifiers import Identifiers, without_identifiers
 from drivelab.values.units import MB

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,9 +22,16 @@ from drivelab.drives.linux.blocktree import (
 from drivelab.drives.linux.inventory import SECTOR_BYTES, inspect_device
 from drivelab.drives.linux.link import ata_model_and_firmware, read_link
 from drivelab.drives.linux.mount_table import Mount
-from drivelab.drives.linux.thin import thin_disk, thin_image
 from drivelab.drives.linux.tiers import joined_by
-from drivelab.drives.volume import FolderVolume, Hardware, fingerprint, is_virtual
+from drivelab.drives.volume import (
+    FolderVolume,
+    Hardware,
+    Thin,
+    fingerprint,
+    is_cloud_volume,
+    is_virtual,
+    room_bytes,
+)
 from drivelab.system.errors import DrivelabError
 from drivelab.system.tools import run_tool
 
@@ -283,3 +292,44 @@ def _hardware(disk: Path) -> Hardware:
         model = ata_model_and_firmware(disk)[0] or attribute(disk, "device/model")
         return Hardware(model=model or None, link_speed=read_link(disk))
     return device.hardware
+
+
+_THIN_NAMES = r"(nbd|rbd|zd)\d+"
+_THIN_POOLS = r"LVM-.*-(tpool|vpool)$"
+
+
+def thin_disk(tops: list[Path]) -> Thin | None:
+    """The thin disk in a stack of block devices, if any. `thin_image` handles loop devices."""
+    for node in descend(tops):
+        model = vendor_and_model(node)
+        if is_virtual(model, node) and not is_cloud_volume(model):
+            return Thin(_windows_drive())
+        if re.fullmatch(_THIN_NAMES, node.name) or re.match(
+            _THIN_POOLS, attribute(node, "dm/uuid")
+        ):
+            return Thin()
+    return None
+
+
+def thin_image(file: Path, host: Thin | None) -> Thin | None:
+    """A loop device's file as a thin disk; None if its volume has room for all of its holes."""
+    with suppress(OSError):
+        status, usage = file.stat(), shutil.disk_usage(file.parent)
+        thin = Thin((file.parent, *(host.hosts if host else ())))
+        room = room_bytes(file.parent)
+        room = min(room, host.safe_bytes()) if host else room
+        # A volume of no size is a server that offers the file, and does not store it.
+        if not usage.total or status.st_size - 512 * status.st_blocks <= room:
+            return None
+        return thin
+    return Thin()
+
+
+def _windows_drive() -> tuple[Path, ...]:
+    """Under WSL, drive C:, where Windows keeps the virtual disk unless it was moved."""
+    return tuple(
+        mount.point
+        for mount in mount_table.mounts()
+        if mount.filesystem in ("9p", "drvfs", "virtiofs")
+        and (mount.source.upper() == "C:\\" or mount.point == Path("/mnt/c"))
+    )[:1]

@@ -6,18 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from drivelab.drives.base import Alarm, Health
+from drivelab.drives.health import makers
 from drivelab.drives.health.fields import ToolReport, believable_hours, capacity_bytes, count, find
-from drivelab.drives.health.makers import (
-    FLASH_UNITS,
-    HOST_UNITS,
-    LIFE_LEFT,
-    POWER_LOSSES,
-    SECTOR,
-    SPARE_LEFT,
-    Family,
-    Gauge,
-    family_of,
-)
 from drivelab.values.units import GB, GIB, KB, MB, MIB
 
 _FIRST_NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
@@ -76,7 +66,7 @@ class Attributes:
         """ATA's device statistics, which should mean the same on every drive."""
         self.names_are_known = bool(report.get("in_smartctl_database"))
         self.capacity_bytes = capacity_bytes(report)
-        self.sector_bytes = count(report.get("logical_block_size")) or SECTOR
+        self.sector_bytes = count(report.get("logical_block_size")) or makers.SECTOR
         clock = self.by_number.get(_HOURS)
         self.hours = believable_hours(
             find(report, "power_on_time", "hours"),
@@ -87,7 +77,7 @@ class Attributes:
         rate = count(report.get("rotation_rate"))
         self.hard_disk = _SPIN_UP_TIME in self.by_number if rate is None else rate > 0
         model = f"{report.get('model_name')} {report.get('firmware_version')}"
-        self.family = Family() if self.hard_disk else family_of(self.by_number, model)
+        self.family = makers.Family() if self.hard_disk else makers.family_of(self.by_number, model)
         cycles = self.raw(self.family.erase_cycles) or 0
         self.erase_cycles = cycles if 0 < cycles < _MOST_ERASE_CYCLES else None
 
@@ -97,14 +87,14 @@ class Attributes:
     def named(self, names: Iterable[str]) -> Attribute | None:
         return next((self.by_name[name] for name in names if name in self.by_name), None)
 
-    def gauge(self, known: Gauge | None, names: Iterable[str]) -> Gauge | None:
+    def gauge(self, known: makers.Gauge | None, names: Iterable[str]) -> makers.Gauge | None:
         """The family's known gauge, or else an attribute that smartctl's database names."""
         if known:
             return known if known[0] in self.by_number else None
         named = self.named(names) if self.names_are_known and not self.hard_disk else None
         return (named.number, "value") if named else None
 
-    def read(self, gauge: Gauge) -> int | None:
+    def read(self, gauge: makers.Gauge) -> int | None:
         attribute = self.by_number[gauge[0]]
         if gauge[1] == "third byte":
             used = _third_byte(attribute)
@@ -112,7 +102,7 @@ class Attributes:
         return attribute.raw if gauge[1] == "raw" else attribute.value
 
 
-_USUAL_UNITS = (SECTOR, 32 * MIB, GIB)
+_USUAL_UNITS = (makers.SECTOR, 32 * MIB, GIB)
 _ALL_UNITS = (*_USUAL_UNITS, MIB, 16 * MIB, GB)
 _WRAP_SECTORS = 2**32
 _LEAST_BYTES_AN_HOUR = 100 * KB
@@ -130,7 +120,7 @@ def host_bytes(drive: Attributes) -> int | None:
     if not drive.family.writes:
         return None
     numbered = (drive.by_number[n] for n in drive.family.writes if n in drive.by_number)
-    attribute = next(numbered, None) or drive.named(HOST_UNITS)
+    attribute = next(numbered, None) or drive.named(makers.HOST_UNITS)
     units = (attribute and attribute.raw) or 0
     stated = (drive.statistics.get("Logical Sectors Written") or 0) * drive.sector_bytes
     if drive.hard_disk:
@@ -151,11 +141,11 @@ def _disk_figures(sectors: int, stated_bytes: int, drive: Attributes) -> Iterato
 def _flash_figures(units: int, name: str, stated_bytes: int, drive: Attributes) -> Iterator[int]:
     """Candidate totals, best first. The attribute has no standard unit; the statistic wraps."""
     yield from (units * unit for unit in _ALL_UNITS if _agrees(units, unit, stated_bytes))
-    known = [unit for unit in (drive.family.write_unit_bytes, HOST_UNITS.get(name)) if unit]
+    known = [unit for unit in (drive.family.write_unit_bytes, makers.HOST_UNITS.get(name)) if unit]
     yield from (units * unit for unit in known)
     possible = [units * unit for unit in _USUAL_UNITS if _is_possible(units * unit, drive)]
     # Only a large count of sectors is clear enough to overrule a known unit.
-    if len(possible) == 1 and (not known or possible[0] == units * SECTOR > GB):
+    if len(possible) == 1 and (not known or possible[0] == units * makers.SECTOR > GB):
         yield possible[0]
     yield stated_bytes
 
@@ -165,7 +155,7 @@ def _agrees(units: int, unit_bytes: int, stated_bytes: int) -> bool:
     if not stated_bytes:
         return False
     written, slack = units * unit_bytes, max(2 * unit_bytes, 64 * MIB)
-    wrapped = written % (_WRAP_SECTORS * SECTOR)
+    wrapped = written % (_WRAP_SECTORS * makers.SECTOR)
     return abs(written - stated_bytes) <= 0.05 * written or abs(wrapped - stated_bytes) <= slack
 
 
@@ -186,7 +176,7 @@ def _is_possible(written_bytes: int, drive: Attributes) -> bool:
 def _flash_writes(drive: Attributes) -> tuple[int | None, int]:
     """Bytes written to the flash, and the resolution of that count."""
     raw = {name: each.raw for name, each in drive.by_name.items() if each.raw is not None}
-    for names, unit_bytes in FLASH_UNITS.items():
+    for names, unit_bytes in makers.FLASH_UNITS.items():
         if all(name in raw for name in names):
             return sum(raw[name] for name in names) * unit_bytes, len(names) * unit_bytes
     flash = drive.by_number.get(_SANDFORCE_FLASH)
@@ -226,7 +216,10 @@ def parse_ata(report: ToolReport) -> Health:
         for each, alarm in failing.items()
         if not alarm and (passed is False or (each.number in (_REPLACED, _END_TO_END) and each.raw))
     ]
-    power_losses, throttling = drive.named(POWER_LOSSES), drive.named(["Thermal_Throttling_Cnt"])
+    power_losses, throttling = (
+        drive.named(makers.POWER_LOSSES),
+        drive.named(["Thermal_Throttling_Cnt"]),
+    )
     health = Health(
         hard_disk=drive.hard_disk,
         host_written_bytes=written_bytes,
@@ -322,7 +315,7 @@ def _replaced_blocks(drive: Attributes) -> int | None:
 
 
 def _spare(drive: Attributes) -> int | None:
-    gauge = drive.gauge(drive.family.spare, SPARE_LEFT)
+    gauge = drive.gauge(drive.family.spare, makers.SPARE_LEFT)
     if gauge is None or (left := drive.read(gauge)) is None or left > 100:
         return None
     # A drive that does not keep the figure gives 0, with no alarm.
@@ -350,7 +343,7 @@ def _wear(drive: Attributes, written_bytes: int | None) -> int | None:
 
 
 def _own_wear(drive: Attributes) -> int | None:
-    gauge = drive.gauge(drive.family.life, LIFE_LEFT)
+    gauge = drive.gauge(drive.family.life, makers.LIFE_LEFT)
     if gauge is None or (left := drive.read(gauge)) is None:
         return None
     if left > 100 and drive.family.life_goes_negative:

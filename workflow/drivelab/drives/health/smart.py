@@ -60,12 +60,13 @@ def _parse_smartctl(report: ToolReport) -> Health:
         find(report, "scsi_environmental_reports", "temperature_1", "current"),
         health.temperature_c,
     )
-    from_any_kind = {
-        # SCSI bridges without a sensor report 0.
-        "temperature_c": next(filter(None, temperatures), None),
-        "alarms": [*health.alarms, *self_test_alarms(report)],
-    }
-    return _with_farm_log(health.replace(**from_any_kind), farm_figures(report))
+    return _with_farm_log(
+        health.replace(
+            temperature_c=next(filter(None, temperatures), None),
+            alarms=[*health.alarms, *self_test_alarms(report)],
+        ),
+        farm_figures(report),
+    )
 
 
 def farm_figures(report: ToolReport) -> dict[str, object]:
@@ -91,14 +92,13 @@ def _with_farm_log(health: Health, figures: dict[str, object]) -> Health:
     was_reset = abs(remainder(hidden_hours, _HOURS_WRAP)) > _HOURS_APART
     written = (farm.get("logical_sectors_written") or 0) * (farm.get("logical_sector_size") or 0)
     replaced = farm.get("number_of_reallocated_sectors") or 0
-    more = {
-        "hard_disk": True,
-        "power_on_hours": max(hours, stated or 0),
-        "reset_hours": stated if was_reset else None,
-        "host_written_bytes": max(written, health.host_written_bytes or 0) or None,
-        "replaced_sectors": max(replaced, health.replaced_sectors or 0) or health.replaced_sectors,
-    }
-    return health.replace(**more)
+    return health.replace(
+        hard_disk=True,
+        power_on_hours=max(hours, stated or 0),
+        reset_hours=stated if was_reset else None,
+        host_written_bytes=max(written, health.host_written_bytes or 0) or None,
+        replaced_sectors=max(replaced, health.replaced_sectors or 0) or health.replaced_sectors,
+    )
 
 
 def _parse_scsi(report: ToolReport) -> Health:

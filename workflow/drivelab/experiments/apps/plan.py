@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, rest
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, in_turn, rest
 from drivelab.plans.replay import replay_of
 from drivelab.plans.steps import Erase, Step
 from drivelab.results.settings import as_list
@@ -51,8 +51,7 @@ def plan(p: Parameters, target: Target) -> Plan:
         departures += changes
     steps: list[Step] = [Erase(), fill(max(each.span_bytes for each in replays))]
     for number in range(1, p.rounds + 1):
-        # Every other round runs backwards, so that no trace always follows the same one.
-        for replay in (each.numbered(number) for each in replays[:: 1 if number % 2 else -1]):
+        for replay in (each.numbered(number) for each in in_turn(replays, number)):
             steps += [*rest(replay.name, p.rest), replay]
     return Plan(conditions=[Condition(name="replays", steps=steps)], departures=departures)
 

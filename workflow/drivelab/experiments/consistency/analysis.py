@@ -12,11 +12,7 @@ from drivelab.analysis.forms import Curves, OverTime, Table, Timeline, findings_
 from drivelab.analysis.looks import MARKERS, colour_of
 from drivelab.analysis.metrics import IOPS
 from drivelab.analysis.model import Analysis, Imports, Match, is_unsettled
-from drivelab.analysis.phrases import (
-    effects,
-    faster,
-    percent,
-)
+from drivelab.analysis.phrases import effects, faster, percent
 from drivelab.charts.lines import Level, LineChart, Look, Panel, XAxis, line
 from drivelab.charts.style import INK, MUTED
 from drivelab.emulator.simulation import simulate_amplification

@@ -4,14 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from drivelab.plans.articles import (
-    covers_drive,
-    light_wear,
-    random_writes,
-    steady_bytes,
-    wear_departures,
-    worn_span,
-)
+from drivelab.plans import articles
 from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter
 from drivelab.plans.steps import Erase, Step, Tags, UntilWorn
 from drivelab.values.schema import Duration, Scale, Size, Strict
@@ -45,10 +38,10 @@ def _condition(
 ) -> Condition:
     tags: Tags = {} if spare_factor is None else {"spare_factor": spare_factor}
     logged = {"tags": tags | {"workload": STEADY}, "log": "time", "log_interval_s": p.log_interval}
-    run = random_writes("random", span, p.time, p.write_limit).replace(**logged)
+    run = articles.random_writes("random", span, p.time, p.write_limit).replace(**logged)
     steps: list[Step] = [Erase(), fill(span), run]
     if spare_factor is not None and p.steady_limit > p.time and not p.write_limit:
-        least = round(steady_bytes(target.facts, span))
+        least = round(articles.steady_bytes(target.facts, span))
         steps[-1] = UntilWorn(
             first=run,
             further_bytes=align_down(span / _RUNS_A_SPAN, 4 * KIB),
@@ -58,14 +51,14 @@ def _condition(
         )
     if spare_factor is not None and p.amplification_time:
         # Counters are read between steps, and the run itself includes the drive's fresh start.
-        gauge = random_writes(GAUGE, span, p.amplification_time, p.write_limit)
+        gauge = articles.random_writes(GAUGE, span, p.amplification_time, p.write_limit)
         steps.append(gauge.replace(tags=tags | {"workload": GAUGE}))
     return Condition(name=name, steps=steps)
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    span, article = worn_span(target, p.span), Parameters()
-    if not covers_drive(target, span):
+    span, article = articles.worn_span(target, p.span), Parameters()
+    if not articles.covers_drive(target, span):
         # A part cannot bring a drive to steady state, so more would only wear it.
         span = target.within(p.part_time and p.part_time / 4, span)
         limit = p.write_limit or p.part_limit or (None if target.whole else 4 * span)
@@ -74,13 +67,13 @@ def plan(p: Parameters, target: Target) -> Plan:
             # A fast drive reaches the limit in seconds.
             p = p.replace(log_interval=_PART_LOG_S)
     departures = [
-        *wear_departures(target, span, p.write_limit),
+        *articles.wear_departures(target, span, p.write_limit),
         *shorter("Each run", p.time, article.time, capped=bool(p.write_limit)),
     ]
     if p.log_interval != article.log_interval:
         departures.append(f"Speed is logged every {format_duration(p.log_interval)}, not 1 s.")
     raw = max(target.facts.flash_bytes or 0, target.facts.capacity_bytes)
-    own = 1 - span / raw if covers_drive(target, span) else None
+    own = 1 - span / raw if articles.covers_drive(target, span) else None
     conditions = [_condition(p, target, DEFAULT, span, own)]
     if own is None or "erase" in target.facts.cannot:
         departures.append("Spare area is not varied: that needs the whole of an erased drive.")
@@ -97,7 +90,7 @@ def plan(p: Parameters, target: Target) -> Plan:
         scaled_down=own is None
         or (
             p.steady_limit <= p.time
-            and light_wear(target, span, p.time, article.time, p.write_limit)
+            and articles.light_wear(target, span, p.time, article.time, p.write_limit)
         ),
     )
 

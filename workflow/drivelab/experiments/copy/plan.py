@@ -13,11 +13,13 @@ from drivelab.plans.plan import (
     Experiment,
     Plan,
     Target,
+    in_turn,
+    one_way,
     rest,
     smaller,
     trial_write,
 )
-from drivelab.plans.steps import Copy, Erase, Filesystem, Fio, Step
+from drivelab.plans.steps import Copy, Erase, Filesystem, Step
 from drivelab.system.errors import DrivelabError
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import MB, MIB, align_down
@@ -76,38 +78,26 @@ def _round(p: Parameters, target: Target, copy: Copy, number: int) -> Condition:
     lead_in_bytes = min(lead_in_bytes, align_down(target.room_bytes / 10, MIB))
     led_in = {"lead_in_bytes": lead_in_bytes, "size_bytes": lead_in_bytes + copy.size_bytes}
     limit_bytes = p.synthetic_limit if p.synthetic_limit and not target.keeps_sizes else inf
-    synthetic = Fio(
-        name="synthetic",
-        pattern="sequential",
-        read_percent=0,
-        block_bytes=block,
-        depth=depth,
-        span_bytes=align_down(min(copy.size_bytes, limit_bytes), block),
-        file="synthetic",
-        flush=True,
-    )
+    span = align_down(min(copy.size_bytes, limit_bytes), block)
+    synthetic = one_way("synthetic", "sequential", "write", block, span, depth=depth)
     source_alone = copy.replace(name="source", target=None)
     trial = [trial_write(copy.size_bytes, "first")] if p.rest else []
     halves: list[list[Step]] = [
         [source_alone, *rest("copy", p.rest), copy.replace(**led_in)],
-        [*rest("synthetic", p.rest), *trial, synthetic],
+        [*rest("synthetic", p.rest), *trial, synthetic.replace(file="synthetic")],
     ]
     steps: list[Step] = []
-    for half in halves[:: 1 if number % 2 else -1]:
+    for half in in_turn(halves, number):
         steps += [Erase(), Filesystem(), *half]
     return Condition(name=f"round-{number}", tags={"round": number}, steps=steps)
 
 
 def plan(p: Parameters, target: Target) -> Plan:
     size = min(target.within(p.time, p.size), target.file_room())
+    copy = Copy(name="copy", origin="memory", target="copy", size_bytes=size)
     if p.source:
-        source = _located(p.source)
-        size = min(size, _readable_bytes(source))
-        copy = Copy(
-            name="copy", origin="outside", source=str(source), target="copy", size_bytes=size
-        )
-    else:
-        copy = Copy(name="copy", origin="memory", target="copy", size_bytes=size)
+        size = min(size, _readable_bytes(source := _located(p.source)))
+        copy = copy.replace(origin="outside", source=str(source), size_bytes=size)
     departures = smaller("The file", size, Parameters().size)
     scaled_down = size < min(0.99 * Parameters().size, target.file_room())
     if not p.source:

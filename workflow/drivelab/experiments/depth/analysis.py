@@ -20,10 +20,7 @@ from drivelab.analysis.passes import (
     mean_speed,
     usual_flags,
 )
-from drivelab.analysis.phrases import (
-    capitalised,
-    grouped,
-)
+from drivelab.analysis.phrases import capitalised, grouped
 from drivelab.experiments.depth.plan import BLOCK_BYTES, Parameters
 from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Better, Finding, Findings, Metric

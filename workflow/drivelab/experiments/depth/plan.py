@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, capped, fill, lead_in
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, capped, fill, in_turn, lead_in
 from drivelab.plans.steps import Erase, Fio, Idle, Rounds, Step
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import GIB, KIB, MIB, align_down, format_size
@@ -65,10 +65,8 @@ def _pass(p: Parameters, span: int, point: _PlannedPoint) -> Fio:
 
 
 def _with_rests(p: Parameters, span: int, passes: list[Fio], number: int) -> Condition:
-    # Every other round runs backwards, so that drift cannot pass for an effect of depth.
-    ordered = passes[:: 1 if number % 2 else -1]
     steps: list[Step] = [Erase(), fill(span)]
-    for step in sorted(ordered, key=lambda step: step.flush):
+    for step in sorted(in_turn(passes, number), key=lambda step: step.flush):
         steps += [Idle(name=f"before-{step.name}", seconds=p.rest), step] if step.flush else [step]
     return Condition(name=f"round-{number}", tags={"round": number}, steps=steps)
 

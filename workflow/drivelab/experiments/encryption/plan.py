@@ -5,14 +5,7 @@ import itertools
 from pydantic import Field
 
 from drivelab.plans.articles import AirParameters, Pattern
-from drivelab.plans.plan import (
-    Condition,
-    Experiment,
-    Plan,
-    Target,
-    fill,
-    rest,
-)
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, in_turn, rest
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Filesystem, Fio, Step, Tags
 from drivelab.values.schema import Scale, Size
 from drivelab.values.units import MIB, align_down
@@ -32,9 +25,7 @@ class Parameters(AirParameters):
 
 
 def _write(p: Parameters, span: int, pattern: Pattern, percent: int, name: str, tags: Tags) -> Fio:
-    return p.test(
-        pattern, "write", span, name=name, tags=tags, file=_FILE, compressible_percent=percent
-    )
+    return p.test(name, pattern, "write", span, tags=tags, file=_FILE, compressible_percent=percent)
 
 
 def _start(span: int, layer: str) -> list[Step]:
@@ -44,9 +35,9 @@ def _start(span: int, layer: str) -> list[Step]:
 
 def _comparison(p: Parameters, span: int, layers: list[str], number: int) -> Condition:
     # Layers swap every round and kinds of data every other, so that no order is favoured.
-    percents = [INCOMPRESSIBLE, REPEATING][:: 1 if number // 2 % 2 else -1]
+    percents = in_turn([INCOMPRESSIBLE, REPEATING], number // 2)
     steps: list[Step] = []
-    for layer in layers[:: 1 if number % 2 else -1]:
+    for layer in in_turn(layers, number):
         tags: Tags = {"stage": "comparison", "layer": layer}
         steps += _start(span, layer)
         for pattern, percent in itertools.product(PATTERNS, percents):
@@ -98,17 +89,9 @@ def plan(p: Parameters, target: Target) -> Plan:
         layers, worn = [PLAIN], STAND_IN
         why = target.facts.cannot.get("encrypt", "")
         departures.append(f"Nothing is encrypted: incompressible data is a stand-in. {why}".strip())
-    return Plan(
-        conditions=[
-            *(_comparison(p, span, layers, number) for number in range(1, p.rounds + 1)),
-            *(
-                _wear(p, target, span, ballast, worn, number)
-                for number in range(1, p.wear_rounds + 1)
-            ),
-        ],
-        departures=departures,
-        scaled_down=scaled_down,
-    )
+    conditions = [_comparison(p, span, layers, n) for n in range(1, p.rounds + 1)]
+    conditions += [_wear(p, target, span, ballast, worn, n) for n in range(1, p.wear_rounds + 1)]
+    return Plan(conditions=conditions, departures=departures, scaled_down=scaled_down)
 
 
 def _why_skipped(target: Target, scale: Scale) -> str | None:

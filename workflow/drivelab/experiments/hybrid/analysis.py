@@ -37,8 +37,8 @@ from drivelab.experiments.hybrid.findings import (
     lacks_fill,
     left_out,
 )
-from drivelab.experiments.hybrid.hand_over import FEWEST_READINGS
 from drivelab.experiments.hybrid.plan import VIDEOS, Parameters
+from drivelab.experiments.hybrid.speeds import FEWEST_READINGS
 from drivelab.results.findings import Finding, Findings, Metric
 from drivelab.results.study import ExperimentResult
 from drivelab.values.units import KIB, MB, format_duration, format_number, format_size

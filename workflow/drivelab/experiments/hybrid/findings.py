@@ -8,13 +8,13 @@ from drivelab.analysis.model import Claim, Effect, Reason
 from drivelab.analysis.passes import mean_speed
 from drivelab.analysis.phrases import decimal_size
 from drivelab.experiments.hybrid import speeds
-from drivelab.experiments.hybrid.hand_over import (
+from drivelab.experiments.hybrid.plan import VIDEOS, how_to_fill
+from drivelab.experiments.hybrid.speeds import (
     FEWEST_READINGS,
     covering_no_change,
     steepest_fall,
     swings_first,
 )
-from drivelab.experiments.hybrid.plan import VIDEOS, how_to_fill
 from drivelab.plans.plan import Target
 from drivelab.results.findings import Better, Finding, Metric
 from drivelab.results.study import ExperimentResult

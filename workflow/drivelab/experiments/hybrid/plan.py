@@ -12,12 +12,13 @@ from drivelab.plans.plan import (
     Target,
     capped,
     fill,
+    one_way,
     rest,
     shorter,
     smaller,
     trial_write,
 )
-from drivelab.plans.steps import Copy, Delete, Erase, Files, Filesystem, Fio, Idle, Step, Tags
+from drivelab.plans.steps import Copy, Delete, Erase, Files, Filesystem, Fio, Idle, Step
 from drivelab.values.schema import Duration, Scale, Size, Strict
 from drivelab.values.units import GB, GIB, KIB, MB, MIB, align_down, format_size
 
@@ -98,17 +99,8 @@ def _fitted(p: Parameters, target: Target) -> _Sizes:
 
 
 def _stream(name: str, size_bytes: int, file: str | None = None) -> Fio:
-    return Fio(
-        name=name,
-        pattern="sequential",
-        read_percent=0,
-        block_bytes=_BLOCK,
-        span_bytes=size_bytes,
-        file=file,
-        flush=True,
-        log="progress",
-        log_interval_s=0.25 if size_bytes < 100 * GB else 1,
-    )
+    logged = {"log": "progress", "log_interval_s": 0.25 if size_bytes < 100 * GB else 1}
+    return one_way(name, "sequential", "write", _BLOCK, size_bytes, file=file, **logged)
 
 
 def _hot_span(p: Parameters, span: int) -> int:
@@ -117,30 +109,14 @@ def _hot_span(p: Parameters, span: int) -> int:
 
 def _random_writes(p: Parameters, span: int, hot_offset: int = 0) -> list[Step]:
     """Each follows a rest, so that none meets a cache that the one before has used up."""
-
-    def write(name: str, offset_bytes: int, span_bytes: int, tags: Tags) -> Fio:
-        return Fio(
-            name=name,
-            tags=tags,
-            pattern="random",
-            read_percent=0,
-            block_bytes=_PAGE,
-            depth=16,
-            offset_bytes=offset_bytes,
-            span_bytes=span_bytes,
-            seconds=p.pass_time,
-            limit_bytes=p.write_limit or _PASS_BYTES,
-            flush=True,
-            log="time",
-            log_interval_s=min(0.5, max(0.01, round(p.pass_time / 40, 2))),
-        )
-
-    steps: list[Step] = [Idle(name="settle", seconds=p.settle), write("full-span", 0, span, {})]
+    limits = {"seconds": p.pass_time, "limit_bytes": p.write_limit or _PASS_BYTES}
+    logged = {"log": "time", "log_interval_s": min(0.5, max(0.01, round(p.pass_time / 40, 2)))}
+    whole = one_way("full-span", "random", "write", _PAGE, span, depth=16, **limits, **logged)
+    hot = whole.replace(offset_bytes=hot_offset, span_bytes=_hot_span(p, span))
+    steps: list[Step] = [Idle(name="settle", seconds=p.settle), whole]
     for number in range(1, p.passes + 1):
-        steps += [
-            Idle(name=f"rest-{number}", seconds=p.settle if number == 1 else p.rest),
-            write(f"hot-{number}", hot_offset, _hot_span(p, span), {"hot_pass": number}),
-        ]
+        steps.append(Idle(name=f"rest-{number}", seconds=p.settle if number == 1 else p.rest))
+        steps.append(hot.replace(name=f"hot-{number}", tags={"hot_pass": number}))
     return steps
 
 
@@ -172,18 +148,8 @@ def _surface(p: Parameters, sizes: _Sizes, whole: bool) -> list[Condition]:
     ]
 
 
-def _scattered_reads(name: str, file: str, span: int, block: int, count: int, tags: Tags) -> Fio:
-    return Fio(
-        name=name,
-        tags=tags,
-        pattern="random",
-        read_percent=100,
-        block_bytes=block,
-        span_bytes=span,
-        limit_bytes=count * block,
-        timed_whole="task" in tags,
-        file=file,
-    )
+def _scattered_reads(name: str, file: str, span: int, block: int, count: int) -> Fio:
+    return one_way(name, "random", "read", block, span, limit_bytes=count * block, file=file)
 
 
 def _buffer(sizes: _Sizes) -> list[Step]:
@@ -196,19 +162,12 @@ def _buffer(sizes: _Sizes) -> list[Step]:
 
 def _copies(p: Parameters, sizes: _Sizes) -> list[Step]:
     head = _blocks(PROMOTED_SHARE * sizes.large_file)
-    steps: list[Step] = [
-        _scattered_reads("promote", "promoted", head, _BLOCK, 5 * head // _BLOCK, {})
-    ]
+    steps: list[Step] = [_scattered_reads("promote", "promoted", head, _BLOCK, 5 * head // _BLOCK)]
+    copy = Copy(name="copy", origin="drive", target="copy", size_bytes=sizes.large_file)
     for video in VIDEOS:
         steps += [
             Idle(name=f"rest-{video}", seconds=p.settle if video == "promoted" else p.rest),
-            Copy(
-                name=f"copy-{video}",
-                origin="drive",
-                source=video,
-                target="copy",
-                size_bytes=sizes.large_file,
-            ),
+            copy.replace(name=f"copy-{video}", source=video),
             Delete(name=f"delete-{video}", files=["copy"]),
         ]
     return steps
@@ -228,12 +187,11 @@ def _export(p: Parameters, sizes: _Sizes, repeat: int) -> list[Step]:
 def _launch(p: Parameters, sizes: _Sizes, repeat: int) -> list[Step]:
     """A launch promotes what it reads, so each has a new copy that overflows the buffer."""
     file, size = "application", sizes.application
+    reads = _scattered_reads(f"launch-{repeat}", file, size, _LAUNCH_READ, p.launch_reads)
     return [
         Idle(name=f"rest-launch-{repeat}", seconds=p.rest),
         fill(size, name=f"install-{repeat}", file=file),
-        _scattered_reads(
-            f"launch-{repeat}", file, size, _LAUNCH_READ, p.launch_reads, {"task": "launch"}
-        ),
+        reads.replace(tags={"task": "launch"}, timed_whole=True),
         Delete(name=f"delete-application-{repeat}", files=[file]),
     ]
 

@@ -20,22 +20,20 @@ from drivelab.charts.log_plot import draw_series
 from drivelab.charts.style import new_figure
 from drivelab.experiments.own_job.findings import (
     CLAT_P99,
+    MAIN_OPTIONS,
     MOST_STUDIED_LOGS,
     SYNC_MEAN,
     SYNC_P99,
     TAILS,
     LoggedSeries,
     Point,
+    curves,
+    described,
     findings,
     logs,
     points,
     some_of_each,
     studied_logs,
-)
-from drivelab.experiments.own_job.sweeps import (
-    MAIN_OPTIONS,
-    curves,
-    described,
     sweeps,
 )
 from drivelab.fio.results.model import PERCENTILE_CEILING_NS

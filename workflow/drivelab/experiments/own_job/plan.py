@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from drivelab.fio.job_file import BLOCK_OPTIONS, Section, parse
 from drivelab.fio.options import ALIASES, SYNCHRONOUS_ENGINES, checked, seconds
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, in_turn
 from drivelab.plans.steps import Erase, JobSection, OwnJob
 from drivelab.plans.workload import Extent, workload_of
 from drivelab.values.schema import Size, Strict
@@ -20,15 +20,8 @@ _DATA_OPTIONS = ("refill_buffers", "zero_buffers", "buffer_pattern", "buffer_com
 
 
 def _ranges_overlap(sections: Sequence[JobSection]) -> bool:
-    ranges = sorted(
-        (start, start + int(each.options["size"]))
-        for each in sections
-        for worker in range(Extent(each.options).workers)
-        for start in [
-            int(each.options.get("offset", 0))
-            + worker * int(each.options.get("offset_increment", 0))
-        ]
-    )
+    extents = [Extent(each.options) for each in sections]
+    ranges = sorted((at, at + each.size_bytes) for each in extents for at in each.starts_bytes)
     return any(start < end for (_, end), (start, _) in pairwise(ranges))
 
 
@@ -43,16 +36,12 @@ def changes(written: Sequence[Section], sections: Sequence[JobSection]) -> Itera
         for name in sorted(given.left_out):
             yield f"`{name}` is left out, so that every request is timed. That may cost some speed."
         for name in ("size", "io_size"):
-            if given.options.get(name, "").strip("0").isdecimal() and (
-                given.options[name] != section.options[name]
-            ):
+            is_bytes = given.options.get(name, "").strip("0").isdecimal()
+            if is_bytes and given.options[name] != section.options[name]:
                 yield f"`{name}` is rounded down to whole blocks."
         is_buffered = section.options.get("direct") != "1"
-        if (
-            is_buffered
-            and Extent(section.options).write_share
-            and given.options.get("end_fsync") != "1"
-        ):
+        is_flushed = given.options.get("end_fsync") == "1"
+        if is_buffered and Extent(section.options).write_share and not is_flushed:
             yield "Buffered writes end with a flush (`end_fsync`), which counts in their time."
 
 
@@ -132,9 +121,9 @@ def _fit_to_blocks(section: Section, options: dict[str, str], span_bytes: int) -
     unit = math.lcm(*blocks) if "bs" in options else blocks[0]
     least = max(unit, blocks[-1])
     if not _is_set(section, "size"):
-        options["size"] = str(span_bytes - extent.last_start_bytes)
+        options["size"] = str(span_bytes - extent.starts_bytes[-1])
         if int(options["size"]) < least:
-            option = "offset" if extent.last_start_bytes else "size"
+            option = "offset" if extent.starts_bytes[-1] else "size"
             yield section.fault(option, "leaves no room in the span; set `size`, or raise `span`")
             return
     for name in ["size", "io_size"] if _is_set(section, "io_size") else ["size"]:
@@ -249,13 +238,12 @@ def plan(p: Parameters, target: Target) -> Plan:
     span = target.span(-(-reach // MIB) * MIB)
     if reason := _misfit(every, span, target):
         return Plan(unavailable=reason)
-    departures = list(
-        dict.fromkeys(
-            note
-            for (_, written), (_, sections) in zip(combinations, points, strict=True)
-            for note in [*changes(written, sections), *cautions(sections)]
-        )
+    notes = (
+        note
+        for (_, written), (_, sections) in zip(combinations, points, strict=True)
+        for note in [*changes(written, sections), *cautions(sections)]
     )
+    departures = list(dict.fromkeys(notes))
     departures += overwritten(parse(p.job, p.job_text)[0], p.sweep)
     if any(is_relative(section) for _, jobs in combinations for section in jobs):
         departures.insert(0, f"A span of {format_size(usual)} stands for the job's whole target.")
@@ -270,8 +258,7 @@ def plan(p: Parameters, target: Target) -> Plan:
             ],
         )
         for number in range(1, p.rounds + 1)
-        # Every other round runs backwards, so that drift cannot pass for an effect.
-        for place, (label, sections) in list(enumerate(points, 1))[:: 1 if number % 2 else -1]
+        for place, (label, sections) in in_turn(list(enumerate(points, 1)), number)
     ]
     return Plan(conditions=conditions, departures=departures)
 

@@ -11,11 +11,7 @@ from drivelab.analysis.forms import Bars, Curves
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
 from drivelab.analysis.model import Analysis, Claim, Effect, ImportedJobs, Imports, Match, Reason
 from drivelab.analysis.passes import first_level, mean_speed, speed_ratio
-from drivelab.analysis.phrases import (
-    faster,
-    figure_of,
-    is_change,
-)
+from drivelab.analysis.phrases import faster, figure_of, is_change
 from drivelab.experiments.patterns.plan import Parameters
 from drivelab.plans.articles import WORKLOADS, describe
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING

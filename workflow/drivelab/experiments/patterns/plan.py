@@ -5,15 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from drivelab.plans.articles import AirParameters, Pattern
-from drivelab.plans.plan import (
-    Condition,
-    Experiment,
-    Plan,
-    Target,
-    fill,
-    lead_in,
-    rest,
-)
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, in_turn, lead_in, rest
 from drivelab.plans.steps import INCOMPRESSIBLE, REPEATING, Erase, Fio, Rounds, Step
 from drivelab.values.schema import Duration
 from drivelab.values.units import MIB, align_down
@@ -33,17 +25,15 @@ class Parameters(AirParameters):
 
 def _workload(p: Parameters, span: int, pattern: Pattern, direction: str, percent: int) -> Fio:
     name, tags = f"{pattern}-{direction}-{percent}", {"workload": f"{pattern}-{direction}"}
-    return p.test(pattern, direction, span, name=name, tags=tags, compressible_percent=percent)
+    return p.test(name, pattern, direction, span, tags=tags, compressible_percent=percent)
 
 
 def _round(p: Parameters, span: int, number: int) -> Condition:
-    # Every other round runs backwards, so that neither kind of data always goes first.
-    order = 1 if number % 2 else -1
-    levels = sorted({INCOMPRESSIBLE, REPEATING, *p.sweep})[::order]
+    levels = in_turn(sorted({INCOMPRESSIBLE, REPEATING, *p.sweep}), number)
     steps: list[Step] = [Erase(), fill(span)]
     for percent in levels:
         steps += [*rest(f"{percent}", p.rest), _workload(p, span, "sequential", "write", percent)]
-    for percent in (INCOMPRESSIBLE, REPEATING)[::order]:
+    for percent in in_turn([INCOMPRESSIBLE, REPEATING], number):
         steps += [
             fill(span, name=f"fill-{percent}", compressible_percent=percent),
             _workload(p, span, "sequential", "read", percent),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from math import nan
 
-from drivelab.analysis import published
+from drivelab.analysis import model, published, tables
 from drivelab.analysis.exhibit import Background, Content, Exhibit, Results, View
 from drivelab.analysis.forms import Bars, Table
 from drivelab.analysis.metrics import (
@@ -16,33 +16,12 @@ from drivelab.analysis.metrics import (
     THROUGHPUT,
     is_best_pass,
 )
-from drivelab.analysis.model import (
-    NOT_KNOWN,
-    UNCLEAR,
-    Analysis,
-    DriveQuestion,
-    ImportedJobs,
-    Imports,
-    Match,
-    Reply,
-)
 from drivelab.analysis.peers import AmongPeers
 from drivelab.analysis.phrases import faster, figure_of, percent
-from drivelab.analysis.tables import (
-    DRIVE,
-    IDENTITY,
-    Columns,
-    Row,
-    data_table,
-    flash_size,
-    identity,
-    published_identity,
-    row_of,
-    text_table,
-)
 from drivelab.drives.base import Health
 from drivelab.drives.health.judgement import in_words, judge
-from drivelab.experiments.rated.findings import BEST, findings, quoted_metric, speed
+from drivelab.experiments.rated import findings as rated
+from drivelab.experiments.rated.findings import findings
 from drivelab.experiments.rated.plan import (
     DIRECTIONS,
     RND4K_Q1,
@@ -50,14 +29,6 @@ from drivelab.experiments.rated.plan import (
     ROWS,
     SEQ1M_Q8,
     Parameters,
-)
-from drivelab.experiments.rated.rating import (
-    AS_RATED,
-    GENUINE,
-    RatingOutcome,
-    link_in_words,
-    rated_figures,
-    why_short,
 )
 from drivelab.plans.steps import INCOMPRESSIBLE
 from drivelab.results.conclusions import Headline
@@ -67,8 +38,8 @@ from drivelab.values.flags import Flag
 from drivelab.values.units import format_duration, format_number, format_size
 from drivelab.values.words import counted
 
-_COLUMNS: Columns = {
-    **DRIVE,
+_COLUMNS: tables.Columns = {
+    **tables.DRIVE,
     "Own check": ("passed", lambda passed: "passed" if passed else "FAILED"),
     "Hours on": ("power_on_hours", "{:,}".format),
     "Written": ("host_written_bytes", format_size),
@@ -110,7 +81,10 @@ def why_no_health(drive_run: DriveRun) -> str | None:
 def _draw(results: Results) -> Content:
     fields = {key for key, _ in _COLUMNS.values()}
     known = {each: health for each in results if (health := health_of(each.drive_run))}
-    rows = [row_of(each.drive_run, **own.model_dump(include=fields)) for each, own in known.items()]
+    rows = [
+        tables.row_of(each.drive_run, **own.model_dump(include=fields))
+        for each, own in known.items()
+    ]
     filled = {
         heading: column
         for heading, column in _COLUMNS.items()
@@ -120,19 +94,21 @@ def _draw(results: Results) -> Content:
         f"{each.title}: {in_words(own)}" for each, own in known.items() if judge(own).advice
     ]
     key = " ".join(text for heading, text in _MEANINGS.items() if heading in filled)
-    return Content([View(text_table(rows, filled), remarks=warnings, key=key)], data_table(rows))
+    return Content(
+        [View(tables.text_table(rows, filled), remarks=warnings, key=key)], tables.data_table(rows)
+    )
 
 
 HEALTH = Exhibit("rated-health", _draw, lambda result: why_no_health(result.drive_run))
 
 
-def _reply(drive_run: DriveRun) -> Reply:
+def _reply(drive_run: DriveRun) -> model.Reply:
     if known := health_of(drive_run):
-        return Reply((judge(known).answer or UNCLEAR).capitalize(), in_words(known))
-    return Reply(NOT_KNOWN, why_no_health(drive_run) or "")
+        return model.Reply((judge(known).answer or model.UNCLEAR).capitalize(), in_words(known))
+    return model.Reply(model.NOT_KNOWN, why_no_health(drive_run) or "")
 
 
-HEALTHY = DriveQuestion(
+HEALTHY = model.DriveQuestion(
     20,
     "Is it healthy?",
     "its health",
@@ -155,9 +131,9 @@ def _measured_mb_s(drive_run: DriveRun, direction: str) -> float | None:
     return found.value if found else None
 
 
-def _specified(drive_run: DriveRun) -> Row:
-    spec, flash_bytes = drive_run.listed.spec, flash_size(drive_run)
-    row = identity(drive_run) | {"flash": flash_bytes and format_size(flash_bytes)}
+def _specified(drive_run: DriveRun) -> tables.Row:
+    spec, flash_bytes = drive_run.listed.spec, tables.flash_size(drive_run)
+    row = tables.identity(drive_run) | {"flash": flash_bytes and format_size(flash_bytes)}
     row |= {"supports_trim": drive_run.facts.supports_trim, "price": spec.price}
     row |= {key: value for key, value in spec if key.startswith("rated_")}
     return row | {f"measured_{way}_mb_s": _measured_mb_s(drive_run, way) for way in DIRECTIONS}
@@ -165,7 +141,7 @@ def _specified(drive_run: DriveRun) -> Row:
 
 def _specifications(study: Study) -> Content:
     spec = published.specification(_TRIM_DRIVE)
-    theirs = published_identity(_TRIM_DRIVE, "trim")
+    theirs = tables.published_identity(_TRIM_DRIVE, "trim")
     theirs |= {"flash": spec["flash type"], "supports_trim": True, "price": f"${spec['price']}"}
     for way in DIRECTIONS:
         theirs[f"rated_{way}_mb_s"] = float(spec[f"sequential {way}"])
@@ -175,13 +151,13 @@ def _specifications(study: Study) -> Content:
         f"The 840 Pro has {spec['over-provisioning']}% over-provisioning, {spec['cache']} MB of "
         f"cache and a warranty of {spec['warranty']} years."
     )
-    parts: Columns = {
-        **IDENTITY,
+    parts: tables.Columns = {
+        **tables.IDENTITY,
         "Flash": ("flash", str),
         "TRIM": ("supports_trim", lambda supported: "yes" if supported else "no"),
         "Price": ("price", str),
     }
-    speeds = dict(DRIVE)
+    speeds = dict(tables.DRIVE)
     for way in DIRECTIONS:
         for kind in ("rated", "measured"):
             speeds[f"{way.capitalize()}, {kind} (MB/s)"] = (f"{kind}_{way}_mb_s", format_number)
@@ -189,10 +165,10 @@ def _specifications(study: Study) -> Content:
         speeds[f"Random {way}, rated (IOPS)"] = (f"rated_{way}_iops", format_number)
     timed = [row for row in rows if any(row.get(key) for key, _ in list(speeds.values())[1:])]
     views = [
-        View(text_table(rows, parts), "Parts", extra_bases=["published"], remarks=[more]),
-        View(text_table(timed, speeds), "Speed", extra_bases=["published"]),
+        View(tables.text_table(rows, parts), "Parts", extra_bases=["published"], remarks=[more]),
+        View(tables.text_table(timed, speeds), "Speed", extra_bases=["published"]),
     ]
-    return Content(views, data_table(rows))
+    return Content(views, tables.data_table(rows))
 
 
 SPECIFICATIONS = Background(
@@ -228,7 +204,7 @@ def _story(result: ExperimentResult) -> str | None:
         )
     if _has_rivals(result):
         return None
-    large, small = (speed(found, row, "read", THROUGHPUT) for row in (SEQ1M_Q8, RND4K_Q1))
+    large, small = (rated.speed(found, row, "read", THROUGHPUT) for row in (SEQ1M_Q8, RND4K_Q1))
     if not (large and small):
         return None
     return (
@@ -247,7 +223,7 @@ def _speeds(result: ExperimentResult) -> list[Finding]:
         )
         for row in ROWS
         for way in DIRECTIONS
-        if (each := speed(findings(result), row, way, THROUGHPUT))
+        if (each := rated.speed(findings(result), row, way, THROUGHPUT))
     ]
 
 
@@ -260,27 +236,27 @@ def _against_ratings(result: ExperimentResult) -> list[Finding]:
             link_limit=each.link_limit or nan,
             outcome=str(each.outcome),
         )
-        for each in rated_figures(result.drive_run, findings(result))
+        for each in rated.rated_figures(result.drive_run, findings(result))
     ]
 
 
 def _shortfalls(result: ExperimentResult) -> str:
-    figures, sentences = rated_figures(result.drive_run, findings(result)), []
-    if met := [each for each in figures if each.outcome == RatingOutcome.AS_RATED]:
+    figures, sentences = rated.rated_figures(result.drive_run, findings(result)), []
+    if met := [each for each in figures if each.outcome == rated.RatingOutcome.AS_RATED]:
         ratings = sum(bool(each.rating) for each in figures)
         which = "every rating" if len(met) == ratings else f"{len(met)} of the {ratings} ratings"
         sentences.append(f"{result.title} meets {which} that it was given.")
     if link := figures[0].link:
-        sentences.append(f"The link of {result.title} ran at {link_in_words(link)}.")
-    for each in [each for each in figures if each.outcome == RatingOutcome.SHORT][:1]:
-        sentences.append(f"On {result.title}, {each}; {why_short(each, findings(result))}.")
-    if any(each.outcome == RatingOutcome.TOO_FEW_WORKERS for each in figures):
+        sentences.append(f"The link of {result.title} ran at {rated.link_in_words(link)}.")
+    for each in [each for each in figures if each.outcome == rated.RatingOutcome.SHORT][:1]:
+        sentences.append(f"On {result.title}, {each}; {rated.why_short(each, findings(result))}.")
+    if any(each.outcome == rated.RatingOutcome.TOO_FEW_WORKERS for each in figures):
         sentences.append("So many IOPS take several workers to reach, and only one ran.")
     return " ".join(sentences)
 
 
 def _lacks_rating(result: ExperimentResult) -> str | None:
-    compared = rated_figures(result.drive_run, findings(result))
+    compared = rated.rated_figures(result.drive_run, findings(result))
     if not compared:
         return "Ratings are for a deep queue, and no imported job has one. Run `rated`."
     if result.setup.scale == "smoke":
@@ -303,7 +279,9 @@ _EXHIBITS: list[Exhibit | Background] = [
     Exhibit(
         "rated-figures",
         Table(
-            findings.where(THROUGHPUT, FIRST_LEVEL[THROUGHPUT], BEST[THROUGHPUT], IOPS, LATENCY),
+            findings.where(
+                THROUGHPUT, FIRST_LEVEL[THROUGHPUT], rated.BEST[THROUGHPUT], IOPS, LATENCY
+            ),
             rows={"Test": "condition"},
             with_intervals=[THROUGHPUT],
             for_each_drive=True,
@@ -334,15 +312,15 @@ _EXHIBITS: list[Exhibit | Background] = [
 def _headlines(found: Findings) -> Iterator[Headline]:
     for row in (SEQ1M_Q8, RND4K_Q1, RND4K_Q32):
         for way in DIRECTIONS:
-            figures = found.where(quoted_metric(row), condition=row.condition(way))
+            figures = found.where(rated.quoted_metric(row), condition=row.condition(way))
             title = f"{row.pattern.capitalize()} {way}, {row.shape}"
             yield Headline(title, figures, leads=row != RND4K_Q32)
 
 
-def _accepted(jobs: ImportedJobs) -> dict[int, Match]:
+def _accepted(jobs: model.ImportedJobs) -> dict[int, model.Match]:
     names = {(row.pattern, row.block_bytes, row.depth, row.workers): row.name for row in ROWS}
     return {
-        place: Match({"test": name}, in_full=False)
+        place: model.Match({"test": name}, in_full=False)
         for place, (each, workers) in enumerate(jobs)
         if each.read_percent in (0, 100) and each.compressible_percent in (None, INCOMPRESSIBLE)
         for shape, name in names.items()
@@ -350,13 +328,13 @@ def _accepted(jobs: ImportedJobs) -> dict[int, Match]:
     }
 
 
-ANALYSIS = Analysis(
+ANALYSIS = model.Analysis(
     findings,
     _method,
     _EXHIBITS,
     headlines=_headlines,
-    questions=[AS_RATED, HEALTHY, GENUINE],
-    imports=Imports(
+    questions=[rated.AS_RATED, HEALTHY, rated.GENUINE],
+    imports=model.Imports(
         "Jobs with the same workload count as passes, whatever their spans and times.",
         jobs=_accepted,
         diskmarks=True,

@@ -13,6 +13,7 @@ from drivelab.plans.plan import (
     Target,
     fill,
     lead_in,
+    one_way,
     shorter,
     smaller,
 )
@@ -102,21 +103,12 @@ def _rows(p: Parameters, target: Target) -> list[Row]:
 
 
 def _pass(p: Parameters, span: int, row: Row, direction: str, chosen: list[Row]) -> Fio:
-    writes = direction == "write"
     share = _WRITE_WEIGHTS[row] / sum(_WRITE_WEIGHTS[each] for each in chosen)
-    return Fio(
-        name=row.condition(direction).lower().replace(" ", "-"),
-        tags={"test": row.name},
-        pattern=row.pattern,
-        read_percent=0 if writes else 100,
-        block_bytes=row.block_bytes,
-        depth=row.depth,
-        workers=row.workers,
-        span_bytes=span,
-        seconds=p.pass_time,
-        limit_bytes=int(p.write_limit / p.rounds * share) if writes else None,
-        flush=writes,
-    )
+    limit = int(p.write_limit / p.rounds * share) if direction == "write" else None
+    name = row.condition(direction).lower().replace(" ", "-")
+    queue = {"depth": row.depth, "workers": row.workers}
+    step = one_way(name, row.pattern, direction, row.block_bytes, span, **queue)
+    return step.replace(tags={"test": row.name}, seconds=p.pass_time, limit_bytes=limit)
 
 
 def _rounds(p: Parameters, target: Target, span: int, pattern: str) -> Rounds:

@@ -14,34 +14,13 @@ from drivelab.analysis.looks import colour_of
 from drivelab.analysis.metrics import THROUGHPUT, TIME
 from drivelab.analysis.model import Analysis, Imports
 from drivelab.analysis.passes import mean_speed
-from drivelab.analysis.phrases import (
-    faster,
-    figure_of,
-    percent,
-    subtitle,
-)
+from drivelab.analysis.phrases import faster, figure_of, percent, subtitle
 from drivelab.charts.chart import Chart
 from drivelab.charts.lines import Line, LineChart, Look, Panel, XAxis, line
 from drivelab.charts.style import INK, MUTED, tint
 from drivelab.experiments.rated.plan import SEQ1M_Q1
-from drivelab.experiments.road.findings import (
-    CACHED,
-    CLAIMS,
-    DIRECTIONS,
-    FALL_OFF_AT,
-    FIRST_RATE,
-    LATE_OVER_EARLY,
-    NO_WRITE_TIMES,
-    OUTLIERS,
-    RATE,
-    RATES,
-    directions,
-    files,
-    findings,
-    has_write_times,
-    stages,
-    why_no_slope,
-)
+from drivelab.experiments.road import findings as road
+from drivelab.experiments.road.findings import findings
 from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Findings
 from drivelab.results.study import ExperimentResult, labelled, stacked
@@ -58,31 +37,31 @@ def _times(rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
 
 def _fits(result: ExperimentResult, direction: str) -> list[Line]:
     found, colour = findings(result).where(condition=direction), colour_of(result.drive_run)
-    *first, lasting = map(_times, stages(result, direction))
-    lines, ends = [], np.array([0, files(result, direction)["size_bytes"].max() / MB])
-    if before := found.get(FIRST_RATE):
+    *first, lasting = map(_times, road.stages(result, direction))
+    lines, ends = [], np.array([0, road.files(result, direction)["size_bytes"].max() / MB])
+    if before := found.get(road.FIRST_RATE):
         label = f"Before the fall, {figure_of(before)}"
         lines.append(Line(label, Look(colour, ":"), ends, theil_sen(*first[0]).at(ends)))
-    if rate := found.get(RATE):
+    if rate := found.get(road.RATE):
         name, times = "Overall", ends * 1000 / rate.value
-        if not why_no_slope(result):
+        if not road.why_no_slope(result):
             name, times = "After the fall" if first else "Theil-Sen", theil_sen(*lasting).at(ends)
         lines.append(Line(f"{name}, {figure_of(rate)}", Look(colour), ends, times))
-    if direction == "write" and not first and (rival := found.get(RATES["Least squares"])):
+    if direction == "write" and not first and (rival := found.get(road.RATES["Least squares"])):
         label, look = f"Least squares, {figure_of(rival)}", Look(MUTED, "--", is_thin=True)
         lines.append(Line(label, look, ends, np.polyval(np.polyfit(*lasting, 1), ends)))
     return lines
 
 
 def time_against_size(result: ExperimentResult, direction: str) -> LineChart:
-    rows, dots = files(result, direction), Look(tint(colour_of(result.drive_run), 0.7), "")
+    rows, dots = road.files(result, direction), Look(tint(colour_of(result.drive_run), 0.7), "")
     lines = [line("File", dots, *_times(rows)), *_fits(result, direction)]
     for column, marker, name in (("outlier", "o", "Outlier"), ("cached", "s", "Seems cached")):
         if len(marked := rows[rows[column]]):
             ring = Look(INK, "", marker, is_ring=True)
             lines.append(line(f"{name} ({len(marked)})", ring, *_times(marked)))
     # The charts of reads and of writes stand together.
-    both = [line("", dots, *_times(files(result, each))) for each in directions(result)]
+    both = [line("", dots, *_times(road.files(result, each))) for each in road.directions(result)]
     panel = Panel(f"Time to {direction} (ms)", lines, on_scale=both)
     x = XAxis("File size (MB)", limits=(0, 1.03 * rows["size_bytes"].max() / MB))
     return LineChart([panel], x, subtitle=subtitle(result.title, "", TIME))
@@ -90,8 +69,8 @@ def time_against_size(result: ExperimentResult, direction: str) -> LineChart:
 
 def speed_against_size(result: ExperimentResult) -> LineChart:
     lines, colour = [], colour_of(result.drive_run)
-    for direction in directions(result):
-        rows = files(result, direction)
+    for direction in road.directions(result):
+        rows = road.files(result, direction)
         size, speed = rows["size_bytes"] / MB, rows["throughput_mb_s"]
         shade, marker, dashes = (colour, "o", "-") if direction == "write" else (MUTED, "^", "--")
         name = "Direction unknown" if direction == "unknown" else direction.capitalize()
@@ -103,13 +82,13 @@ def speed_against_size(result: ExperimentResult) -> LineChart:
 
 
 def speed_against_time(result: ExperimentResult) -> LineChart:
-    rows, lines = files(result, "write"), []
+    rows, lines = road.files(result, "write"), []
     quarters = np.array_split(np.unique(rows["size_bytes"]), len(_SIZE_COLOURS))
     for sizes, colour in zip(filter(len, quarters), _SIZE_COLOURS, strict=False):
         own = rows[rows["size_bytes"].isin(sizes)]
         label = f"Files up to {format_size(sizes[-1])}"
         lines.append(line(label, Look(colour, ""), own["started_s"], own["throughput_mb_s"]))
-    falls = findings(result).where(FALL_OFF_AT, condition="write")
+    falls = findings(result).where(road.FALL_OFF_AT, condition="write")
     marks = {f"Speed falls at {figure_of(each)}": each.value for each in falls}
     x = XAxis("Elapsed time (s)", limits=(0, 1.02 * rows["started_s"].max()))
     panel = Panel(THROUGHPUT.heading, lines, marks=marks)
@@ -121,7 +100,7 @@ _DISAGREES = 1.5
 
 
 def _method(result: ExperimentResult) -> str:
-    rows = files(result, "write")
+    rows = road.files(result, "write")
     sizes = rows["size_bytes"]
     emptied = "the cache is emptied"
     if result.measurements(restarted=True).size:
@@ -138,16 +117,16 @@ def _method(result: ExperimentResult) -> str:
 
 
 def _lacks(direction: str, result: ExperimentResult) -> str | None:
-    if direction in directions(result):
+    if direction in road.directions(result):
         return None
     return f"The imported files hold no {direction} times. Measure the drive with `road`."
 
 
 def _files(results: Results, wanted: Sequence[str]) -> pd.DataFrame:
     return stacked(
-        labelled(files(result, direction), result.drive_run)
+        labelled(road.files(result, direction), result.drive_run)
         for result in results
-        for direction in directions(result)
+        for direction in road.directions(result)
         if direction in wanted
     )
 
@@ -158,13 +137,13 @@ def _against_one_file(result: ExperimentResult, direction: str) -> str:
     if rated is None or result.setup.is_imported:
         return ""
     passes = rated.measurements(test=SEQ1M_Q1.name, direction=direction)
-    rates = findings(result).where(FIRST_RATE, RATE, condition=direction)
+    rates = findings(result).where(road.FIRST_RATE, road.RATE, condition=direction)
     ours, theirs = (rates[0].value if rates else nan), mean_speed(passes).value
     if not (ours > _DISAGREES * theirs or theirs > _DISAGREES * ours):
         return ""
     text = f" The same requests in one large file gave {format_number(theirs)} MB/s"
     slowest, fastest = passes["throughput_mb_s"].agg(["min", "max"])
-    lasted = format_duration(files(result, direction)["seconds"].sum())
+    lasted = format_duration(road.files(result, direction)["seconds"].sum())
     if fastest > _DISAGREES * slowest:
         return (
             f"{text}, in passes from {format_number(slowest)} to {format_number(fastest)} MB/s. "
@@ -185,16 +164,16 @@ def _scatter(
 
 def _fit_story(direction: str, result: ExperimentResult) -> str:
     found = findings(result).where(condition=direction)
-    speed = figure_of(findings(result).of(RATE, condition=direction))
-    if first := found.get(FIRST_RATE):
+    speed = figure_of(findings(result).of(road.RATE, condition=direction))
+    if first := found.get(road.FIRST_RATE):
         speed = f"{figure_of(first)} at first, and at {speed} after a fall"
     text = f"{result.title} {direction}s whole files at {speed}."
-    if (outliers := found.of(OUTLIERS)).value:
+    if (outliers := found.of(road.OUTLIERS)).value:
         text += (
             f" Of {counted(outliers.estimate.n, 'file')}, {outliers.value:.0f} lay far from the "
             "line. None was dropped."
         )
-    if cached := found.of(CACHED).value:
+    if cached := found.of(road.CACHED).value:
         text += f" {cached:.0f} came too fast to have reached the drive."
     return text + _against_one_file(result, direction)
 
@@ -209,17 +188,17 @@ def _fit(direction: str) -> Exhibit:
 
 
 def _by_size(result: ExperimentResult) -> str:
-    direction = "write" if "write" in directions(result) else directions(result)[0]
-    medians = files(result, direction).groupby("size_bytes")["throughput_mb_s"].median()
+    direction = "write" if "write" in road.directions(result) else road.directions(result)[0]
+    medians = road.files(result, direction).groupby("size_bytes")["throughput_mb_s"].median()
     verb = "moves" if direction == "unknown" else f"{direction}s"
     gain = medians.iloc[-1] / medians.iloc[0]
     return f"{result.title} {verb} its largest files {faster(gain)} than its smallest."
 
 
 def _by_time(result: ExperimentResult) -> str:
-    lasted = format_duration(files(result, "write").eval("started_s + seconds").max())
-    if fell := findings(result).get(FALL_OFF_AT, condition="write"):
-        fall = percent(1 - findings(result).of(LATE_OVER_EARLY).value)
+    lasted = format_duration(road.files(result, "write").eval("started_s + seconds").max())
+    if fell := findings(result).get(road.FALL_OFF_AT, condition="write"):
+        fall = percent(1 - findings(result).of(road.LATE_OVER_EARLY).value)
         return f"{result.title} slows by {fall} after {figure_of(fell)} of {lasted}."
     return f"{result.title} shows no lasting drop in {lasted} of writing."
 
@@ -234,7 +213,7 @@ def _total(tag: str, write: Callable[[float], str], quoted: str) -> Callable[[Fi
 def _outliers(results: Results) -> Content:
     views, parts = [], []
     for result in results:
-        every = _files([result], DIRECTIONS)
+        every = _files([result], road.DIRECTIONS)
         marked = every[every["outlier"] | every["cached"]]
         marked = marked.sort_values("robust_residual", key=abs, ascending=False, kind="stable")
         parts.append(marked)
@@ -263,33 +242,34 @@ def _outliers(results: Results) -> Content:
 _EXHIBITS = [
     _fit("read"),
     _fit("write"),
-    Exhibit("road-speed-by-size", _scatter(speed_against_size, DIRECTIONS), story=_by_size),
+    Exhibit("road-speed-by-size", _scatter(speed_against_size, road.DIRECTIONS), story=_by_size),
     Exhibit(
         "road-speed-by-time",
         _scatter(speed_against_time, ["write"]),
-        lambda result: None if has_write_times(result) else NO_WRITE_TIMES,
+        lambda result: None if road.has_write_times(result) else road.NO_WRITE_TIMES,
         story=_by_time,
     ),
     Exhibit(
         "road-rates",
         Table(
-            findings.where(RATE, FIRST_RATE),
+            findings.where(road.RATE, road.FIRST_RATE),
             rows={"Test": "condition"},
-            with_intervals=[RATE, FIRST_RATE],
+            with_intervals=[road.RATE, road.FIRST_RATE],
             more={
                 "Files": _total("files", "{:,.0f}".format, "{road-files}"),
                 "Data": _total("moved_bytes", format_size, "over {road-size} GB"),
                 "Time": _total("seconds", format_duration, "under {road-time} s"),
             },
             published=[
-                published.finding(f"road-{way}", RATE, condition=way) for way in DIRECTIONS[:2]
+                published.finding(f"road-{way}", road.RATE, condition=way)
+                for way in road.DIRECTIONS[:2]
             ],
         ),
     ),
     Exhibit(
         "road-estimators",
-        Table(findings.where(*RATES.values()), rows={"Test": "condition"}),
-        why_no_slope,
+        Table(findings.where(*road.RATES.values()), rows={"Test": "condition"}),
+        road.why_no_slope,
     ),
     Exhibit("road-outliers", _outliers),
 ]
@@ -297,7 +277,7 @@ _EXHIBITS = [
 
 def _headlines(found: Findings) -> Iterator[Headline]:
     for way in ("read", "write"):
-        rates = found.where(RATE, condition=way)
+        rates = found.where(road.RATE, condition=way)
         shape = "" if any(each.basis == "imported" for each in rates) else ", 1 MiB, depth 1"
         yield Headline(f"Whole-file {way}{shape}", rates)
 
@@ -308,7 +288,7 @@ ANALYSIS = Analysis(
     findings,
     _method,
     _EXHIBITS,
-    claims=CLAIMS,
+    claims=road.CLAIMS,
     headlines=_headlines,
     imports=Imports(_NOTE, file_times=True),
 )

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, rest, trial_write
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, one_way, rest, trial_write
 from drivelab.plans.steps import Erase, Fio, Idle, Step
 from drivelab.values.schema import Duration, Scale, Size, Strict
 from drivelab.values.units import GB, KIB, TB, format_size
@@ -27,19 +27,8 @@ class Parameters(Strict):
 
 
 def _write(p: Parameters, span: int, name: str, seconds: float) -> Fio:
-    return Fio(
-        name=name,
-        pattern="sequential",
-        read_percent=0,
-        block_bytes=BLOCK_BYTES,
-        depth=DEPTH,
-        span_bytes=span,
-        limit_bytes=span,
-        seconds=seconds,
-        flush=True,
-        log="progress",
-        log_interval_s=p.log_interval,
-    )
+    step = one_way(name, "sequential", "write", BLOCK_BYTES, span, depth=DEPTH, limit_bytes=span)
+    return step.replace(seconds=seconds, log="progress", log_interval_s=float(p.log_interval))
 
 
 def plan(p: Parameters, target: Target) -> Plan:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, shorter, smaller
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, one_way, shorter, smaller
 from drivelab.plans.steps import Filesystem, Fio, Rounds
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import GIB, KIB, MIB, align_down, format_duration, format_size
@@ -26,40 +26,24 @@ class Parameters(Strict):
     rounds: int = Field(default=3, ge=1, le=100)
 
 
+def _synced(name: str, block_bytes: int, span: int, **more: object) -> Fio:
+    synced = {"flush": False, "sync_each": True}
+    return one_way(name, "sequential", "write", block_bytes, span, **synced, **more)
+
+
 def _etcd(p: Parameters, size: int) -> Condition:
     size = max(align_down(size, ETCD_BLOCK_BYTES), ETCD_BLOCK_BYTES)
-    write = Fio(
-        name=ETCD,
-        pattern="sequential",
-        read_percent=0,
-        block_bytes=ETCD_BLOCK_BYTES,
-        span_bytes=size,
-        limit_bytes=size,
-        seconds=p.etcd_time,
-        file="log",
-        buffered=True,
-        sync_each=True,
-    )
-    return Condition(name=ETCD, steps=[Filesystem(), write])
+    write = _synced(ETCD, ETCD_BLOCK_BYTES, size, limit_bytes=size, seconds=p.etcd_time)
+    return Condition(name=ETCD, steps=[Filesystem(), write.replace(file="log", buffered=True)])
 
 
 def _ceph(p: Parameters, span: int) -> Condition:
+    limits = {"seconds": p.pass_time, "limit_bytes": p.pass_limit}
     passes = [
-        Fio(
-            name=f"workers-{workers}",
-            pattern="sequential",
-            read_percent=0,
-            block_bytes=CEPH_BLOCK_BYTES,
-            workers=workers,
-            span_bytes=span,
-            seconds=p.pass_time,
-            limit_bytes=p.pass_limit,
-            sync_each=True,
-        )
+        _synced(f"workers-{workers}", CEPH_BLOCK_BYTES, span, workers=workers, **limits)
         for workers in sorted(set(p.workers))
     ]
-    rounds = Rounds(steps=passes, rounds=p.rounds)
-    return Condition(name=CEPH, steps=[fill(span), rounds])
+    return Condition(name=CEPH, steps=[fill(span), Rounds(steps=passes, rounds=p.rounds)])
 
 
 def plan(p: Parameters, target: Target) -> Plan:

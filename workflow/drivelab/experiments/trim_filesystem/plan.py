@@ -1,6 +1,7 @@
 """The same file tests on a new filesystem and a much-used one, with TRIM off and on."""
 
-from typing import Annotated, Literal
+from itertools import product
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
@@ -11,6 +12,8 @@ from drivelab.plans.plan import (
     Plan,
     Target,
     capped,
+    in_turn,
+    one_way,
     shorter,
     smaller,
     trial_write,
@@ -55,46 +58,29 @@ class Parameters(Strict):
     """For a folder whose mount does not say whether deleting sends TRIM."""
 
 
-def _large(state: str, direction: Literal["read", "write"], size: int) -> Fio:
-    return Fio(
-        name=f"{state}-large-{direction}",
-        tags={"workload": "large", "state": state},
-        pattern="sequential",
-        read_percent=100 * (direction == "read"),
-        block_bytes=LARGE_BLOCK,
-        span_bytes=size,
+def _large(state: str, direction: str, size: int) -> Fio:
+    name, tags = f"{state}-large-{direction}", {"workload": "large", "state": state}
+    return one_way(name, "sequential", direction, LARGE_BLOCK, size, tags=tags, file=_FILE)
+
+
+def _small(p: Parameters, state: str, pattern: str, direction: str, block: int, size: int) -> Fio:
+    seconds = p.random_write_time if (pattern, direction) == ("random", "write") else p.time
+    name, tags = f"{state}-{pattern}-{direction}-{block}", {"workload": pattern, "state": state}
+    return one_way(name, pattern, direction, block, size, tags=tags, seconds=seconds).replace(
+        depth=p.depth,
         file=_FILE,
-        flush=direction == "write",
+        limit_bytes=p.write_limit if direction == "write" else None,
+        log="time" if seconds >= _SHORTEST_LOGGED_S else None,
+        log_interval_s=round(min(max(seconds / _LOGGED_INTERVALS, 0.05), 1.0), 3),
     )
 
 
 def _tests(p: Parameters, state: str, size: int) -> list[Step]:
-    steps: list[Step] = [_large(state, "write", size), _large(state, "read", size)]
-    patterns: list[Literal["sequential", "random"]] = ["sequential", "random"]
     # Random writes go last, because they change the drive's state for whatever follows.
-    for direction in ("read", "write"):
-        for pattern in patterns:
-            writes = direction == "write"
-            seconds = p.random_write_time if writes and pattern == "random" else p.time
-            steps += [
-                Fio(
-                    name=f"{state}-{pattern}-{direction}-{block}",
-                    tags={"workload": pattern, "state": state},
-                    pattern=pattern,
-                    read_percent=0 if writes else 100,
-                    block_bytes=block,
-                    depth=p.depth,
-                    span_bytes=size,
-                    file=_FILE,
-                    seconds=seconds,
-                    limit_bytes=p.write_limit if writes else None,
-                    flush=writes,
-                    log="time" if seconds >= _SHORTEST_LOGGED_S else None,
-                    log_interval_s=round(min(max(seconds / _LOGGED_INTERVALS, 0.05), 1), 3),
-                )
-                for block in sorted(set(p.blocks))
-            ]
-    return [*steps, Delete(name=f"{state}-delete", files=[_FILE])]
+    kinds = product(("read", "write"), ("sequential", "random"), sorted(set(p.blocks)))
+    small = [_small(p, state, pattern, way, block, size) for way, pattern, block in kinds]
+    large = [_large(state, direction, size) for direction in ("write", "read")]
+    return [*large, *small, Delete(name=f"{state}-delete", files=[_FILE])]
 
 
 def _wear(p: Parameters, target: Target, fill_bytes: int) -> list[Step]:
@@ -152,8 +138,7 @@ def plan(p: Parameters, target: Target) -> Plan:
             steps=[Erase(), Filesystem(discard=trim == "on"), *steps],
         )
         for number in range(1, p.rounds + 1)
-        # The settings take turns to go first, so that drift cannot pass for an effect.
-        for trim in _settings(p, target)[:: 1 if number % 2 else -1]
+        for trim in in_turn(_settings(p, target), number)
     ]
     return Plan(
         conditions=conditions,

@@ -13,10 +13,7 @@ from drivelab.analysis.forms import OverTime, Timeline, XScale
 from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.model import Analysis, Claim, Effect
 from drivelab.analysis.passes import mean_speed, speed_ratio
-from drivelab.analysis.phrases import (
-    effects,
-    percent,
-)
+from drivelab.analysis.phrases import effects, percent
 from drivelab.analysis.speed_curve import SpeedCurve
 from drivelab.experiments.trim_scan.plan import FRESH, STATES, TRIMMED, WORN, Parameters
 from drivelab.plans.articles import covers_drive

@@ -1,16 +1,8 @@
 """Scan the surface fresh, worn and after TRIM. A scan heals the drive, so it is worn twice."""
 
-from typing import Literal
-
 from pydantic import Field
 
-from drivelab.plans.articles import (
-    light_wear,
-    random_writes,
-    wear_departures,
-    why_no_trim_test,
-    worn_span,
-)
+from drivelab.plans import articles
 from drivelab.plans.cost import FAIR_SPEED
 from drivelab.plans.plan import (
     Condition,
@@ -18,6 +10,7 @@ from drivelab.plans.plan import (
     Plan,
     Target,
     fill,
+    one_way,
     rest,
     shorter,
     trial_write,
@@ -40,18 +33,11 @@ class Parameters(Strict):
     rounds: int = Field(default=1, ge=1, le=100)
 
 
-def _scan(state: str, direction: Literal["read", "write"], span: int) -> Fio:
-    return Fio(
-        name=f"{state}-{direction}",
-        tags={"workload": "scan", "state": state},
-        pattern="sequential",
-        read_percent=100 * (direction == "read"),
-        block_bytes=128 * KIB,
-        span_bytes=span,
-        flush=direction == "write",
-        log="progress",
-        log_interval_s=round(min(max(span / FAIR_SPEED / 2000, 0.01), 10), 2),
-    )
+def _scan(state: str, direction: str, span: int) -> Fio:
+    name, tags = f"{state}-{direction}", {"workload": "scan", "state": state}
+    interval_s = round(min(max(span / FAIR_SPEED / 2000, 0.01), 10), 2)
+    logged = {"log": "progress", "log_interval_s": interval_s}
+    return one_way(name, "sequential", direction, 128 * KIB, span, tags=tags, **logged)
 
 
 def _steps(p: Parameters, target: Target, span: int) -> list[Step]:
@@ -65,13 +51,13 @@ def _steps(p: Parameters, target: Target, span: int) -> list[Step]:
         *rest(FRESH, p.rest),
         _scan(FRESH, "write", span),
         _scan(FRESH, "read", span),
-        random_writes("wear", span, p.wear_time, p.write_limit),
+        articles.random_writes("wear", span, p.wear_time, p.write_limit),
         _scan(WORN, "read", span),
         _scan(WORN, "write", span),
     ]
     if "trim" not in target.facts.cannot:
         steps += [
-            random_writes("wear-again", span, p.wear_time, p.write_limit),
+            articles.random_writes("wear-again", span, p.wear_time, p.write_limit),
             Trim(name="trim", span_bytes=span),
             *rest(TRIMMED, p.rest),
             # Written first: a drive answers reads of trimmed space without touching its flash.
@@ -82,9 +68,9 @@ def _steps(p: Parameters, target: Target, span: int) -> list[Step]:
 
 
 def plan(p: Parameters, target: Target) -> Plan:
-    span, article = worn_span(target, p.span), Parameters()
+    span, article = articles.worn_span(target, p.span), Parameters()
     departures = [
-        *wear_departures(target, span, p.write_limit),
+        *articles.wear_departures(target, span, p.write_limit),
         *shorter("The wear", p.wear_time, article.wear_time, capped=bool(p.write_limit)),
     ]
     if "trim" in target.facts.cannot:
@@ -95,7 +81,9 @@ def plan(p: Parameters, target: Target) -> Plan:
             for n in range(1, p.rounds + 1)
         ],
         departures=departures,
-        scaled_down=light_wear(target, span, p.wear_time, article.wear_time, p.write_limit),
+        scaled_down=articles.light_wear(
+            target, span, p.wear_time, article.wear_time, p.write_limit
+        ),
     )
 
 
@@ -109,6 +97,6 @@ EXPERIMENT = Experiment(
         "smoke": {"span": "32MiB", "wear_time": "50ms", "write_limit": "8MiB", "rest": 0},
     },
     plan=plan,
-    why_skipped=why_no_trim_test,
+    why_skipped=articles.why_no_trim_test,
     tags=["round", "workload", "state"],
 )

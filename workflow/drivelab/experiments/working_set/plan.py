@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, lead_in, rest
-from drivelab.plans.steps import Erase, Fio, Rounds
+from drivelab.plans.plan import Condition, Experiment, Plan, Target, fill, lead_in, one_way, rest
+from drivelab.plans.steps import Erase, Rounds
 from drivelab.values.schema import Duration, Size, Strict
 from drivelab.values.units import GIB, KIB, MIB
 
@@ -30,14 +30,7 @@ def _spans(smallest: int, largest: int) -> list[int]:
 def plan(p: Parameters, target: Target) -> Plan:
     spans = _spans(p.smallest, target.span(p.span))
     reads = [
-        Fio(
-            name=f"read-{span // MIB}",
-            pattern="random",
-            read_percent=100,
-            block_bytes=4 * KIB,
-            span_bytes=span,
-            seconds=p.time,
-        )
+        one_way(f"read-{span // MIB}", "random", "read", 4 * KIB, span, seconds=p.time)
         for span in spans
     ]
     rounds = Rounds(steps=reads, rounds=p.rounds, lead_in=lead_in(reads[0], p.lead_in))

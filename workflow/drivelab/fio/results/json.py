@@ -5,19 +5,12 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from drivelab.fio.results.model import (
-    SIGNAL_NOTICE,
-    Direction,
-    Job,
-    JobResults,
-    Sync,
-    damaged,
-    job_status,
-    with_sync,
-    without_double_count,
-)
+from drivelab.fio.results import model
+from drivelab.fio.results.model import damaged
+from drivelab.fio.source import read_text, refusal
 from drivelab.values.units import KIB
 
 type Node = dict[str, Any]
@@ -76,11 +69,11 @@ def _percentiles(statistics: Node, unit_ns: int) -> dict[float, float] | None:
     return percentiles if any(percentiles.values()) else None
 
 
-def _sync(section: Node) -> Sync | None:
+def _sync(section: Node) -> model.Sync | None:
     latency, unit_ns = _latency(section, "lat")
     if not latency:
         return None
-    return Sync(
+    return model.Sync(
         # Many versions leave fdatasync out of total_ios.
         count=int(non_negative(latency.get("N") or section.get("total_ios") or 0)) or None,
         mean_ns=non_negative(latency["mean"]) * unit_ns,
@@ -90,11 +83,11 @@ def _sync(section: Node) -> Sync | None:
     )
 
 
-def _direction(section: Node) -> Direction:
+def _direction(section: Node) -> model.Direction:
     # Until it gained io_kbytes, fio gave io_bytes in KiB.
     in_bytes = "io_kbytes" in section or "bw_bytes" in section or "clat_ns" in section
     clat, unit_ns = _latency(section, "clat")
-    return Direction(
+    return model.Direction(
         io_bytes=int(non_negative(section["io_bytes"])) * (1 if in_bytes else KIB),
         ios=int(non_negative(section["total_ios"])) if "total_ios" in section else None,
         runtime_s=non_negative(section["runtime"]) / 1000,
@@ -128,7 +121,7 @@ def _global_options(document: Node, entry: Node) -> dict[str, str]:
     return _options(given)
 
 
-def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all: bool) -> Job:
+def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all: bool) -> model.Job:
     sections = {
         name: _direction(section)
         for name, section in entry.items()
@@ -138,17 +131,19 @@ def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all:
         raise ValueError(f"{odd[0]!r:.40} is no direction")
     if not sections:
         raise KeyError("read")
-    directions = without_double_count({n: d for n, d in sections.items() if d.io_bytes or d.iops})
-    directions = with_sync(directions, _sync(entry.get("sync") or {}))
+    directions = model.without_double_count(
+        {n: d for n, d in sections.items() if d.io_bytes or d.iops}
+    )
+    directions = model.with_sync(directions, _sync(entry.get("sync") or {}))
     options = _global_options(document, entry) | _options(entry.get("job options"))
     error = int(non_negative(entry.get("error") or 0))
     cpu = [non_negative(entry[key]) for key in ("usr_cpu", "sys_cpu") if entry.get(key) is not None]
-    return Job(
+    return model.Job(
         position=position,
         name=str(entry["jobname"]),
         options=options,
         error=error,
-        status=job_status(
+        status=model.job_status(
             error, options | ({"exitall": ""} if exit_all else {}), directions, stopped=stopped
         ),
         directions=directions,
@@ -158,7 +153,7 @@ def _job(position: int, entry: Node, document: Node, *, stopped: bool, exit_all:
     )
 
 
-def _finished_before_barriers(jobs: list[Job]) -> list[Job]:
+def _finished_before_barriers(jobs: list[model.Job]) -> list[model.Job]:
     """Marks the jobs before a stonewall as ok if the job after it ran: they must have ended."""
     passed = [j.position for j in jobs if j.directions and _BARRIERS & j.options.keys()]
     # The copies of a job (numjobs) share its options, but start together.
@@ -175,7 +170,7 @@ def _finished_before_barriers(jobs: list[Job]) -> list[Job]:
     ]
 
 
-def _staged(jobs: list[Job], groups: list[int], run: int) -> list[Job]:
+def _staged(jobs: list[model.Job], groups: list[int], run: int) -> list[model.Job]:
     """Gives each job its stage. Only a barrier starts a new one; `new_group` alone does not."""
     paired = list(zip(jobs, groups, strict=True))
     barriers = {
@@ -248,7 +243,7 @@ def _documents(text: str) -> Iterator[_Document]:
                 yield _Document(line, position, {}, [], "the JSON holds no jobs")
 
 
-def _jobs(document: _Document, run: int, *, stopped: bool) -> list[Job]:
+def _jobs(document: _Document, run: int, *, stopped: bool) -> list[model.Job]:
     jobs, groups = [], [0]
     exit_all = any("exitall" in str(entry.get("job options")) for entry in document.entries)
     for position, entry in enumerate(document.entries):
@@ -266,9 +261,9 @@ def _jobs(document: _Document, run: int, *, stopped: bool) -> list[Job]:
     return jobs if "client_stats" in document.content else _finished_before_barriers(jobs)
 
 
-def parse(text: str) -> JobResults:
+def parse(text: str) -> model.JobResults:
     """Every run in the text, each at its last whole dump."""
-    signals = [match.start() for match in _NOTICE.finditer(text) if SIGNAL_NOTICE in match[0]]
+    signals = [match.start() for match in _NOTICE.finditer(text) if model.SIGNAL_NOTICE in match[0]]
     text = _NOTICE.sub(lambda match: " " * len(match[0]), text)
     text = _NOT_A_NUMBER.sub(lambda match: "null", text)
     runs: list[tuple[_Document, int]] = []  # the last dump, and where the text before it starts
@@ -294,4 +289,14 @@ def parse(text: str) -> JobResults:
         stopped = any(start <= at < end for at in signals)
         stopped |= any(isinstance(eta, int) and 0 < eta < _UNKNOWN_ETA for eta in etas)
         jobs += _jobs(document, run, stopped=stopped)
-    return JobResults(jobs + lost, warnings)
+    return model.JobResults(jobs + lost, warnings)
+
+
+def read_results(path: Path) -> model.JobResults:
+    warnings: list[str] = []
+    results = parse(read_text(path, warnings))
+    if damaged := next((job for job in results.jobs if job.damage), None):
+        raise refusal(path, damaged.damage, damaged.line)
+    if not results.jobs:
+        raise refusal(path, "holds no results; fio writes them only when it ends normally", 1)
+    return results

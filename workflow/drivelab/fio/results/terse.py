@@ -4,16 +4,8 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from drivelab.fio.results import model
 from drivelab.fio.results.json import non_negative
-from drivelab.fio.results.model import (
-    SIGNAL_NOTICE,
-    Direction,
-    Job,
-    JobResults,
-    damaged,
-    job_status,
-    without_double_count,
-)
 from drivelab.values.units import KIB
 
 START = re.compile(r"^[ \t]*(?:[345];fio-[^;\n]*|2);[^\n]{0,500}?;\d+;\d+;\d", re.MULTILINE)
@@ -23,14 +15,14 @@ _US = 1000
 _NO_TRIMS = "terse version 3 leaves out trims; rerun fio with --output-format=json"
 
 
-def _direction(fields: list[str]) -> Direction:
+def _direction(fields: list[str]) -> model.Direction:
     kib, bandwidth, iops, runtime_ms, *latencies = map(non_negative, fields[:_BEFORE_PERCENTILES])
     _, _, slat_mean, _, _, clat_max, clat_mean, _ = latencies
     pairs = [field.split("%=") for field in fields[_BEFORE_PERCENTILES:][:_PERCENTILES]]
     # Unused places are 0%=0, and anything under a microsecond is 0 too.
     percentiles = {float(p): non_negative(us) * _US for p, us in pairs if non_negative(us)}
     lat_mean = non_negative(fields[_BEFORE_PERCENTILES + _PERCENTILES + 2])
-    return Direction(
+    return model.Direction(
         io_bytes=int(kib) * KIB,
         ios=None,
         runtime_s=runtime_ms / 1000,
@@ -52,7 +44,7 @@ def _direction_names(version: str, count: int) -> tuple[str, ...]:
     return names[:count]
 
 
-def _job(line: str, warnings: list[str], *, stopped: bool) -> Job:
+def _job(line: str, warnings: list[str], *, stopped: bool) -> model.Job:
     fields = line.split(";")
     # The versions differ in the length of a direction, but each has one run of percentiles.
     starts = [
@@ -64,7 +56,9 @@ def _job(line: str, warnings: list[str], *, stopped: bool) -> Job:
         raise ValueError("it does not start as a terse line does")
     names = _direction_names(fields[0], len(starts))
     sections = {name: _direction(fields[at:]) for name, at in zip(names, starts, strict=True)}
-    directions = without_double_count({n: d for n, d in sections.items() if d.io_bytes or d.iops})
+    directions = model.without_double_count(
+        {n: d for n, d in sections.items() if d.io_bytes or d.iops}
+    )
     usual = _BEFORE_PERCENTILES + _PERCENTILES + (15 if fields[0] == "5" else 9)
     after = fields[starts[-1] + (starts[1] - starts[0] if len(starts) > 1 else usual) :]
     if not (after[0].endswith("%") and after[1].endswith("%")):
@@ -75,10 +69,10 @@ def _job(line: str, warnings: list[str], *, stopped: bool) -> Job:
         warnings.append(_NO_TRIMS)
     depths = dict(zip(_DEPTHS, map(non_negative, rest[5:12]), strict=True))
     error = int(fields[starts[0] - 1])
-    status = job_status(error, {}, directions, stopped=stopped)
+    status = model.job_status(error, {}, directions, stopped=stopped)
     if status == "failed" and not error and "trim" not in names and any(depths.values()):
         status = "ok"  # it did I/O, so only trims, which version 3 leaves out
-    return Job(
+    return model.Job(
         position=0,
         name=";".join(fields[1 if fields[0] == "2" else 2 : starts[0] - 2]),
         options={},
@@ -90,7 +84,7 @@ def _job(line: str, warnings: list[str], *, stopped: bool) -> Job:
     )
 
 
-def _are_dumps(dumps: list[list[Job]]) -> bool:
+def _are_dumps(dumps: list[list[model.Job]]) -> bool:
     """Whether these are interim dumps of one run: their totals grow at an even pace."""
     for earlier, later in pairwise(dumps):
         for before, after in zip(earlier, later, strict=True):
@@ -106,7 +100,7 @@ def _are_dumps(dumps: list[list[Job]]) -> bool:
     return even and paced and usual_s * len(dumps[0]) > 0.5
 
 
-def _last_dump(jobs: list[Job]) -> list[Job]:
+def _last_dump(jobs: list[model.Job]) -> list[model.Job]:
     for size in range(1, len(jobs) // 3 + 1):
         if len(jobs) % size == 0 and _are_dumps(
             [jobs[start : start + size] for start in range(0, len(jobs), size)]
@@ -115,23 +109,23 @@ def _last_dump(jobs: list[Job]) -> list[Job]:
     return jobs
 
 
-def parse(text: str) -> JobResults:
+def parse(text: str) -> model.JobResults:
     jobs, lost = [], []
     warnings: list[str] = []
     stopped = after_job = False
     for number, line in enumerate(text.split("\n"), 1):
         is_job = bool(START.match(line) or re.match(r"\s*[345];fio-", line) or "%=0;" in line)
         if not is_job:
-            stopped = SIGNAL_NOTICE in line or (stopped and not after_job)
+            stopped = model.SIGNAL_NOTICE in line or (stopped and not after_job)
         else:
             try:
                 jobs.append(replace(_job(line.strip(), warnings, stopped=stopped), line=number))
             except (ValueError, IndexError):
-                lost.append(damaged(number, "the terse line is cut off or changed"))
+                lost.append(model.damaged(number, "the terse line is cut off or changed"))
         after_job = is_job
     if any(job.status == "ok" and not job.directions for job in jobs):
         warnings.append(_NO_TRIMS)
     last = _last_dump(jobs)
     if len(last) < len(jobs):
         warnings.append(f"holds {len(jobs) // len(last)} interim dumps; the last one counts")
-    return JobResults(last + lost, warnings)
+    return model.JobResults(last + lost, warnings)

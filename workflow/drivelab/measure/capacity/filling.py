@@ -21,13 +21,7 @@ from drivelab.drives.folder.files_at_risk import require_fillable
 from drivelab.drives.settings import DriveSettings
 from drivelab.drives.volume import FolderVolume
 from drivelab.measure.capacity import files
-from drivelab.measure.capacity.files import (
-    DRIVE_ERRORS,
-    Changes,
-    FileExtent,
-    OpenFile,
-    read_ahead,
-)
+from drivelab.measure.capacity.files import DRIVE_ERRORS, Changes, FileExtent, OpenFile, read_ahead
 from drivelab.measure.capacity.pattern import SectorPattern
 from drivelab.measure.capacity.verdict import CapacityResult, Evidence, Tally, judge
 from drivelab.measure.page_cache import evict
