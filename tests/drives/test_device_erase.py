@@ -12,7 +12,7 @@ from drivelab.drives.device import erase
 from drivelab.drives.linux.inventory import BlockDevice
 from drivelab.system.errors import DrivelabError
 from loop_devices import device_drive
-from systems.programs import install
+from platforms.programs import install
 
 SATA = BlockDevice("absent", "0:0", "x", 2**30, 512, "SSD", "S1", "1", "SATA", True, True, False)
 NVME = replace(SATA, name="absentn1", link="NVMe")

@@ -81,7 +81,7 @@ def own_files(tmp_path_factory):
     shutil.copy(user.folder / "config/own-job.fio", user.folder / "my.fio")
     requests = "".join(f"f read {place * 2**20} 65536\n" for place in range(200))
     user.write("traces/editor.iolog", f"fio version 2 iolog\nf add\nf open\n{requests}f close\n")
-    shutil.copy(ROOT / "tests/fio/dd.blktrace.0", user.folder / "traces/sda.blktrace.0")
+    shutil.copy(ROOT / "tests/plans/dd.blktrace.0", user.folder / "traces/sda.blktrace.0")
     _, old = user.settings("docs/importing.md", "last-year")["drives"]
     _, job = user.settings("docs/experiments/own-job.md", "my-test")["experiments"]
     (apps,) = user.settings("docs/experiments/apps.md", "editor.iolog")["experiments"]

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import pytest
 
-from drivelab.pipeline.measuring import main
+from drivelab.pipeline.measuring import measure_drive
 from drivelab.settings.model import Settings
 
 
@@ -20,7 +20,7 @@ def test_the_card_comes_between_sync_and_the_rest(tmp_path, monkeypatch, capsys)
     settings = Settings(drives=[{"name": "d", "folder": tmp_path}], experiments=chosen)
     output = Namespace(receipt=tmp_path / "receipt.json")
     job = Namespace(settings=settings.model_dump_json(), confirm=None, token="t", output=output)
-    main(job)
+    measure_drive(job)
     said = capsys.readouterr().err
     assert said.count("drivelab speed") == 1
     assert said.index("sync/ceph") < said.index("Read MB/s") < said.index("patterns/")

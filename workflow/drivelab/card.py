@@ -108,7 +108,7 @@ def _method(drive_run: DriveRun) -> str:
     result = drive_run.results.get("rated")
     if not result:
         return ""
-    span = format_size(result.measurements()["span_bytes"].max())
+    span = format_size(result.span_bytes)
     return f"Means of short passes in {span}; ± is the 95% interval, within this one run."
 
 

@@ -215,12 +215,9 @@ def _against_limit(check: LimitCheck, limit: Limit, finding: Finding, spread: fl
     if figure.high < least or figure.low > most:
         return replace(check, outcome="missed")
     if not least <= figure.low <= figure.high <= most:
-        assumed = (
-            "" if finding.estimate.has_interval else f", with {spread:.0%} assumed between runs,"
-        )
-        return replace(
-            check, reason=f"The interval{assumed} straddles the limit. Measure for longer."
-        )
+        assumed = f", with {spread:.0%} assumed between runs," * (not finding.estimate.has_interval)
+        reason = f"The interval{assumed} straddles the limit. Measure for longer."
+        return replace(check, reason=reason)
     if finding.flags & _NOT_THE_DRIVE:
         return replace(check, reason="A cache or burst credits may have flattered it.")
     return replace(check, outcome="met")

@@ -24,5 +24,5 @@ class Finder:
         return lambda result: self(result).where(*metrics, **tags)
 
 
-def computed_once(compute: _Compute) -> Finder:
-    return Finder(compute)
+computed_once = Finder
+"""Decorates the function that computes an experiment's findings."""

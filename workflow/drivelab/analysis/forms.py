@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from operator import attrgetter
 from typing import Literal
 
 import numpy as np
@@ -47,15 +48,16 @@ class FindingsForm(Form):
     published: Sequence[Finding] = ()
     """The article's own figures, tagged as ours are."""
 
+    def _known(self, result: ExperimentResult) -> Findings:
+        return Findings(self.select(result)).where()
+
     def can_show(self, result: ExperimentResult) -> bool:
-        return bool(Findings(self.select(result)).where())
+        return bool(self._known(result))
 
     def chosen(self, results: Results) -> ByDrive:
         found: ByDrive = {}
         for result in results:
-            found.setdefault(result.drive_run, Findings()).extend(
-                Findings(self.select(result)).where()
-            )
+            found.setdefault(result.drive_run, Findings()).extend(self._known(result))
         return found
 
     def by_view(self, found: ByDrive) -> Iterator[tuple[str, DriveRun | None, ByDrive]]:
@@ -102,11 +104,9 @@ def words(*parts: Tag) -> str:
 def findings_data(findings: Iterable[Finding]) -> pd.DataFrame:
     """A row for each condition of a drive, with a column for each tag and metric."""
     rows = []
-    by_row = grouped(((f.drive, f.run, f.basis, f.experiment, f.condition), f) for f in findings)
-    for key, own in by_row.items():
-        row: dict[str, object] = dict(
-            zip(["drive", "run", "basis", "experiment", "condition"], key, strict=True)
-        )
+    keys = ("drive", "run", "basis", "experiment", "condition")
+    for own in grouped((attrgetter(*keys)(each), each) for each in findings).values():
+        row: dict[str, object] = {key: getattr(own[0], key) for key in keys}
         for each in own:
             column, estimate = each.metric.column, each.estimate
             row |= each.tags | {column: estimate.value}
@@ -251,9 +251,8 @@ class Table(FindingsForm):
 
     def _cell(self, finding: Finding) -> str:
         if finding.basis == "published":
-            return (
-                f"{finding.value:,g} {finding.metric.unit if has_own_unit(finding) else ''}".strip()
-            )
+            unit = finding.metric.unit if has_own_unit(finding) else ""
+            return f"{finding.value:,g} {unit}".strip()
         if has_own_unit(finding):
             return figure_of(finding)
         if finding.metric in self.with_intervals:
@@ -294,7 +293,7 @@ class Curves(FindingsForm):
     """Which points are hollow, and what that means."""
 
     def can_show(self, result: ExperimentResult) -> bool:
-        return len(values_of(self.x, Findings(self.select(result)).where())) >= self.fewest_points
+        return len(values_of(self.x, self._known(result))) >= self.fewest_points
 
     def __call__(self, results: Results) -> Content:
         found = self.chosen(results)
@@ -469,9 +468,8 @@ class OverTime(Form):
         unit, size = fitting[-1] if fitting else next(iter(self.x.units.items()))
         drive_runs = list(dict.fromkeys(drive_run for drive_run, _ in own))
         names, panels = list(dict.fromkeys(trace.name for _, trace in own)), []
-        for (_, title), places in grouped(
-            ((trace.metric, trace.panel), place) for place, (_, trace) in enumerate(own)
-        ).items():
+        by_panel = grouped(((trace.metric, trace.panel), n) for n, (_, trace) in enumerate(own))
+        for (_, title), places in by_panel.items():
             some = [own[place] for place in places]
             panel = self._panel(some, names, size, is_shared=len(drive_runs) > 1)
             panels.append(replace(panel, title=capitalised(title)))

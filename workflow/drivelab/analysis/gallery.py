@@ -52,13 +52,14 @@ def with_exhibits(
         title = texts.title(exhibit.id)
         try:
             prepared = prepare(study, conclusions.experiment, exhibit, texts)
-            saved.append(_saved(study, exhibit, title, prepared, folder, conclusions.findings))
+            one = _saved(study, exhibit.id, title, prepared, folder, conclusions.findings)
         except OSError:
             raise
         except Exception as error:
             faults.append(f"The exhibit `{exhibit.id}` could not be drawn: {described(error)}")
             failed = Prepared(None, missing=dict.fromkeys(study.drive_runs, faults[-1]))
-            saved.append(_saved(study, exhibit, title, failed, folder, ()))
+            one = _saved(study, exhibit.id, title, failed, folder, ())
+        saved.append(replace(one, is_background=isinstance(exhibit, Background)))
     return replace(conclusions, exhibits=saved, faults=faults)
 
 
@@ -152,18 +153,13 @@ def _with_header(view: View, title: str, drives: Sequence[DriveRun]) -> list[Vie
 
 
 def _saved(
-    study: Study,
-    exhibit: Exhibit | Background,
-    title: str,
-    prepared: Prepared,
-    folder: Path,
-    findings: Sequence[Finding],
+    study: Study, id: str, title: str, prepared: Prepared, folder: Path, found: Sequence[Finding]
 ) -> SavedExhibit:
     content, shown = prepared.content, prepared.shown
     views, availability = [], []
     if content:
-        write_csv(content.data, folder / f"{exhibit.id}.csv")
-        for view, stem in zip(content.views, _stems(exhibit.id, content.views), strict=True):
+        write_csv(content.data, folder / f"{id}.csv")
+        for view, stem in zip(content.views, _stems(id, content.views), strict=True):
             views.append(_save(study, view, title, folder / stem))
     for drive_run in study.drive_runs:
         whose = drive_run.key
@@ -175,14 +171,10 @@ def _saved(
     if content and not shown:
         basis = content.views[0].extra_bases[0]
         availability.append(Availability("", "", basis, file=views[0].file))
-    return SavedExhibit(
-        exhibit.id,
-        availability,
-        views,
-        content.credit if content else "",
-        counterparts(exhibit.id, content.data, findings, shown) if content else [],
-        is_background=isinstance(exhibit, Background),
-    )
+    if not content:
+        return SavedExhibit(id, availability)
+    beside_article = counterparts(id, content.data, found, shown)
+    return SavedExhibit(id, availability, views, content.credit, beside_article)
 
 
 def _stems(name: str, views: Sequence[View]) -> list[str]:

@@ -101,9 +101,8 @@ class SpeedCurve:
 
     def taken_fast(self, fast_mb_s: float, slow_mb_s: float) -> float:
         """MB written at the fast speed: up to its greatest lead over the mean of the two."""
-        return float(
-            self.done_mb[np.argmax(self.done_mb - self.time_s * (fast_mb_s + slow_mb_s) / 2)]
-        )
+        lead_mb = self.done_mb - self.time_s * (fast_mb_s + slow_mb_s) / 2
+        return float(self.done_mb[np.argmax(lead_mb)])
 
     @cached_property
     def cycles(self) -> series.Cycles | None:

@@ -101,9 +101,8 @@ _GROUP_LIMITS = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 def _group_limits() -> Iterator[int]:
     """The limits of our control group and those above it, as Docker, systemd and Slurm set."""
     table = Path("/proc/self/cgroup")
-    for line in (
-        table.read_bytes().splitlines() if sys.platform == "linux" and table.exists() else []
-    ):
+    has_groups = sys.platform == "linux" and table.exists()
+    for line in table.read_bytes().splitlines() if has_groups else []:
         _, controller, name = os.fsdecode(line).split(":", 2)
         if controller in _GROUP_LIMITS:
             group = Path(name.lstrip("/"))

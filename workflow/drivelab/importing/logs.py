@@ -60,11 +60,9 @@ class Writers:
             for job in self._by_prefix.get(name.prefix, [])
             if name.job is None or name.job in job.log_numbers
         ]
-        return (
-            named
-            if len(named) < 2
-            else [job for job in named if job.file.parent == file.parent] or named
-        )
+        if len(named) < 2:
+            return named
+        return [job for job in named if job.file.parent == file.parent] or named
 
 
 def jobs_beside(folder: Path) -> list[ImportedJob]:

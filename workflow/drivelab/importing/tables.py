@@ -130,11 +130,8 @@ def _values(cells: Cells, column: _Column, mark: str, warnings: list[str]) -> Fl
         assumed = "seconds" if column.kind == "time" else "bytes"
         warnings.append(f"{column.heading!r} has no unit, so is read as {assumed}")
     may_be_bytes = re.search(r"(?<![A-Za-z])[KMG]b(?!it)", words(column.heading))
-    if (
-        column.kind == "bandwidth"
-        and may_be_bytes
-        and column.scale == bytes_per_s_in(column.heading)
-    ):
+    is_speed = column.kind == "bandwidth" and column.scale == bytes_per_s_in(column.heading)
+    if is_speed and may_be_bytes:
         warnings.append(f"{column.heading!r} is read as bits; if it is in bytes, write a capital B")
     if empty := int(np.isnan(values).sum()):
         warnings.append(f"{column.heading!r} is empty in {empty} of the rows, which are left out")
@@ -211,16 +208,11 @@ def _file_times(cells: Cells, columns: list[_Column], size: _Column, mark: str) 
     directions, sizes, seconds = [], [], []
     timed: dict[str, _Column] = {}
     for column in durations or times:
-        if (
-            other := timed.setdefault(_direction(_spelled_out(column.heading)), column)
-        ) is not column:
-            raise refusal(
-                cells.path,
-                f"each file's time could be {other.heading!r} or {column.heading!r}; "
-                "remove one of the columns",
-                cells.heading_line,
-            )
-    for column in durations or times:
+        other = timed.setdefault(_direction(_spelled_out(column.heading)), column)
+        if other is not column:
+            cause = f"each file's time could be {other.heading!r} or {column.heading!r}"
+            raise refusal(cells.path, f"{cause}; remove one of the columns", cells.heading_line)
+    for column in timed.values():
         time_s = _values(cells, column, mark, warnings)
         kept = ~np.isnan(size_bytes + time_s)
         directions += np.array(_directions(cells, columns, column))[kept].tolist()

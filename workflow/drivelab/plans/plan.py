@@ -97,11 +97,8 @@ class Target:
     @property
     def room_bytes(self) -> int:
         """All of a whole drive, or the free space of a folder's volume."""
-        return (
-            self.facts.capacity_bytes
-            if self.whole
-            else self.facts.free_bytes or self.facts.capacity_bytes
-        )
+        free_bytes = None if self.whole else self.facts.free_bytes
+        return free_bytes or self.facts.capacity_bytes
 
     def file_room(self, wanted_bytes: int | None = None) -> int:
         """The same for files, leaving a share for the reserve, and no more than one file holds."""

@@ -14,7 +14,7 @@ from drivelab.report import appendices, sections, summary
 from drivelab.report.appendices import missing_section
 from drivelab.report.chapters import INCLUDE, chapter_text, without_empty_sections
 from drivelab.report.first_page import FirstPage, closing_summary, first_page
-from drivelab.report.markdown import blocks, escape_title
+from drivelab.report.markdown import blocks, escape_title, raw
 from drivelab.report.summary import specifications_table
 from drivelab.report.verdict import claim_section, verdict_section
 from drivelab.results.conclusions import ClaimVerdict, Conclusions, exhibits_in
@@ -86,9 +86,8 @@ def _pieces(
     for each in conclusions:
         name = "changes" if each.changes else each.experiment
         if each.experiment:
-            of_runs[f"methods/{name}"] = sections.method_section(
-                study, each, has_appendix=has_appendix
-            )
+            section = sections.method_section(study, each, has_appendix=has_appendix)
+            of_runs[f"methods/{name}"] = section
         has_method = of_runs.get(f"methods/{name}") and f"methods/{name}" in included
         for drawn in each.exhibits:
             own = (claim_section(page, v, drawn) for key, v in places.items() if key[0] == drawn.id)
@@ -147,13 +146,10 @@ def _metadata(title: str) -> str:
 
 
 def _logo(folder: Path) -> str:
-    name = next((name for name in _LOGOS if (folder / name).exists()), None)
-    if not name:
-        return ""
-    return blocks(
-        f'```{{=typst}}\n#image("{name}", height: 1.3cm)\n```',
-        f'```{{=html}}\n<p><img class="logo" src="{name}" alt="Logo" height="56"></p>\n```',
-    )
+    for name in (name for name in _LOGOS if (folder / name).exists()):
+        tag = f'<p><img class="logo" src="{name}" alt="Logo" height="56"></p>'
+        return blocks(raw("typst", f'#image("{name}", height: 1.3cm)'), raw("html", tag))
+    return ""
 
 
 def assemble(

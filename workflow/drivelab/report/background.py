@@ -90,12 +90,6 @@ def _spare_area(study: Study) -> Content:
     )
 
 
-DRIVES = [
-    Background("air-drives", _drives, of_drives=True, needs=partial(published.why_not_in, "air")),
-    Background("fusion-spare-area", _spare_area, of_drives=True, needs=_why_no_spare),
-]
-
-
 _MACHINE = "MacBook Pro"
 _MOST_NAMED = 2
 _COLUMNS: tables.Columns = {
@@ -153,9 +147,6 @@ def _machines(study: Study) -> Content:
     return Content([View(table, extra_bases=["published"])], tables.data_table([*rows, theirs]))
 
 
-MACHINES = [Background("trim-system", _machines, of_drives=True)]
-
-
 def _prices() -> pd.DataFrame:
     prices = published.table("fusion-prices").drop(columns="review")
     return prices.assign(
@@ -211,10 +202,11 @@ def _choice(_: Study) -> Content:
     )
 
 
-PRICES = [
+BACKGROUND = [
+    Background("air-drives", _drives, of_drives=True, needs=partial(published.why_not_in, "air")),
+    Background("fusion-spare-area", _spare_area, of_drives=True, needs=_why_no_spare),
+    Background("trim-system", _machines, of_drives=True),
+    *DIAGRAMS,
     Background("fusion-options", _options),
     Background("fusion-choice", _choice),
 ]
-
-
-BACKGROUND: list[Background] = [*DRIVES, *MACHINES, *DIAGRAMS, *PRICES]

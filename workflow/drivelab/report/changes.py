@@ -133,7 +133,7 @@ _LOOKS = {
     Outcome.UNDECIDED: (MUTED, "D"),
 }
 _TICKS = {1.6: (0.7, 0.8, 1, 1.25, 1.5), 2.2: (0.5, 0.7, 1, 1.4, 2), 4.5: (0.25, 0.5, 1, 2, 4)}
-_WIDEST = {11.0: (0.1, 0.3, 1, 3, 10)}
+_TICKS |= {11.0: (0.1, 0.3, 1, 3, 10)}
 
 
 @dataclass(frozen=True)
@@ -149,8 +149,7 @@ def forest_plot(lines: Sequence[ForestRow], margin: float, width_in: float) -> F
     figure = new_figure(width_in, 0.9 + sum(heights))
     axes = figure.subplots()
     furthest = max(max(line.ratio.value, 1 / line.ratio.value) for line in lines)
-    scales = _TICKS | _WIDEST
-    edge = next((each for each in scales if each > 1.2 * furthest), max(scales))
+    edge = next((each for each in _TICKS if each > 1.2 * furthest), max(_TICKS))
     band = f"Margin of {100 * margin:g}%"
     axes.axvspan(1 - margin, 1 / (1 - margin), color=RULE, alpha=0.7, lw=0, label=band)
     axes.axvline(1, color=MUTED, linewidth=0.8)
@@ -165,7 +164,7 @@ def forest_plot(lines: Sequence[ForestRow], margin: float, width_in: float) -> F
         face = "white" if line.outcome == Outcome.UNDECIDED else colour
         axes.plot(value, y, marker, mfc=face, label=line.outcome.capitalize(), **look)  # type: ignore[arg-type]
     axes.set(xscale="log", xlim=(1 / edge, edge), ylim=(sum(heights), 0))
-    axes.set_xticks(scales[edge], [f"{tick:g}" for tick in scales[edge]])
+    axes.set_xticks(_TICKS[edge], [f"{tick:g}" for tick in _TICKS[edge]])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_yticks(centres, labels)
     axes.set_xlabel("Ratio (above 1 is better)")
@@ -216,10 +215,8 @@ def _forests(rows: Sequence[Difference], study: Study) -> Content:
             paint = partial(forest_plot, lines, study.settings.changes.margin)
             key = " Lines are 95% intervals." * any(each.ratio.has_interval for each in some)
             tab = f"{title}, part {number} of {count}" if count > 1 else title
-            chart, remarks = (
-                Drawing(paint, subtitle=f"{title}.{key}"),
-                _circumstances(study, own[0]),
-            )
+            chart = Drawing(paint, subtitle=f"{title}.{key}")
+            remarks = _circumstances(study, own[0])
             views.append(View(chart, tab, _last_run(study, own[0]), remarks=remarks))
     return Content(_unnamed_if_alone(views), changes_table(rows))
 

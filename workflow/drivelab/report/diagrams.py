@@ -1,7 +1,6 @@
 """Our drawings of how flash works. Every figure in them is worked out from what is drawn."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -77,14 +76,8 @@ def _modelled(view: View, rows: Iterable[dict[str, Any]]) -> Content:
     return Content([view], pd.DataFrame(rows).assign(basis="modelled"))
 
 
-@dataclass(frozen=True)
-class _DiagramStep:
-    title: str
-    story: str
-    blocks: tuple[list[Page], list[Page]]
-
-
-def _stages() -> list[_DiagramStep]:
+def _steps() -> dict[str, tuple[str, list[Page], list[Page]]]:
+    """By title: what happens in each step, and the pages of both blocks after it."""
     letters, changed, kept = "ABCDEFGH", "BCEGH", "ADF"
 
     def pages(state: str, held: str) -> list[Page]:
@@ -92,26 +85,17 @@ def _stages() -> list[_DiagramStep]:
 
     empty = [("empty", "")] * len(letters)
     ageing = [("stale" if letter in changed else "live", letter) for letter in letters]
-    return [
-        _DiagramStep(
-            "Write", "Pages are written\none at a time.", (pages("written", letters), empty)
-        ),
-        _DiagramStep(
-            "Change",
-            "New versions go to\nempty pages; the old\nones turn stale.",
-            (ageing, pages("written", changed) + empty[: len(kept)]),
-        ),
-        _DiagramStep(
-            "Collect",
-            "The drive copies out\nwhat is still live.",
-            (pages("stale", letters), pages("live", changed) + pages("copied", kept)),
-        ),
-        _DiagramStep(
-            "Erase",
-            "The whole block is\nerased, and can be\nwritten again.",
-            (empty, pages("live", changed + kept)),
-        ),
-    ]
+    newer = pages("written", changed) + empty[: len(kept)]
+    refilled, settled = (
+        pages("live", changed) + pages("copied", kept),
+        pages("live", changed + kept),
+    )
+    return {
+        "Write": ("Pages are written\none at a time.", pages("written", letters), empty),
+        "Change": ("New versions go to\nempty pages; the old\nones turn stale.", ageing, newer),
+        "Collect": ("The drive copies out\nwhat is still live.", pages("stale", letters), refilled),
+        "Erase": ("The whole block is\nerased, and can be\nwritten again.", empty, settled),
+    }
 
 
 def _write_path(_: Study) -> Content:
@@ -119,17 +103,17 @@ def _write_path(_: Study) -> Content:
     tops = (0.32, 1.02)
     for number, top in enumerate(tops, 1):
         canvas.text(0.02, top + 0.29, f"Block {number}", ha="left", color=MUTED)
-    for index, stage in enumerate(_stages()):
+    for index, (title, (story, *blocks)) in enumerate(_steps().items()):
         x = 0.6 + 1.6 * index
-        canvas.text(x, 0.13, f"{index + 1}. {stage.title}", ha="left", weight="bold", size=9.5)
-        canvas.text(x, 1.71, stage.story, ha="left", va="top")
+        canvas.text(x, 0.13, f"{index + 1}. {title}", ha="left", weight="bold", size=9.5)
+        canvas.text(x, 1.71, story, ha="left", va="top")
         if index:
             canvas.arrow(x - 0.39, 0.96, 0.3)
-        for number, (top, pages) in enumerate(zip(tops, stage.blocks, strict=True), 1):
+        for number, (top, pages) in enumerate(zip(tops, blocks, strict=True), 1):
             canvas.block(x, top, pages, columns=4, pitch=0.27)
             states = [state for state, _ in pages]
             counts = {f"{state}_pages": states.count(state) for state in _PAGE_KEY}
-            rows.append({"stage": stage.title.lower(), "block": number, **counts})
+            rows.append({"stage": title.lower(), "block": number, **counts})
     return _modelled(canvas.finish(_PAGE_KEY, 2.45), rows)
 
 

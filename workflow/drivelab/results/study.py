@@ -86,6 +86,11 @@ class ExperimentResult:
     def measurements(self, **equal: object) -> pd.DataFrame:
         return self.table("measurements", **equal)
 
+    @property
+    def span_bytes(self) -> int:
+        """The largest span of any of its steps."""
+        return int(self.measurements()["span_bytes"].max())
+
     def before_fall(self, passes: pd.DataFrame) -> pd.DataFrame:
         """The same test's passes that are left out of these, because its speed later fell."""
         every = self.tables["measurements"]

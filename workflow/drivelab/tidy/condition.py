@@ -134,11 +134,8 @@ def _step(files: StoredFiles, record: StepRecord, manifest: Manifest) -> Tidied:
             timed["started_s"] -= timed["started_s"].min()
             row = _transfer(step.direction, timed["size_bytes"].sum(), timed["seconds"].sum())
             making_mb_s = _MAKING_SHARE * manifest.host.generating_bytes_per_s / MB
-            if (
-                record.made_data_while_timed
-                and step.direction == "write"
-                and row["throughput_mb_s"] > making_mb_s
-            ):
+            made_data = record.made_data_while_timed and step.direction == "write"
+            if made_data and row["throughput_mb_s"] > making_mb_s:
                 row["flags"] = {Flag.CPU_BOUND}
             return [row], {"files": timed}
         case Copy() as step:

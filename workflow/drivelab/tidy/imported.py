@@ -86,12 +86,8 @@ def _place_jobs(files: ImportedFiles, parts: _Parts) -> None:
 def _place_series(job: ImportedJob, series: list[Series], parts: _Parts) -> bool:
     """Give a log to an experiment that accepts its workload and has none yet."""
     one, workload = series[0], _plain_workload(job)
-    if (
-        not workload
-        or len(series) > 1
-        or not one.is_rate
-        or one.direction not in job.job.directions
-    ):
+    is_one_rate = len(series) == 1 and one.is_rate and one.direction in job.job.directions
+    if not (workload and is_one_rate):
         return False
     block_bytes = workload.block_bytes or 1
     iops = one.values / (block_bytes if one.metric == "bandwidth" else 1)

@@ -92,10 +92,8 @@ def _tidy_run(settings: Settings, drive: ListedDrive, run: str) -> TidyRun:
                     missing[name] += f" That needs `run: {run}`, and no `stored`."
             else:
                 opened = [attempt.open(condition.name) for condition in stored.plan.conditions]
-                setups[name], tables[name] = (
-                    _setup(attempt, stored, opened),
-                    _tables(stored, opened),
-                )
+                own = _setup(attempt, stored, opened), _tables(stored, opened)
+                setups[name], tables[name] = own
                 methods[name] = {manifest.condition: manifest.method for manifest, _ in opened}
                 manifests += [manifest for manifest, _ in opened]
                 missing.pop(name, None)

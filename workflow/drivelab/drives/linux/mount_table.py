@@ -38,17 +38,8 @@ def parse_mountinfo(text: str) -> list[Mount]:
         filesystem, source, shared_options, *_ = after.split(" ")
         pairs = (option.partition("=") for option in f"{own_options},{shared_options}".split(","))
         options = {key: _unescaped(value) for key, _, value in pairs}
-        mounts.append(
-            Mount(
-                mount_id,
-                number,
-                Path(_unescaped(point)),
-                filesystem,
-                _unescaped(source),
-                options,
-                root,
-            )
-        )
+        point, source = _unescaped(point), _unescaped(source)
+        mounts.append(Mount(mount_id, number, Path(point), filesystem, source, options, root))
     return mounts
 
 

@@ -273,12 +273,8 @@ def _headlines(found: Findings) -> list[Headline]:
 
 
 def _accepted(workload: Workload, workers: int) -> Match | None:
-    shape = (
-        workload.pattern,
-        workload.read_percent,
-        workload.block_bytes,
-        (workload.depth or 0) * workers,
-    )
+    depth = (workload.depth or 0) * workers
+    shape = (workload.pattern, workload.read_percent, workload.block_bytes, depth)
     return Match({"workload": STEADY}) if shape == ("random", 0, 4 * KIB, 32) else None
 
 

@@ -247,11 +247,8 @@ def _spare_area_helps(result: ExperimentResult) -> Effect | str:
             "Raise `steady_limit`."
         )
     note = f"One run at {percent(roomy.spare_factor)} spare against one at the default."
-    unsettled = (
-        None
-        if default.steady and roomy.steady
-        else Reason("Speed had not settled.", "Raise `time`.")
-    )
+    is_steady = default.steady and roomy.steady
+    unsettled = None if is_steady else Reason("Speed had not settled.", "Raise `time`.")
     return Effect.of(findings(result).of(GAIN, condition=roomy.name), note, unsettled)
 
 

@@ -84,15 +84,9 @@ def plan(p: Parameters, target: Target) -> Plan:
                 continue
             used = max(MIB, align_down(raw * (1 - percent / 100), 128 * KIB))
             conditions.append(_condition(p, target, f"spare-{percent:g}", used, 1 - used / raw))
-    return Plan(
-        conditions=conditions,
-        departures=departures,
-        scaled_down=own is None
-        or (
-            p.steady_limit <= p.time
-            and articles.light_wear(target, span, p.time, article.time, p.write_limit)
-        ),
-    )
+    is_light = articles.light_wear(target, span, p.time, article.time, p.write_limit)
+    scaled_down = own is None or (p.steady_limit <= p.time and is_light)
+    return Plan(conditions=conditions, departures=departures, scaled_down=scaled_down)
 
 
 def _why_skipped(target: Target, scale: Scale) -> str | None:
@@ -110,12 +104,8 @@ EXPERIMENT = Experiment(
         | {"log_interval": "200ms"},
         "thorough": {"spare_percents": [25], "part_limit": "16GB"}
         | {"part_time": "4min", "amplification_time": "1min"},
-        "smoke": {
-            "span": "8MiB",
-            "spare_percents": [25],
-            "write_limit": "128MiB",
-            "steady_limit": 0,
-        }
+        "smoke": {"span": "8MiB", "spare_percents": [25], "write_limit": "128MiB"}
+        | {"steady_limit": 0}
         | {"time": "300ms", "amplification_time": "100ms", "log_interval": "20ms"},
     },
     plan=plan,

@@ -311,10 +311,8 @@ def _headlines(found: Findings) -> Iterator[Headline]:
                 for name, own in sorted(grouped((each.condition, each) for each in among).items())
             }
             if best := max(merits, key=merits.__getitem__, default=()):
-                size, queue = (
-                    format_size(int(best[0].tag("block_bytes"))),
-                    best[0].condition.partition(", ")[2],
-                )
+                size = format_size(int(best[0].tag("block_bytes")))
+                queue = best[0].condition.partition(", ")[2]
                 title = f"{best[0].tag('pattern')} {way}{words}, {size}, {queue}"
                 yield Headline(capitalised(title), best, gives_way_to="rated")
 

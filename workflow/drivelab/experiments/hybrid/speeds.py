@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from math import inf
 
 import numpy as np
 import pandas as pd
@@ -73,10 +74,8 @@ def hand_over(runs: Sequence[SpeedCurve]) -> HandOver | None:
 
 def swings_first(run: SpeedCurve) -> bool:
     """Whether speed comes and goes from its first fall on, as it does with heat."""
-    return bool(
-        run.cycles
-        and (not run.drops or run.cycles.from_s < run.drops[0].time_s + run.cycles.period_s)
-    )
+    first_drop_s = run.drops[0].time_s if run.drops else inf
+    return bool(run.cycles and run.cycles.from_s < first_drop_s + run.cycles.period_s)
 
 
 def covering_no_change(change: Estimate) -> Estimate:
@@ -263,12 +262,8 @@ def _work(result: ExperimentResult, task: str) -> set[tuple[float, ...]]:
 
 def members_alone(result: ExperimentResult) -> list[ExperimentResult]:
     """The results of the drives that stand for the fast member and the slow one."""
-    drive_runs = filter(None, map(result.drive_run.alone, MEMBERS))
-    return [
-        drive_run.results[result.name]
-        for drive_run in drive_runs
-        if result.name in drive_run.results
-    ]
+    runs = filter(None, map(result.drive_run.alone, MEMBERS))
+    return [run.results[result.name] for run in runs if result.name in run.results]
 
 
 @cache

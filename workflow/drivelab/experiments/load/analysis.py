@@ -113,7 +113,7 @@ _WORKLOAD = "4 KiB at random"
 
 
 def _method(result: ExperimentResult) -> str:
-    p, span = result.parameters(Parameters), result.measurements()["span_bytes"].max()
+    p, span = result.parameters(Parameters), result.span_bytes
     return (
         f"In {counted(p.rounds, 'round')}, {WORKERS} workers at depth {DEPTH} find the "
         f"peak rate on a filled span of {format_size(span)}. Requests then arrive at random "

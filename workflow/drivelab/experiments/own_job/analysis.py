@@ -51,7 +51,7 @@ _CAUTIONS |= {Flag.HIDDEN_CACHE: "may be cached"}
 
 
 def method(result: ExperimentResult) -> str:
-    p, span = result.setup.parameters, format_size(result.measurements()["span_bytes"].max())
+    p, span = result.setup.parameters, format_size(result.span_bytes)
     swept = [f"`{name}` ({', '.join(values)})" for name, values in p["sweep"].items()]
     return (
         f"`{result.name}` runs {p['job'].rsplit('/', 1)[-1]} {times(p['rounds'])}"

@@ -89,8 +89,7 @@ _SHOWN = ("random-read", "random-write", "sequential-read", "sequential-write")
 
 
 def _method(result: ExperimentResult) -> str:
-    p = result.parameters(Parameters)
-    span = format_size(result.measurements()["span_bytes"].max())
+    p, span = result.parameters(Parameters), format_size(result.span_bytes)
     pairs = len(result.measurements(workload="sequential-write", compressible_percent=REPEATING))
     more = f" The sequential writes have {pairs} rounds." if pairs != p.rounds else ""
     return (
@@ -145,24 +144,20 @@ _SWEEP = Exhibit(
 
 
 def _headlines(found: Findings) -> Iterator[Headline]:
-    for title, workload in [
-        ("Sequential read, 128 KiB, depth 1", "sequential-read"),
-        ("Sequential write, 128 KiB, depth 1", "sequential-write"),
-        ("Random read, 4 KiB, depth 3", "random-read"),
-        ("Random write, 4 KiB, depth 3", "random-write"),
-    ]:
+    for workload in _WORKLOAD_NAMES:
+        pattern, direction = workload.split("-")
+        block, depth = WORKLOADS[pattern]
+        title = f"{pattern.capitalize()} {direction}, {format_size(block)}, depth {depth}"
         speeds = found.where(THROUGHPUT, workload=workload, data="incompressible")
         yield Headline(title, speeds, gives_way_to="rated")
 
 
 def _accepted(jobs: ImportedJobs) -> dict[int, Match]:
+    ways: dict[int | None, str] = {100: "read", 0: "write"}
     named = {
-        place: (
-            f"{each.pattern}-{'read' if each.read_percent else 'write'}",
-            each.compressible_percent,
-        )
+        place: (f"{each.pattern}-{ways[each.read_percent]}", each.compressible_percent)
         for place, (each, workers) in enumerate(jobs)
-        if each.read_percent in (0, 100)
+        if each.read_percent in ways
         and workers == 1
         and WORKLOADS[str(each.pattern)] == (each.block_bytes, each.depth)
     }

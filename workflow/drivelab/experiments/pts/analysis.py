@@ -170,9 +170,8 @@ def _window_chart(result: ExperimentResult) -> LineChart:
 
 
 def _method(result: ExperimentResult) -> str:
-    p = result.parameters(Parameters)
+    p, span = result.parameters(Parameters), format_size(result.span_bytes)
     profile = PROFILES[p.profile]
-    span = format_size(result.measurements()["span_bytes"].max())
     text = (
         f"This follows the method of SNIA's Performance Test Specification, with its {p.profile} "
         f"settings and an active range of {span}. It is not a certified result. The IOPS and "

@@ -81,14 +81,9 @@ def plan(p: Parameters, target: Target) -> Plan:
     article_total = sum(_SIZES_MB) * MB * article.repeats
     departures = []
     if p.repeats != article.repeats or largest < article.largest:
-        departures.append(
-            f"The files total {format_size(total)}, not {format_size(article_total)}"
-            + (
-                ": a slowdown that needs more writing will not show."
-                if total < article_total
-                else "."
-            )
-        )
+        sizes_differ = f"The files total {format_size(total)}, not {format_size(article_total)}"
+        caution = ": a slowdown that needs more writing will not show" * (total < article_total)
+        departures.append(f"{sizes_differ}{caution}.")
     if not p.restart:
         departures.append("Cached pages are dropped before reading; the machine is not restarted.")
     return Plan(

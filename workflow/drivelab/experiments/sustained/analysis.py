@@ -101,8 +101,7 @@ _WORKLOAD = f"{format_size(BLOCK_BYTES)} sequential writes, depth {DEPTH}"
 
 
 def _method(result: ExperimentResult) -> str:
-    p = result.parameters(Parameters)
-    span = format_size(result.measurements()["span_bytes"].max())
+    p, span = result.parameters(Parameters), format_size(result.span_bytes)
     text = (
         f"Up to {span} of incompressible data is written in order, in blocks of "
         f"{format_size(BLOCK_BYTES)} at depth {DEPTH}, for at most {format_duration(p.time)}."

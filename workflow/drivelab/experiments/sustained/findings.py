@@ -96,14 +96,10 @@ SPEED_AFTER = Metric("speed-after", "MB/s", Better.HIGHER)
 HIGH_SPEED = Metric("high-speed", "MB/s", Better.HIGHER)
 LOW_SPEED = Metric("low-speed", "MB/s", Better.HIGHER)
 THROTTLING_TEMPERATURE = Metric("throttling-temperature", "°C")
+_PERIOD = Metric("period", "s")
 RECOVERED = Metric("recovered", "GB", Better.HIGHER, "Written fast")
 RECOVERED_AT_LEAST = Metric("recovered-at-least", "GB", words="Written fast")
-_CAUSES = {
-    "cache": "Not heat",
-    "heat": "Temperatures",
-    "unknown": "Unknown",
-    "too-brief": "Unknown",
-}
+_CAUSES = {"cache": "Not heat", "heat": "Temperatures"}
 _MB_A_GB = GB / MB
 _UNEVEN, _MEAN_OFF_MEDIAN = 1.5, 0.04
 _LONGEST_STALL, _SAME_SPEED = 8, 0.9
@@ -128,15 +124,10 @@ def stages(result: ExperimentResult) -> list[series.Stage]:
     is_timed = write.size_mb > 0 and write.seconds >= SHORTEST_TIMED_S
     if not is_timed or len(write.intervals[0]) < FEWEST_INTERVALS:
         return []
-    end_s, interval_s = (
-        write.cycles.from_s if write.cycles else write.seconds,
-        write.intervals[0][0],
-    )
+    end_s = write.cycles.from_s if write.cycles else write.seconds
+    interval_s, drops_s = write.intervals[0][0], [drop.time_s for drop in write.drops]
     steps_s = [
-        next(
-            (d.time_s for d in write.drops if abs(d.time_s - step.time_s) <= 2 * interval_s),
-            step.time_s,
-        )
+        next((at for at in drops_s if abs(at - step.time_s) <= 2 * interval_s), step.time_s)
         for step in series.steps(*write.intervals)
     ]
     bounds = [0, *(at for at in steps_s if at < end_s - 2 * interval_s), end_s]
@@ -172,11 +163,8 @@ def is_uneven(result: ExperimentResult, stage: series.Stage) -> bool:
 
 def _cut_short(write: SpeedCurve, start_s: float) -> set[Flag]:
     """The flag for a level that began just before the write ended."""
-    return (
-        {Flag.NOT_STEADY}
-        if len(write.between(start_s, write.seconds)) < FEWEST_INTERVALS
-        else set()
-    )
+    is_brief = len(write.between(start_s, write.seconds)) < FEWEST_INTERVALS
+    return {Flag.NOT_STEADY} if is_brief else set()
 
 
 def began_s(result: ExperimentResult, name: str) -> float:
@@ -250,7 +238,7 @@ def _of_whole_write(result: ExperimentResult, flags: set[Flag]) -> Iterator[Find
 
 def _of_stages(result: ExperimentResult, flags: set[Flag]) -> Iterator[Finding]:
     write = curve_of(result)
-    ends = {fall.drop.time_s: _CAUSES[fall.cause] for fall in falls(result)}
+    ends = {fall.drop.time_s: _CAUSES.get(fall.cause, "Unknown") for fall in falls(result)}
     ends |= {fall.drop.time_s: "Full cache" for fall in falls(result)[:1] if fall.cause == "cache"}
     for number, stage in enumerate(stages(result), 1):
         within = flags | {Flag.WITHIN_RUN} | _cut_short(write, stage.start)
@@ -262,12 +250,8 @@ def _of_stages(result: ExperimentResult, flags: set[Flag]) -> Iterator[Finding]:
         yield result.finding(name, THROUGHPUT, stage.level, within, **tags)
         yield result.finding(name, WRITTEN, size_gb, flags, **tags)
     if stages(result) and (swings := write.cycles):
-        period = Metric("period", "s")
-        for metric, value in {
-            HIGH_SPEED: swings.high,
-            LOW_SPEED: swings.low,
-            period: swings.period_s,
-        }.items():
+        figures = {HIGH_SPEED: swings.high, LOW_SPEED: swings.low, _PERIOD: swings.period_s}
+        for metric, value in figures.items():
             yield result.finding("cycles", metric, Estimate.exact(value, swings.count), flags)
 
 

@@ -97,7 +97,7 @@ def share_of_fresh(result: ExperimentResult, state: str) -> Finding:
 def _trim_restores(result: ExperimentResult) -> Effect | str:
     if TRIMMED not in states(result):
         return result.setup.facts.cannot.get("trim", "No scan followed a TRIM. Run `trim-scan`.")
-    if not covers_drive(Target(result.setup.facts), result.measurements()["span_bytes"].max()):
+    if not covers_drive(Target(result.setup.facts), result.span_bytes):
         return "Only part of the drive was worn. Use `scale: thorough`, or `span: null`."
     worn = share_of_fresh(result, WORN).estimate
     # Only the fresh scan has a cache, and that difference in shape widens the interval.
@@ -117,15 +117,11 @@ CLAIMS = [Claim("trim-restores", "neutron-trim", _trim_restores, _RESTORED, inf)
 _SHORTEST_STRETCH_S = 0.1
 
 
-def _span_bytes(result: ExperimentResult) -> float:
-    return float(result.measurements()["span_bytes"].max())
-
-
 def _method(result: ExperimentResult) -> str:
     p = result.parameters(Parameters)
     wear = ("up to " if p.write_limit else "") + format_duration(p.wear_time)
     text = (
-        f"A span of {format_size(_span_bytes(result))} is written and read in order, in 128 KiB "
+        f"A span of {format_size(result.span_bytes)} is written and read in order, in 128 KiB "
         f"blocks. It is worn with 4 KiB random writes for {wear}, and scanned again."
     )
     if TRIMMED in states(result):
@@ -142,13 +138,13 @@ def _before_wear(result: ExperimentResult) -> str:
 
 def _scans(result: ExperimentResult) -> Iterator[Timeline]:
     fastest_mb_s = result.measurements(workload="scan")["throughput_mb_s"].max()
-    shortest_s = _span_bytes(result) / MB / fastest_mb_s
+    shortest_s = result.span_bytes / MB / fastest_mb_s
     stretches = int(np.clip(shortest_s / _SHORTEST_STRETCH_S, 16, 200))
     names = {TRIMMED: "after TRIM", FRESH: _before_wear(result), WORN: "worn"}
     for direction in DIRECTIONS:
         for state in [each for each in names if each in states(result)]:
             paces = pace(result, state, direction, stretches)
-            middles = (np.arange(len(paces)) + 0.5) / len(paces) * _span_bytes(result)
+            middles = (np.arange(len(paces)) + 0.5) / len(paces) * result.span_bytes
             yield Timeline(THROUGHPUT, middles, 1 / paces, names[state], panel=direction)
 
 

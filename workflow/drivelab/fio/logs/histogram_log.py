@@ -118,17 +118,8 @@ def read_histogram_log(path: Path, head: str, interval_s: float | None) -> Log:
         # A row is written at the first completion after its window, which may be well after.
         steps = np.maximum((times_ms[name] - origin_ms) / width_ms + 0.25, 1).astype(np.int64)
         width_s = width_ms / 1000
-        by_row = Series(
-            name,
-            "clat",
-            "ns",
-            width_s,
-            (steps * width_s).astype(np.float64),
-            means_ns,
-            ios,
-            histogram,
-            bins,
-        )
+        time_s = (steps * width_s).astype(np.float64)
+        by_row = Series(name, "clat", "ns", width_s, time_s, means_ns, ios, histogram, bins)
         windows = weighted_means([by_row], steps, width_s)
         series.append(coarsen(windows, max(interval_s or 0, width_s)))
     return Log(series, warnings, origin_ms / 1000 if is_epoch else None, is_shared)

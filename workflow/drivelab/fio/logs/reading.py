@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -285,15 +286,10 @@ def _read_averaged(
     elif given_ms and given_ms < (1.25 if trust_interval else 1.05) * width_ms:
         width_ms = given_ms
     origin_ms = reading.earliest_ms - round(width_ms) if reading.is_epoch else 0
-    logs = []
+    logs, on_grid = [], partial(averaged.on_grid, is_rate=reading.metric in RATES)
     for job in jobs:
         found = {
-            d: averaged.on_grid(
-                time_ms[chosen] - origin_ms,
-                values[chosen],
-                width_ms,
-                is_rate=reading.metric in RATES,
-            )
+            d: on_grid(time_ms[chosen] - origin_ms, values[chosen], width_ms)
             for d, chosen in job.items()
         }
         logs.append(Log(reading.series(width_ms, found, slack=1)))

@@ -117,21 +117,25 @@ class _DirectionLines:
         return {float(p): float(n) * NANOSECONDS[found[1]] for p, n in pairs} or None
 
 
+def _moved(totals: re.Match[str], base: int) -> Direction:
+    """The bytes, time and speed in a line of totals, which may give the speed in two units."""
+    runtime_s, again = float(totals["ms"]) / 1000, totals.groupdict().get("again")
+    bandwidth = fix_rounding(totals["bw"], base, amount(again, base) if again else 0)
+    io_bytes = round(fix_rounding(totals["io"], base, bandwidth * runtime_s))
+    return Direction(io_bytes, None, runtime_s, math.nan, bandwidth)
+
+
 def _direction(section: _DirectionLines, ios: int | None) -> Direction:
-    new = _NEW_TOTALS.search(section.totals)
-    totals = new or _OLD_TOTALS.search(section.totals)
+    totals = _NEW_TOTALS.search(section.totals) or _OLD_TOTALS.search(section.totals)
     if not totals:
         raise _BadLineError(section.number, f"{section.totals[:80]!r} is cut off or changed")
-    base, runtime_s = 1000 if new else 1024, float(totals["ms"]) / 1000
-    again = amount(new["again"], base) if new and new["again"] else 0
-    bandwidth = fix_rounding(totals["bw"], base, again)
+    moved = _moved(totals, 1000 if totals.re is _NEW_TOTALS else 1024)
+    counted_iops = ios / moved.runtime_s if ios and moved.runtime_s else 0
     clat_mean_ns, clat_max_ns = section.latency_ns("clat")
-    return Direction(
-        io_bytes=round(fix_rounding(totals["io"], base, bandwidth * runtime_s)),
+    return replace(
+        moved,
         ios=ios,
-        runtime_s=runtime_s,
-        iops=fix_rounding(totals["iops"], 1000, ios / runtime_s if ios and runtime_s else 0),
-        bandwidth_bytes_per_s=bandwidth,
+        iops=fix_rounding(totals["iops"], 1000, counted_iops),
         slat_mean_ns=section.latency_ns("slat")[0],
         clat_mean_ns=clat_mean_ns,
         clat_max_ns=clat_max_ns,
@@ -302,13 +306,8 @@ _ONLY_TOTALS = "has fio's totals without the jobs' reports, so their IOPS and op
 
 
 def _summary_direction(line: str) -> Direction | None:
-    new = _NEW_SUMMARY.search(line)
-    if not (totals := new or _OLD_SUMMARY.search(line)):
-        return None
-    base, runtime_s = 1000 if new else 1024, int(totals["ms"]) / 1000
-    bandwidth = fix_rounding(totals["bw"], base, amount(new["again"], base) if new else 0)
-    io_bytes = round(fix_rounding(totals["io"], base, bandwidth * runtime_s))
-    return Direction(io_bytes, None, runtime_s, math.nan, bandwidth)
+    totals = _NEW_SUMMARY.search(line) or _OLD_SUMMARY.search(line)
+    return totals and _moved(totals, 1000 if totals.re is _NEW_SUMMARY else 1024)
 
 
 def parse_summary(text: str) -> JobResults:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -86,17 +87,14 @@ def _sync(section: Node) -> model.Sync | None:
 def _direction(section: Node) -> model.Direction:
     # Until it gained io_kbytes, fio gave io_bytes in KiB.
     in_bytes = "io_kbytes" in section or "bw_bytes" in section or "clat_ns" in section
+    speed, speed_unit = ("bw_bytes", 1) if "bw_bytes" in section else ("bw", KIB)
     clat, unit_ns = _latency(section, "clat")
     return model.Direction(
         io_bytes=int(non_negative(section["io_bytes"])) * (1 if in_bytes else KIB),
         ios=int(non_negative(section["total_ios"])) if "total_ios" in section else None,
         runtime_s=non_negative(section["runtime"]) / 1000,
         iops=non_negative(section["iops"]),
-        bandwidth_bytes_per_s=(
-            non_negative(section["bw_bytes"])
-            if "bw_bytes" in section
-            else non_negative(section["bw"]) * KIB
-        ),
+        bandwidth_bytes_per_s=non_negative(section[speed]) * speed_unit,
         slat_mean_ns=_scaled(*_latency(section, "slat"), "mean"),
         clat_mean_ns=_scaled(clat, unit_ns, "mean"),
         clat_max_ns=_scaled(clat, unit_ns, "max"),
@@ -159,10 +157,8 @@ def _finished_before_barriers(jobs: list[model.Job]) -> list[model.Job]:
     # The copies of a job (numjobs) share its options, but start together.
     last = jobs[passed[-1]] if passed else jobs[0]
     barrier = last.position
-    while barrier and (jobs[barrier - 1].name, jobs[barrier - 1].options) == (
-        last.name,
-        last.options,
-    ):
+    identity = attrgetter("name", "options")
+    while barrier and identity(jobs[barrier - 1]) == identity(last):
         barrier -= 1
     return [
         replace(job, status="ok") if job.position < barrier and job.status == "interrupted" else job

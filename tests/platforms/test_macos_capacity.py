@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from drives.folder_rigs import volume
-from systems.programs import install, install_macos_tools
+from platforms.programs import install, install_macos_tools
 
 
 @pytest.mark.root

@@ -13,8 +13,8 @@ from drivelab.fio.run import accepted_results, run_fio
 from drivelab.system import versions
 from drivelab.system.errors import DrivelabError
 from drives.folder_rigs import mounted
+from platforms.programs import install_portable_fio
 from rig import study_of
-from systems.programs import install_portable_fio
 
 
 @pytest.fixture

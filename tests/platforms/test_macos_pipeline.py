@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from drivelab.experiments import catalogue
+from platforms.programs import install_macos_tools, install_portable_fio
 from project import ROOT, Project
-from systems.programs import install_macos_tools, install_portable_fio
 
 pytestmark = [
     pytest.mark.slow,

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import drivelab
+from platforms.programs import install, install_macos_tools, install_portable_fio
 from project import Project, wait_for
-from systems.programs import install, install_macos_tools, install_portable_fio
 
 LIBRARY = Path(drivelab.__file__).parents[1]
 pytestmark = [

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 import yaml
 
+from platforms.programs import install
 from project import ROOT
-from systems.programs import install
 
 
 def set_up(folder, system, machine, status=0):

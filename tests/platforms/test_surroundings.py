@@ -16,9 +16,9 @@ from drivelab.store.records import Manifest
 from drivelab.system.errors import DrivelabError
 from drivelab.values.flags import Flag
 from drivelab.values.units import GIB, KIB, MIB
+from platforms.programs import install
 from project import wait_for
 from rig import study_of
-from systems.programs import install
 
 ROAD = {"road": {"largest": "1MB", "repeats": 1}}
 
