@@ -81,8 +81,8 @@ CLAIMS = {claim.name: claim for name in catalogue() for claim in analysis_of(nam
 EFFECTS = {name: claim.estimate for name, claim in CLAIMS.items()}
 
 
-def transfers_on(drive, folder, machine=None, rough_bytes_per_s=inf):
-    session = Session(drive, drive.facts(), machine or ThisMachine(), inf, rough_bytes_per_s)
+def transfers_on(drive, folder, machine=None):
+    session = Session(drive, drive.facts(), machine or ThisMachine(), inf)
     return Transfers(session, folder)
 
 

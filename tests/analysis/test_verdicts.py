@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from drivelab.analysis.model import Effect, Reason, judge
+from drivelab.analysis.claims import Effect, Reason, judge
 from drivelab.commands import main as cli
 from drivelab.stats.intervals import Estimate
 from drivelab.system import shipped

@@ -47,7 +47,7 @@ def test_the_last_reports_comparison_is_read_from_the_raw_data(tmp_path, capsys)
 
 
 def test_a_fault_in_the_code_is_not_called_worse(monkeypatch):
-    monkeypatch.setattr(check, "tidy_drive", lambda *_: 1 / 0)
+    monkeypatch.setattr(check, "tidy_study", lambda *_: 1 / 0)
     assert main.main(["check"]) == 2
 
 

@@ -42,7 +42,7 @@ def test_drives_says_what_is_in_use_and_why(loops, capsys, monkeypatch):
     loops.attached_drive(tested)
     # Opening other tests' devices would delay their release.
     ours = [device for device in list_devices() if device.path in loops.images]
-    monkeypatch.setattr("drivelab.drives.device.release.list_devices", lambda: ours)
+    monkeypatch.setattr("drivelab.drives.linux.inventory.list_devices", lambda: ours)
 
     def listed():
         assert main(["drives", "--json"]) == 0
@@ -69,7 +69,7 @@ def state(capsys, monkeypatch):
 
     def of(device):
         monkeypatch.setattr(
-            "drivelab.drives.device.release.list_devices", lambda: [inspect_device(device)]
+            "drivelab.drives.linux.inventory.list_devices", lambda: [inspect_device(device)]
         )
         capsys.readouterr()
         assert main(["drives"]) == 0

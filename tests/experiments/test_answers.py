@@ -12,7 +12,7 @@ from drivelab.drives.link import Link, LinkSpeed
 from drivelab.experiments.analyses import analysis_of, conclude
 from drivelab.experiments.rated.findings import BEST
 from drivelab.experiments.sustained.findings import WRITTEN
-from drivelab.experiments.sync.analysis import SYNC_MEAN, SYNC_P99
+from drivelab.experiments.sync.findings import SYNC_MEAN, SYNC_P99
 from drivelab.report.markdown import prose
 from drivelab.results.study import Study
 from drivelab.results.texts import Texts

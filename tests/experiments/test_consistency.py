@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from drivelab.analysis.model import judge
+from drivelab.analysis.claims import judge
 from drivelab.drives.base import Health
 from drivelab.experiments.consistency.findings import runs
 from drivelab.plans.cost import cost, space_bytes

@@ -3,7 +3,7 @@ import random
 import pandas as pd
 import pytest
 
-from drivelab.analysis.model import judge
+from drivelab.analysis.claims import judge
 from drivelab.experiments.analyses import conclude
 from drivelab.experiments.copy.analysis import ANALYSIS, findings
 from drivelab.measure import page_cache

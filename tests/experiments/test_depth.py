@@ -100,7 +100,7 @@ def trial_of_jobs(found):
     rows, bins = [], []
     for number, job in enumerate(found):
         rows.append(row("job", condition=str(number)))
-        table = job_rows.latencies(job).assign(condition=str(number), measurement="job")
+        table = job_rows.latency_rows(job).assign(condition=str(number), measurement="job")
         bins += table.to_dict("records")
     return result_with("depth", {"measurements": rows, "latencies": bins})
 

@@ -1,7 +1,7 @@
 import pytest
 from matplotlib.text import Text
 
-from drivelab.analysis.model import judge
+from drivelab.analysis.claims import judge
 from drivelab.experiments.encryption import analysis as found
 from drivelab.experiments.encryption.analysis import ANALYSIS
 from drivelab.plans.cost import cost, space_bytes

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from drivelab.analysis.model import judge
+from drivelab.analysis.claims import judge
 from drivelab.analysis.speed_curve import SpeedCurve
 from drivelab.drives.base import Facts
 from drivelab.experiments.hybrid import speeds

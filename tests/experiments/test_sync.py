@@ -4,7 +4,7 @@ import json
 import pytest
 
 from drivelab.analysis.metrics import IOPS
-from drivelab.experiments.sync.analysis import SYNC_P99, findings
+from drivelab.experiments.sync.findings import SYNC_P99, findings
 from drivelab.values.units import MIB, TB
 from rig import exhibits_of, plan_of, study_of
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from drivelab.analysis.model import judge
+from drivelab.analysis.claims import judge
 from drivelab.plans.cost import cost, space_bytes
 from drivelab.values.units import GB, KIB, MIB, TB
 from made_up import results_of, run_of

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from drivelab.analysis.model import judge
+from drivelab.analysis.claims import judge
 from drivelab.experiments.trim_scan.analysis import share_of_fresh
 from drivelab.plans.cost import cost
 from drivelab.stats.intervals import aligned_ratio

@@ -167,7 +167,7 @@ def test_bad_files_are_refused_with_the_cause(write, content, message):
 
 
 def test_the_measuring_process_is_spared_heavy_imports():
-    code = "import sys, drivelab.fio.results.reading; sys.exit('numpy' in sys.modules)"
+    code = "import sys, drivelab.fio.results.json; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

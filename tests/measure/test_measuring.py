@@ -95,9 +95,10 @@ def test_rounds_share_a_launch_and_each_keeps_its_own_workload(bench):
     assert [round(len(zlib.compress(half)) / len(half)) for half in halves] == [0, 0, 1, 1]
 
 
-def test_a_drive_too_slow_to_feel_the_cost_gets_fresh_data(bench, tmp_path):
-    drive, _ = bench
-    bench = drive, transfers_on(drive, tmp_path / "raw", rough_bytes_per_s=1)
+def test_a_drive_too_slow_to_feel_the_cost_gets_fresh_data(bench, tmp_path, monkeypatch):
+    drive, host = bench[0], ThisMachine().host().replace(generating_bytes_per_s=1e15)
+    monkeypatch.setattr(ThisMachine, "host", lambda _: host)
+    bench = drive, transfers_on(drive, tmp_path / "raw")
     written(bench, depth=8, flush=True)
     data = written(bench)
     # Fresh data shrinks by up to 1%, depending on the seed; stamped data by 8%.

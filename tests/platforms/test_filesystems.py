@@ -127,7 +127,7 @@ def test_overlay_on_xfs(make, tmp_path):
 
 @pytest.mark.root
 def test_beneath_a_hidden_cache_writes_are_flushed_and_reads_flagged(make, tmp_path):
-    rows = study_on(make("xfs", direct="off")[1], tmp_path).table("measurements")
+    rows = table_of(study_on(make("xfs", direct="off")[1], tmp_path), "measurements")
     flagged = rows["flags"].str.contains(Flag.HIDDEN_CACHE)
     assert (flagged == (rows["direction"] == "read")).all()
     manifest = next(tmp_path.glob("data/raw/*/*/patterns/*/manifest.json")).read_text()

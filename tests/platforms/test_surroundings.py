@@ -75,8 +75,8 @@ def test_sleep_is_held_off_until_we_die_even_by_a_kill(tmp_path):
     for name in ("systemd-inhibit", "caffeinate"):
         held = f'echo "$@" >{tmp_path}/held; for last; do :; done; $last; rm {tmp_path}/held'
         install(tmp_path, name, held)
-    code = "from drivelab.measure import awake; awake._SYSTEMD = awake.Path('/'); "
-    code += "awake.stay_awake(); input()"
+    code = "from drivelab.measure import this_machine as m; m._SYSTEMD = m.Path('/'); "
+    code += "m.stay_awake(); input()"
     environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     with subprocess.Popen([sys.executable, "-c", code], stdin=-1, env=environment) as measuring:
         wait_for((tmp_path / "held").exists, 30)

@@ -9,7 +9,7 @@ from drivelab.analysis.phrases import amount, ratio_amount
 from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.fio.results.model import Direction, Sync
 from drivelab.results.findings import Finding, Metric
-from drivelab.results.job_rows import figures
+from drivelab.results.job_rows import job_figures
 from drivelab.results.public_tables import findings_table
 from drivelab.stats.histogram import merge, percentile_of_rounds
 from drivelab.stats.intervals import Estimate, paired_ratio
@@ -67,5 +67,5 @@ def test_a_percentiles_interval_covers_the_truth(rounds, between):
 @pytest.mark.parametrize(("syncs", "ends"), [(400, (4, np.inf)), (10_000, (4, 14))])
 def test_fios_own_percentiles_bound_its_99th(syncs, ends):
     reported = {90: 3e3, 95: 4e3, 99: 9e3, 99.5: 14e3, 99.9: 20e3}
-    found = figures(Direction(1, syncs, 1, 1, 1, sync=Sync(syncs, 2e3, 50e3, reported)))
+    found = job_figures(Direction(1, syncs, 1, 1, 1, sync=Sync(syncs, 2e3, 50e3, reported)))
     assert (found["sync_p99_low_us"], found["sync_p99_high_us"]) == ends

@@ -10,7 +10,7 @@ import pytest
 from drivelab.experiments.road.plan import Parameters
 from drivelab.system import shipped
 from drivelab.system.errors import DrivelabError
-from rig import findings_table, study_of
+from rig import findings_table, study_of, table_of
 
 ROAD = {"largest": "1MB", "repeats": 1}
 HOME = "data/raw/this-disk/smoke"
@@ -51,7 +51,7 @@ def test_a_condition_holds_all_that_is_needed_to_repeat_it(stored):
 
 
 def test_raw_data_alone_is_enough(stored):
-    assert len(road(stored).table("files")) == 32
+    assert len(table_of(road(stored), "files")) == 32
     assert not (stored / "scratch").exists()
 
 

@@ -275,11 +275,11 @@ def test_totals_without_iops_and_every_column_of_a_table_are_imported(tmp_path):
 def test_the_shared_job_analyses_what_was_imported(made, tmp_path, monkeypatch):
     as_from_a_drive(made, "queued", tmp_path / "in/a.json")
     save_runs([tidy_imported("old", tmp_path / "in")], tmp_path / "old")
-    monkeypatch.setattr(background, "BACKGROUND", [])
+    monkeypatch.setattr("drivelab.report.background.BACKGROUND", [])
     settings = json.dumps({"drives": [{"name": "old", "imported": "in"}]})
     output = Namespace(conclusions=tmp_path / "conclusions.json", exhibits=tmp_path / "exhibits")
     job = Namespace(settings=settings, tidy=[tmp_path / "old"], names=["depth"], output=output)
-    background.main(job)
+    background(job)
     _, depth = read_conclusions([output.conclusions])
     assert depth.findings
     assert not depth.faults

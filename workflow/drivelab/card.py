@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from drivelab.analysis.metrics import FIRST_LASTED, FIRST_LEVEL, IOPS, THROUGHPUT
 from drivelab.analysis.phrases import capitalised, decimal_size, figure_of, grouped
 from drivelab.drives.health.judgement import in_words, judge
-from drivelab.experiments.analyses import analysis_of
+from drivelab.experiments.rated import findings as rated
 from drivelab.experiments.rated.findings import link_in_words
 from drivelab.experiments.rated.plan import DIRECTIONS, ROWS
-from drivelab.experiments.sync import analysis as sync
+from drivelab.experiments.sync import findings as sync
 from drivelab.experiments.sync.plan import ETCD
 from drivelab.measure.campaign import BRIEF_TESTS
 from drivelab.results.caps import figures as cap_figures
@@ -58,10 +58,10 @@ def card_of(settings: Settings, drive: ListedDrive) -> Card:
     """From what is stored of the current run."""
     alone = drive.replace(experiments={name: {} for name in BRIEF_TESTS})
     (drive_run,) = tidy_study(settings.replace(drives=[alone], compare={})).drive_runs
+    # Not through their analyses, which load matplotlib, and that leaves files in the home folder.
+    finders = {"rated": rated.findings, "sync": sync.findings}
     # A row may hold an unknown figure, as when burst credits ended within it.
-    every = Findings(
-        f for n, own in drive_run.results.items() for f in analysis_of(n).findings(own)
-    )
+    every = Findings(each for name, own in drive_run.results.items() for each in finders[name](own))
     found = every.where()
     etcd = found.where(sync.SYNC_P99, sync.SYNC_MEAN, IOPS, condition=ETCD)
     etcd = etcd if etcd.get(sync.SYNC_P99) else Findings()

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args, get_type_hints
 
-from drivelab.analysis.model import (
+from drivelab.analysis.claims import (
     NO_RATING,
     NOT_KNOWN,
     NOT_TESTED,
-    Analysis,
     Claim,
     DriveQuestion,
     Effect,
@@ -18,6 +17,7 @@ from drivelab.analysis.model import (
     command_with,
     judge,
 )
+from drivelab.analysis.model import Analysis
 from drivelab.results.conclusions import Answer, ClaimVerdict, Conclusions
 from drivelab.results.findings import Findings
 from drivelab.results.study import DriveRun, ExperimentResult, Study

@@ -25,3 +25,7 @@ FIRST_LEVEL = {
 }
 """Before a lasting fall. The usual metric is then the lasting level."""
 FIRST_LASTED = Metric("first-lasted", "s", words="First speed lasted")
+
+
+HARD_DISK_IOPS = 500
+"""Random reads at depth 1. No hard disk reaches this, and all flash does."""

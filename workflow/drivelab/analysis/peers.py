@@ -10,7 +10,7 @@ from drivelab.analysis import published
 from drivelab.analysis.exhibit import Content, Results, View
 from drivelab.analysis.forms import FindingsForm, findings_data
 from drivelab.analysis.looks import colour_of
-from drivelab.analysis.metrics import is_best_pass
+from drivelab.analysis.metrics import HARD_DISK_IOPS, is_best_pass
 from drivelab.analysis.phrases import capitalised, grouped
 from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.drives.settings import DriveClass
@@ -36,8 +36,6 @@ CLASS_NAMES: dict[DriveClass, str] = {
     "emmc": "eMMC chip",
     "sd-card": "SD card",
 }
-HARD_DISK_IOPS = 500
-"""Random reads at depth 1. No hard disk reaches this, and all flash does."""
 _LARGEST_STICK_BYTES = 200 * GB
 _NVME_GIGABITS: dict[DriveClass, int] = {"nvme-gen3": 8, "nvme-gen4": 16, "nvme-gen5": 32}
 

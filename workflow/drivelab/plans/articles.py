@@ -60,7 +60,7 @@ def worn_span(target: Target, wanted_bytes: int | None) -> int:
     return target.span(wanted_bytes or (None if target.whole else _FOLDER_SPAN))
 
 
-def covers_drive(target: Target, span_bytes: int) -> bool:
+def covers_drive(target: Target, span_bytes: float) -> bool:
     return target.whole and span_bytes == target.span()
 
 

@@ -87,9 +87,9 @@ class ExperimentResult:
         return self.table("measurements", **equal)
 
     @property
-    def span_bytes(self) -> int:
+    def span_bytes(self) -> float:
         """The largest span of any of its steps."""
-        return int(self.measurements()["span_bytes"].max())
+        return float(self.measurements()["span_bytes"].max())
 
     def before_fall(self, passes: pd.DataFrame) -> pd.DataFrame:
         """The same test's passes that are left out of these, because its speed later fell."""

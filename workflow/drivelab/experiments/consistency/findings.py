@@ -8,8 +8,8 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
-from drivelab.analysis.model import Claim, Effect, Reason
 from drivelab.analysis.phrases import percent
 from drivelab.experiments.consistency.plan import DEFAULT, GAUGE, STEADY
 from drivelab.plans.articles import spare_bytes, steady_bytes

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from drivelab.analysis import published
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import Table
 from drivelab.analysis.metrics import THROUGHPUT, TIME
-from drivelab.analysis.model import Analysis, Claim, Effect, Reason
+from drivelab.analysis.model import Analysis
 from drivelab.analysis.passes import mean_speed, speed_ratio
 from drivelab.analysis.phrases import decimal_size, figure_of, percent
 from drivelab.experiments.copy.plan import Parameters

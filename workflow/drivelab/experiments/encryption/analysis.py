@@ -7,11 +7,12 @@ from itertools import product
 import pandas as pd
 
 from drivelab.analysis import published
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import Bars, Curves
 from drivelab.analysis.metrics import THROUGHPUT
-from drivelab.analysis.model import Analysis, Claim, Effect, Reason
+from drivelab.analysis.model import Analysis
 from drivelab.analysis.passes import as_timed, mean_speed, speed_ratio
 from drivelab.analysis.phrases import effects, faster, is_change, percent
 from drivelab.experiments.encryption.plan import ENCRYPTED, PATTERNS, PLAIN, STAND_IN, Parameters

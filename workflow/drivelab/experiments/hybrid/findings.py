@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import THROUGHPUT, TIME
-from drivelab.analysis.model import Claim, Effect, Reason
 from drivelab.analysis.passes import mean_speed
 from drivelab.analysis.phrases import decimal_size
 from drivelab.experiments.hybrid import speeds

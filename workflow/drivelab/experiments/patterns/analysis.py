@@ -5,11 +5,12 @@ from functools import partial
 
 import pandas as pd
 
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import Bars, Curves
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
-from drivelab.analysis.model import Analysis, Claim, Effect, ImportedJobs, Imports, Match, Reason
+from drivelab.analysis.model import Analysis, ImportedJobs, Imports, Match
 from drivelab.analysis.passes import first_level, mean_speed, speed_ratio
 from drivelab.analysis.phrases import faster, figure_of, is_change
 from drivelab.experiments.patterns.plan import Parameters

@@ -6,6 +6,7 @@ from functools import partial
 from math import nan
 
 from drivelab.analysis import model, published, tables
+from drivelab.analysis.claims import NOT_KNOWN, UNCLEAR, DriveQuestion, Reply
 from drivelab.analysis.exhibit import Background, Content, Exhibit, Results, View
 from drivelab.analysis.forms import Bars, Table
 from drivelab.analysis.metrics import (
@@ -102,13 +103,13 @@ def _draw(results: Results) -> Content:
 HEALTH = Exhibit("rated-health", _draw, lambda result: why_no_health(result.drive_run))
 
 
-def _reply(drive_run: DriveRun) -> model.Reply:
+def _reply(drive_run: DriveRun) -> Reply:
     if known := health_of(drive_run):
-        return model.Reply((judge(known).answer or model.UNCLEAR).capitalize(), in_words(known))
-    return model.Reply(model.NOT_KNOWN, why_no_health(drive_run) or "")
+        return Reply((judge(known).answer or UNCLEAR).capitalize(), in_words(known))
+    return Reply(NOT_KNOWN, why_no_health(drive_run) or "")
 
 
-HEALTHY = model.DriveQuestion(
+HEALTHY = DriveQuestion(
     20,
     "Is it healthy?",
     "its health",

@@ -6,18 +6,18 @@ from enum import StrEnum
 
 import pandas as pd
 
+from drivelab.analysis.claims import NO_RATING, NOT_TESTED, UNCLEAR, DriveQuestion, Question, Reply
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import (
     FIRST_LEVEL,
+    HARD_DISK_IOPS,
     IOPS,
     LATENCY,
     PEAK_TEMPERATURE,
     THROUGHPUT,
     is_best_pass,
 )
-from drivelab.analysis.model import NO_RATING, NOT_TESTED, UNCLEAR, DriveQuestion, Question, Reply
 from drivelab.analysis.passes import first_level, mean_latency, mean_speed, usual_flags
-from drivelab.analysis.peers import HARD_DISK_IOPS
 from drivelab.analysis.phrases import percent, sentence
 from drivelab.drives.base import Facts
 from drivelab.drives.link import Link

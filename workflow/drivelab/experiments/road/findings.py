@@ -5,8 +5,7 @@ from functools import cache
 
 import pandas as pd
 
-from drivelab.analysis.findings import computed_once
-from drivelab.analysis.model import (
+from drivelab.analysis.claims import (
     SPEED_HELD,
     Claim,
     Effect,
@@ -14,6 +13,7 @@ from drivelab.analysis.model import (
     larger_run,
     speed_holds_over_time,
 )
+from drivelab.analysis.findings import computed_once
 from drivelab.experiments.sustained import findings as sustained
 from drivelab.plans.plan import Target
 from drivelab.results.findings import Better, Finding, Metric

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import isnan
 
+from drivelab.analysis.claims import NOT_TESTED, UNCLEAR, Question, Reply, command_with
 from drivelab.analysis.exhibit import Exhibit, why_alone
 from drivelab.analysis.forms import Curves, OverTime, Table, Timeline, XScale
 from drivelab.analysis.metrics import TEMPERATURE, THROUGHPUT
-from drivelab.analysis.model import NOT_TESTED, UNCLEAR, Analysis, Question, Reply, command_with
+from drivelab.analysis.model import Analysis
 from drivelab.analysis.phrases import decimal_size, figure_of, percent, sentence
 from drivelab.charts.lines import Level
 from drivelab.experiments.sustained.findings import (

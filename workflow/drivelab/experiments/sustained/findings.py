@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from drivelab.analysis.claims import Effect, Reason, larger_run, speed_holds_over_time
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.metrics import PEAK_TEMPERATURE, TEMPERATURE, THROUGHPUT
-from drivelab.analysis.model import Effect, Reason, larger_run, speed_holds_over_time
 from drivelab.analysis.phrases import decimal_size
 from drivelab.analysis.speed_curve import FEWEST_INTERVALS, Drop, SpeedCurve
 from drivelab.experiments.sustained.plan import FIRST

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from drivelab.analysis import published
+from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import Bars, Table
 from drivelab.analysis.metrics import THROUGHPUT
-from drivelab.analysis.model import Analysis, Claim, Effect, Reason
+from drivelab.analysis.model import Analysis
 from drivelab.analysis.passes import as_timed, mean_speed
 from drivelab.analysis.phrases import decimal_size, effects, times
 from drivelab.experiments.trim_filesystem.plan import LARGE_BLOCK, Parameters

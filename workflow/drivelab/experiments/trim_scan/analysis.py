@@ -7,11 +7,12 @@ from math import inf
 import numpy as np
 import pandas as pd
 
+from drivelab.analysis.claims import Claim, Effect
 from drivelab.analysis.exhibit import Exhibit
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import OverTime, Timeline, XScale
 from drivelab.analysis.metrics import THROUGHPUT
-from drivelab.analysis.model import Analysis, Claim, Effect
+from drivelab.analysis.model import Analysis
 from drivelab.analysis.passes import mean_speed, speed_ratio
 from drivelab.analysis.phrases import effects, percent
 from drivelab.analysis.speed_curve import SpeedCurve
