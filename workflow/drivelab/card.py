@@ -55,7 +55,7 @@ class Card:
 
 
 def card_of(settings: Settings, drive: ListedDrive) -> Card:
-    """From what is stored of the current run."""
+    """A drive's card, from the stored measurements of its current run."""
     alone = drive.replace(experiments={name: {} for name in BRIEF_TESTS})
     (drive_run,) = tidy_study(settings.replace(drives=[alone], compare={})).drive_runs
     # Not through their analyses, which load matplotlib, and that leaves files in the home folder.
@@ -206,7 +206,7 @@ def _sync(card: Card) -> str:
 
 
 def _remarks(card: Card) -> tuple[dict[str, str], dict[str, str]]:
-    """Those above the table, and those below it."""
+    """The remarks above the card's table, and those below it."""
     above = {"Drive": card.drive, "Machine": card.machine}
     below = {"Sync": _sync(card), "Health": card.health}
     below["Caution"] = " ".join(card.cautions)

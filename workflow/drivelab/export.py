@@ -39,7 +39,7 @@ _SHORTEST_SERIAL = 5
 
 
 def learn(attempt: Attempt, identifiers: Identifiers) -> None:
-    """Call it on every attempt before any is exported."""
+    """Note an attempt's identifiers. All attempts must be noted before any is exported."""
     stored = attempt.stored_plan()
     assert stored
     serial = stored.facts.serial or ""
@@ -53,7 +53,7 @@ def learn(attempt: Attempt, identifiers: Identifiers) -> None:
 
 
 def public_values(value: Any, identifiers: Identifiers, key: str = "") -> Any:
-    """A host may be called `read` or `plain`, so its name is replaced only in free text."""
+    """Hide identifiers in stored values. Hosts go only from free text: one may be called `read`."""
     if isinstance(value, dict):
         return {name: public_values(each, identifiers, name) for name, each in value.items()}
     if isinstance(value, list):
@@ -67,7 +67,7 @@ def public_values(value: Any, identifiers: Identifiers, key: str = "") -> Any:
 
 
 def _json(record: StoredPlan | Manifest, identifiers: Identifiers, **changes: object) -> bytes:
-    """It was upgraded as it was read, so is written in today's format."""
+    """A record as JSON, in the current format, to which it was upgraded on reading."""
     changed = record.replace(format_version=FORMAT_VERSION, **changes)
     return json.dumps(
         public_values(changed.model_dump(mode="json"), identifiers), indent=1
@@ -116,7 +116,7 @@ def _public_condition(attempt: Attempt, name: str, identifiers: Identifiers) -> 
 
 
 def stored_entries(attempt: Attempt, identifiers: Identifiers | None) -> Iterator[Entry]:
-    """Named from the attempt's folder. With no `identifiers`, the files are as they are stored."""
+    """An attempt's files, by their paths within it. With no `identifiers`, they are unchanged."""
     if identifiers is None:
         yield Path(PLAN), attempt.folder / PLAN
         for name in attempt.finished():
@@ -133,7 +133,7 @@ def stored_entries(attempt: Attempt, identifiers: Identifiers | None) -> Iterato
 
 
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
-    """So that no name is cut in two."""
+    """Regroup pieces of text into whole lines, so that no identifier is cut in two."""
     rest = ""
     for piece in pieces:
         lines, end, rest = (rest + piece).rpartition("\n")
@@ -160,7 +160,7 @@ def _public_copy(source: Path, target: Path, files: ImportedFiles) -> None:
 
 
 def imported_entries(drive: str, source: Path, *, show_identifiers: bool) -> Iterator[Entry]:
-    """With names replaced, only the files that were used: the others could hold anything."""
+    """A drive's imported files. If identifiers are hidden, unused files are left out."""
     home = source if source.is_dir() else source.parent
     if show_identifiers:
         yield from ((path.relative_to(home), path) for path in files_in(source))
@@ -208,7 +208,7 @@ def _current_reports() -> list[Path]:
 
 
 def _attempts(settings: Settings, study: Study) -> Iterator[tuple[Path, Attempt]]:
-    """Those behind the report, and any earlier tries. Each comes with its folder in the export."""
+    """The attempts behind the report, and earlier tries, each with its folder in the export."""
     for drive_run in (each for each in study.drive_runs if not each.listed.imported):
         record, store = drive_run.record, settings.store_of(drive_run.listed)
         for name in (*record.damaged, *record.unfinished):
@@ -290,7 +290,7 @@ def _own_files(identifiers: Identifiers | None) -> Iterator[Entry]:
 
 
 def entries() -> Iterator[Entry]:
-    """Of the project in the working folder. The settings are those of its last report."""
+    """The files to export from the working folder, with the settings of its last report."""
     study, reports = last_study(Path()), _current_reports()
     if not (study and reports):
         raise DrivelabError(

@@ -33,7 +33,7 @@ _WRITERS: dict[object, _Writer] = {parse_size: format_size, parse_duration: form
 
 
 def _writer(hint: Any) -> _Writer | None:
-    """A parameter is a size or a duration if its type, at any depth, parses one."""
+    """How to print a parameter of this type, if the type holds a size or a duration."""
     own = _WRITERS.get(getattr(hint, "func", None))
     return own or next(filter(None, map(_writer, get_args(hint))), None)
 
@@ -71,7 +71,7 @@ class _RunConclusions:
 
 
 def conclusions_of(study: Study, experiment: str, analysis: Analysis) -> Conclusions:
-    """All but the exhibits."""
+    """An experiment's findings, verdicts and answers, without its exhibits."""
     runs = {each: _analysed(each, experiment, analysis) for each in study.drive_runs}
     findings = Findings(one for own in runs.values() for one in own.findings)
     verdicts, answers = [], []

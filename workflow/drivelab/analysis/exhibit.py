@@ -93,7 +93,7 @@ def tabs(results: Results, draw: Callable[[ExperimentResult], Chart]) -> list[Vi
 
 
 def why_alone(result: ExperimentResult, has_log: Callable[[ExperimentResult], bool]) -> str | None:
-    """For an exhibit that sets several drives' logs together."""
+    """Why an exhibit of several drives' logs cannot be drawn, or None if it can."""
     if sum(map(has_log, result.drive_run.study.results(result.setup.experiment))) > 1:
         return None
     return "It needs logs of two drives or runs. List another drive, or use `compare`."

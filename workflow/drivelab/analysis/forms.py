@@ -85,7 +85,7 @@ def values_of(tag: str, findings: Iterable[Finding]) -> list[Tag]:
 
 
 def split(found: ByDrive, tag: str) -> dict[Tag, ByDrive]:
-    """By each value of a tag. With no tag, all stay together."""
+    """Group the findings by the values of a tag. With no tag, they stay in one group."""
     return {
         value: {run: some for run, own in found.items() if (some := own.where(**{tag: value}))}
         for value in values_of(tag, every(found))
@@ -93,7 +93,7 @@ def split(found: ByDrive, tag: str) -> dict[Tag, ByDrive]:
 
 
 def tab_name(drive_run: DriveRun | None, part: str) -> str:
-    """A label may hold commas, so a colon ends it."""
+    """A tab's name. A colon follows the drive's label, since a label may hold commas."""
     return ": ".join(filter(None, [drive_run.title, part])) if drive_run else capitalised(part)
 
 
@@ -355,7 +355,7 @@ class Curves(FindingsForm):
         return Line(label, look, x, y, (low, high), hollow)
 
     def _curves(self, own: Findings) -> dict[str, list[Finding]]:
-        """One drive's, by name. Where each metric has a panel, those of the first."""
+        """One drive's curves by name. If each metric has a panel, only the first metric's."""
         own = own.where(own[0].metric) if self.panels == "metric" else own
         tags = [t for t in (self.panels, self.lines) if len(values_of(t, own)) > 1]
         return grouped((words(*map(each.tag, tags)), each) for each in own)

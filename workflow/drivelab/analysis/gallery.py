@@ -189,7 +189,7 @@ def _stems(name: str, views: Sequence[View]) -> list[str]:
 
 
 def _sentences(view: View) -> tuple[list[str], list[str]]:
-    """Those under a view, and those left over. They are of the subject, or of a few drives."""
+    """The sentences shown under a view, and the others. The drive under review comes first."""
     told = [each for each in view.stories if each.is_subject] or list(view.stories)
     told = told if len(told) <= _MOST_TOLD else []
     first = [*view.remarks, *(view.stories[each] for each in told)]
@@ -198,7 +198,7 @@ def _sentences(view: View) -> tuple[list[str], list[str]]:
 
 
 def save_chart(chart: Chart, stem: Path, formats: Sequence[str]) -> None:
-    """In these formats, and as the report needs it."""
+    """Save a chart in these formats, and in the versions that the report needs."""
     figure = chart.figure()
     for suffix in dict.fromkeys(["svg", *formats]):
         save(figure, Path(f"{stem}.{suffix}"))

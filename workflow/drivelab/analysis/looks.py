@@ -36,7 +36,7 @@ def colour_of(drive_run: DriveRun) -> str:
 
 
 def look_of(drive_run: DriveRun, *, with_markers: bool = False) -> Look:
-    """For a line among other drives'. Rivals differ in shade, dashes and marker."""
+    """The style of a drive's line among other drives'. Rivals differ in shade, dash and marker."""
     if not is_rival(drive_run):
         return Look(colour_of(drive_run), marker="o" if with_markers else "")
     place = _rivals(drive_run).index(drive_run)
@@ -46,7 +46,7 @@ def look_of(drive_run: DriveRun, *, with_markers: bool = False) -> Look:
 
 
 def own_looks(drive_run: DriveRun, count: int, *, with_markers: bool = False) -> list[Look]:
-    """For the lines of a chart that shows one drive."""
+    """The styles of the lines in a chart of one drive."""
     first = palette()[0] if is_rival(drive_run) else colour_of(drive_run)
     colours = [first, *(each for each in palette() if each != first)]
     return [

@@ -20,12 +20,12 @@ _ONCE_IS_ENOUGH = {Flag.THROTTLED, Flag.CACHE_SUSPECTED, Flag.BURST, Flag.TWO_SP
 
 
 def _seconds(passes: pd.DataFrame) -> "pd.Series[float]":
-    """Where a report does not say how long its passes were, they are CrystalDiskMark's."""
+    """Each pass's length. Where an imported report gives none, CrystalDiskMark's is assumed."""
     return passes["seconds"].astype(float).fillna(_REPORTED_PASS_S)
 
 
 def mean_speed(passes: pd.DataFrame, column: str = "throughput_mb_s") -> Estimate:
-    """All that was moved, over all the time: a pass that stalled counts for as long as it took."""
+    """Total bytes over total time, so that a stalled pass counts for as long as it took."""
     return mean_of_speeds(passes[column], _seconds(passes))
 
 
@@ -37,7 +37,7 @@ def mean_latency(passes: pd.DataFrame, column: str = "latency_mean_us") -> Estim
 def first_level(
     result: ExperimentResult, condition: str, lasting: pd.DataFrame, **tags: Tag
 ) -> Iterator[Finding]:
-    """If this test's speed fell and stayed down: what it was, and for how long."""
+    """The speed before a lasting fall, and how long it held. Nothing if there was no fall."""
     if len(passes := result.before_fall(lasting)):
         figures = {
             FIRST_LEVEL[THROUGHPUT]: mean_speed(passes),
@@ -70,25 +70,25 @@ def histograms(result: ExperimentResult, rows: pd.DataFrame) -> list[histogram.H
 
 
 def p99_of(row: Mapping[Any, Any], name: str, n: int = 1) -> Estimate:
-    """In µs, of one row. `name` is `clat` or `sync`."""
+    """One measurement's 99th percentile in µs. `name` is `clat` or `sync`."""
     value, low, high = (row.get(f"{name}_p99{end}_us", nan) for end in ("", "_low", "_high"))
     return Estimate(value, low, high, n)
 
 
 def as_timed(estimate: Estimate, rows: pd.DataFrame) -> Estimate:
-    """No narrower than fio's timer allows for these measurements."""
+    """Widen an interval to the resolution of fio's timer over these measurements."""
     return estimate.at_least_as_wide(TIMER_S / max(rows["seconds"].mean(), TIMER_S))
 
 
 def speed_ratio(above: pd.DataFrame, below: pd.DataFrame) -> Estimate:
-    """Of two tests, round by round."""
+    """The ratio of two tests' speeds, paired round by round."""
     pairs = above.merge(below, on="round", suffixes=("", "_below"))
     found = paired_ratio(pairs["throughput_mb_s"], pairs["throughput_mb_s_below"])
     return as_timed(as_timed(found, above), below)
 
 
 def usual_flags(passes: pd.DataFrame) -> set[Flag]:
-    """Those of half the passes or more: among many short ones, some always meet a busy moment."""
+    """The flags raised by half the passes or more. A few short passes always meet a busy moment."""
     counts = Counter(flag for cell in passes["flags"].dropna() for flag in flags_in([cell]))
     usual = {flag for flag, n in counts.items() if 2 * n >= len(passes) or flag in _ONCE_IS_ENOUGH}
     return usual | if_brief(passes["seconds"])

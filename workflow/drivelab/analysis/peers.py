@@ -41,7 +41,7 @@ _NVME_GIGABITS: dict[DriveClass, int] = {"nvme-gen3": 8, "nvme-gen4": 16, "nvme-
 
 
 def class_of(drive_run: DriveRun, found: Findings) -> DriveClass | None:
-    """From `spec`, or else from its link. None where that does not tell."""
+    """The drive's class, from `spec` or else from its link. None if neither tells."""
     facts, health = drive_run.facts, drive_run.record.health_before
     if drive_run.listed.spec.drive_class:
         return drive_run.listed.spec.drive_class
@@ -80,7 +80,7 @@ _SMALL_BLOCK_BYTES = 4 * KIB
 
 @cache
 def _published() -> pd.DataFrame:
-    """In MB/s for sequential tests, and in IOPS for the rest."""
+    """The reference drives' speeds, in MB/s for sequential tests and in IOPS for the rest."""
     rows = published.table("reference-drives")
     sizes = [unit_bytes(unit.removesuffix("/s")) or _SMALL_BLOCK_BYTES for unit in rows["unit"]]
     in_mb = rows["workload"].str.startswith("SEQ")
@@ -111,7 +111,7 @@ class _Comparison:
 
     @property
     def place(self) -> str:
-        """It lies outside their range only if its whole interval does."""
+        """Our figure's place among the peers'. It is outside their range only if its interval is."""
         values = self.peers["value"]
         ours = with_interval(self.ours.estimate, self.drive_run.study.settings.changes.spread)
         if len(values) == 1:

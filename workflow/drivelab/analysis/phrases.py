@@ -30,13 +30,13 @@ def interval(estimate: Estimate) -> str:
 
 
 def amount(estimate: Estimate, unit: str = "") -> str:
-    """Such as `312 MB/s (298 to 327)`."""
+    """An estimate with its interval, such as `312 MB/s (298 to 327)`."""
     text = f"{format_number(estimate.value)} {unit}".strip()
     return f"{text} ({interval(estimate)})" if estimate.has_interval else text
 
 
 def decimal_size(size_bytes: float) -> str:
-    """A measured size is no round number, even where it happens to be a whole MiB."""
+    """Write a measured size in decimal units, even if it happens to be a whole number of MiB."""
     return format_size(round(size_bytes / KB) * KB)
 
 
@@ -55,14 +55,14 @@ def has_own_unit(finding: Finding) -> bool:
 
 
 def figure_of(finding: Finding) -> str:
-    """Such as `312 MB/s`."""
+    """A finding's value without its interval, such as `312 MB/s`."""
     if write := _WRITERS.get(finding.metric.unit):
         return write(finding.value)
     return f"{format_number(finding.value)} {finding.metric.shown_unit}".strip()
 
 
 def amount_of(finding: Finding) -> str:
-    """Such as `312 MB/s (298 to 327)`."""
+    """A finding's value with its interval, such as `312 MB/s (298 to 327)`."""
     if has_own_unit(finding) and not finding.estimate.has_interval:
         return figure_of(finding)
     return amount(finding.estimate, finding.metric.shown_unit)
@@ -97,7 +97,7 @@ def grouped[K, V](pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
 
 
 def attributed(pairs: Iterable[tuple[str, str]], everyone: int) -> list[str]:
-    """Each text once, after the drives that it concerns unless it concerns all."""
+    """List each text once, naming the drives that it concerns unless it concerns them all."""
     return [
         text if len(titles) == everyone else f"{names(titles)}: {text}"
         for text, titles in grouped(pairs).items()
@@ -123,7 +123,7 @@ def ordinal(number: int) -> str:
 
 
 def basis_line(drive_runs: Sequence[DriveRun], extra_bases: Sequence[Basis] = ()) -> str:
-    """Each basis once. Where drives differ, all but the commonest basis name theirs."""
+    """Say how the drives were measured. Drives are named where they differ from the majority."""
     labels = grouped((str(each.basis), each.label) for each in drive_runs)
     *rarer, commonest = sorted(labels, key=lambda basis: len(labels[basis])) or [""]
     parts = [f"{basis} ({names(labels[basis])})" for basis in rarer]
@@ -137,7 +137,7 @@ _WAYS = {Better.HIGHER: "higher is better", Better.LOWER: "lower is better"}
 
 
 def which_way(metrics: Sequence[Metric]) -> str:
-    """Such as `Higher is better.`, with the metrics named where they differ in that."""
+    """Say whether higher or lower is better, naming the metrics if they differ in that."""
     ways = grouped((each.better, each.label) for each in metrics if each.better)
     if len(ways) == 1:
         return f"{capitalised(_WAYS[next(iter(ways))])}."
@@ -172,7 +172,7 @@ def _standing(ranked: Sequence[DriveRun], found: Mapping[DriveRun, Finding]) -> 
     spread, metric = best.study.settings.changes.spread, found[best].metric
 
     def lead_over(other: DriveRun) -> str:
-        """Empty where it is not clear."""
+        """The best drive's lead over another, in words. Empty if the lead is not clear."""
         if not clearly_differ(found[best].estimate, found[other].estimate, spread):
             return ""
         low, high = sorted((found[best].value, found[other].value))
@@ -196,7 +196,7 @@ def _standing(ranked: Sequence[DriveRun], found: Mapping[DriveRun, Finding]) -> 
 
 
 def faster(ratio: float) -> str:
-    """Such as `20% faster`, `2.5 times faster` or `60% slower`."""
+    """A ratio in words, such as `20% faster`, `2.5 times faster` or `60% slower`."""
     if ratio >= _SEVERALFOLD:
         return f"{format_number(ratio, 2)} times faster"
     return f"{abs(ratio - 1):.0%} {'faster' if ratio > 1 else 'slower'}"

@@ -26,7 +26,7 @@ _STATISTICS: dict[str, Callable[[pd.Series], float]] = {
 def counterparts(
     exhibit: str, data: pd.DataFrame, findings: Sequence[Finding], shown: Sequence[DriveRun]
 ) -> list[Counterpart]:
-    """Of the model that is fitted to the value, else of the subject, else of the first drive."""
+    """Our figures that match an article's: from the model fitted to it, or the drive reviewed."""
     wanted, found = table("counterparts"), []
     for row in wanted[wanted["exhibit"] == exhibit].itertuples():
         source = data if row.column in data else findings_data(findings)
@@ -60,14 +60,14 @@ def value(key: str) -> float:
 
 
 def finding(key: str, metric: Metric, **tags: Tag) -> Finding:
-    """To stand beside ours in a form."""
+    """A published value as a finding, so that it can be drawn beside ours."""
     row = table("values").set_index("key").loc[key]
     drive, what, estimate = row["subject"], row["quantity"], Estimate.exact(row["value"])
     return Finding(drive, "", "published", "", what, metric, estimate, tags=tags)
 
 
 def quoted(text: str) -> str:
-    """With each `{key}` replaced by its value."""
+    """Replace each `{key}` in the text by the published value of that key."""
     return _QUOTE.sub(lambda match: f"{value(match[1]):,g}", text)
 
 
@@ -83,7 +83,7 @@ def source(review: str) -> str:
 
 
 def drives_in(review: str, study: Study) -> list[DriveRun]:
-    """Those that took any of this article's tests. If none did, all."""
+    """The drives that ran any of this article's tests, or all drives if none did."""
     names = set(table("reviews").set_index("review").loc[review, "experiments"].split())
     return [each for each in study.drive_runs if names & set(each.results)] or study.drive_runs
 

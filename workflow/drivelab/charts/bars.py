@@ -21,7 +21,7 @@ _TALLEST_IN = 7
 
 @dataclass(frozen=True)
 class Group:
-    """One drive's bars, by variant. A variant named "" needs no name; no colour means published."""
+    """One drive's bars by variant. The variant "" has no label. Published bars have no colour."""
 
     title: str
     colour: str | None

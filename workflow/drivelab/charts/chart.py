@@ -42,7 +42,7 @@ class Chart:
         return [self]
 
     def on_scale_of(self, charts: Sequence["Chart"]) -> Self:
-        """This chart, with axes that also hold what those show in the same units."""
+        """This chart, with its axes widened to cover the other charts' values in the same units."""
         return self
 
     def figure(self, width_in: float = WIDTH_IN) -> Figure:
@@ -95,7 +95,7 @@ def plain_numbers(axis: Axis) -> None:
 
 
 def logarithmic(axes: Axes, which: str, *, is_cramped: bool = False) -> None:
-    """Call once the data is drawn. A short axis gets ticks between the powers of ten."""
+    """Make an axis logarithmic, after its data is drawn. A short axis gets extra ticks."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = sorted(axis.get_view_interval())

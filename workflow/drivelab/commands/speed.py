@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _require_place(keep: Path) -> None:
-    """Before the minute is spent."""
+    """Check that `--keep` is free and writable before measuring."""
     if (keep / _NAME).exists():
         raise DrivelabError(f"{keep} already holds a test. Give --keep another folder.")
     existing = next(path for path in (keep, *keep.parents) if path.exists())

@@ -68,7 +68,7 @@ class Machine(ABC):
 
     @abstractmethod
     def every(self, interval_s: float, call: Callable[[], object]) -> AbstractContextManager[None]:
-        """Call at this interval, in the background, until the context ends."""
+        """Call a function at this interval, in the background, until the context ends."""
 
     @abstractmethod
     def restart(self) -> bool:

@@ -96,7 +96,7 @@ class SimulatedMachine(Machine):
         return False
 
     def evict(self, path: Path) -> None:
-        """No reads are cached."""
+        """Do nothing, since the simulator caches no reads."""
 
     def file_bytes(self, path: Path) -> int:
         """A user's own source for `copy` is a real file. It is never read."""

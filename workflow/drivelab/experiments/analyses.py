@@ -20,7 +20,7 @@ def analysis_of(experiment: str) -> Analysis:
 
 
 def conclude(study: Study, experiment: str) -> Conclusions:
-    """All but the exhibits."""
+    """An experiment's conclusions, without its exhibits."""
     found = conclusions_of(study, experiment, analysis_of(experiment))
     planned = catalogue()[experiment]
     parameters = [
@@ -32,7 +32,7 @@ def conclude(study: Study, experiment: str) -> Conclusions:
 
 
 def analyse(study: Study, experiment: str, folder: Path) -> Conclusions:
-    """With its exhibits drawn into `folder`."""
+    """An experiment's conclusions, with its exhibits drawn into `folder`."""
     exhibits = analysis_of(experiment).exhibits
     return with_exhibits(conclude(study, experiment), study, exhibits, folder)
 

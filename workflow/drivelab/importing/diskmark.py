@@ -47,7 +47,7 @@ def _number(text: str | None) -> float:
 
 
 def _job(test: re.Match[str], section: re.Match[str] | None, tool: str | None) -> Job:
-    """Raises a ValueError that says what is wrong with the line."""
+    """Parse one test's line. A ValueError says what is wrong with it."""
     direction = (test["direction"] or (section[1] if section else "")).lower()
     if not (figures := _FIGURES.match(test.string, test.end())):
         raise ValueError("is cut off or changed")

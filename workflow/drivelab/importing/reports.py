@@ -71,7 +71,7 @@ def _same_run(one: Job, other: Job) -> bool:
 
 
 def _not_yet_known(jobs: list[Job], known: list[Job]) -> list[Job]:
-    """Without those that another format gave already, and their interim dumps."""
+    """Drop the jobs that another output format gave already, and their interim dumps."""
     alike: dict[object, list[Job]] = defaultdict(list)
     for job in (job for job in known if not job.damage):
         alike[job.name].append(job)
@@ -86,7 +86,7 @@ def _not_yet_known(jobs: list[Job], known: list[Job]) -> list[Job]:
 
 
 def _exact_iops(moved: Direction, job: Job) -> float:
-    """Most formats cut IOPS to a whole number, which matters when there are few."""
+    """Recover the fraction of a low IOPS figure, which most formats cut to a whole number."""
     if not (moved.iops < _FEW_IOPS and float(moved.iops).is_integer()) or job.reported_pass:
         return moved.iops
     counted = (moved.ios or math.nan) / (moved.runtime_s or math.nan)  # may include a ramp time

@@ -192,7 +192,7 @@ def _log(cells: Cells, columns: list[_Column], time: _Column, mark: str) -> Log:
 
 
 def _told_apart(alike: list[Series]) -> list[Series]:
-    """Only series that share a metric and a direction need their headings, each its own."""
+    """Keep column headings only where series share a metric and direction, and make them unique."""
     if len(alike) == 1:
         return [replace(alike[0], column="")]
     if len({one.column for one in alike}) == len(alike):

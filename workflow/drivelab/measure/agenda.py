@@ -46,7 +46,7 @@ def _location(drive: ListedDrive) -> dict[str, Any]:
 
 
 def _differences(request: Request, stored: StoredPlan) -> list[str]:
-    """Only what the user chose counts: our own defaults may change between releases."""
+    """How the user's choices differ from a stored plan. Defaults may change, and do not count."""
     if request.scale != stored.scale:
         return [f"scale was {stored.scale}, and is now {request.scale}"]
     now = request.parameters.model_dump(mode="json")
@@ -101,7 +101,7 @@ class Agenda:
 
     @cached_property
     def _stored(self) -> list[tuple[Request, Attempt, StoredPlan | None]]:
-        """With the stored plan that still stands: one with no measurements may lapse."""
+        """Each request with its attempt and stored plan. A changed plan with no data is dropped."""
         found = []
         for request, attempt in self._asked:
             stored = attempt.stored_plan()
@@ -199,7 +199,7 @@ class Agenda:
         return request.experiment.why_skipped(Target(facts), request.scale)
 
     def why_too_small(self, task: Task) -> str | None:
-        """Of an experiment that runs only because the user named it."""
+        """Why an experiment that the user asked for by name is too small to tell anything."""
         request = next(request for request, attempt in self._asked if attempt == task.attempt)
         return self._why_skipped(request, self.facts) if task.stored.plan.scaled_down else None
 

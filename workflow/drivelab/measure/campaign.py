@@ -31,7 +31,7 @@ def measure(agenda: Agenda, remark: Remark = lambda _: "") -> bool:
 
 
 def measure_checked(agenda: Agenda, machine: Machine, remark: Remark = lambda _: "") -> bool:
-    """For an agenda that has passed its guards."""
+    """Measure an agenda that has already passed the safety guards."""
 
     def is_paused() -> bool:
         return any(t.attempt.is_paused(each.name) for t in agenda.tasks for each in t.conditions)

@@ -117,7 +117,7 @@ def _is_cached(path: Path) -> bool:
 
 
 def direct_io_works(probe: Path) -> bool:
-    """Some filesystems refuse direct I/O; tmpfs and older fscrypt accept it and cache anyway."""
+    """Whether direct I/O bypasses the cache here. tmpfs and older fscrypt accept it, but cache."""
     try:
         descriptor = open_uncached(probe, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW)
         try:
@@ -177,7 +177,7 @@ def memory_reader(size_bytes: int) -> Iterator[Reader]:
 
 
 def compressed_share(read: Reader, size_bytes: int) -> float:
-    """From samples spread over the source: near 1 for incompressible data."""
+    """Compressed size over raw size, from samples of the source: near 1 if incompressible."""
     buffer, raw, packed = memoryview(mmap.mmap(-1, 64 * KIB)), 0, 0
     for part in range(16):
         count = read(buffer, align_down(size_bytes * part / 16, _ALIGNMENT))

@@ -51,7 +51,7 @@ class Progress:
         self._bar.write(text, file=sys.stderr)
 
     def expect_further(self, seconds: float) -> None:
-        """For work that has turned out shorter or longer than its plan."""
+        """Correct the time remaining, when work turns out shorter or longer than planned."""
         self._bar.total = self._expected_s = max(self._done_s + self._step_s + seconds, 0.001)
 
     def _position_s(self) -> float:

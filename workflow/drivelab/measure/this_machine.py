@@ -102,7 +102,7 @@ def _inhibitor() -> list[str] | None:
 
 @cache
 def stay_awake() -> None:
-    """Until this process ends, however it ends: `cat` then sees its input close."""
+    """Keep the machine awake until this process ends, which closes the input of `cat`."""
     command = _inhibitor()
     if command and (program := find_tool(command[0])):
         holder = subprocess.Popen(
@@ -228,7 +228,7 @@ class ThisMachine(Machine):
             os.close(descriptor)
 
     def share_a_drive(self, file: Path, folder: Path) -> bool:
-        """Also through partitions, volume managers and the files behind loop devices."""
+        """Whether two paths share a drive, even through partitions, LVM or loop devices."""
         if file.stat().st_dev == folder.stat().st_dev:
             return True
         theirs, ours = inspect_folder(file.resolve().parent), inspect_folder(folder)

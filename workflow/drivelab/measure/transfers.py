@@ -84,7 +84,7 @@ class Transfers:
         self._has_holes = True
 
     def forget_direct_io_check(self) -> None:
-        """Call when the filesystem changes: direct I/O may work on one and not on the next."""
+        """Check direct I/O again at the next transfer, because the filesystem has changed."""
         self._direct = None
 
     def _direct_in_files(self) -> bool:
@@ -120,7 +120,7 @@ class Transfers:
         return self.workloads([step])[0].record
 
     def workloads(self, steps: list[Fio]) -> list[Pass]:
-        """In one launch of fio, on one target."""
+        """Run these workloads on one target, in a single launch of fio."""
         first = steps[0]
         shared = first.name if len(steps) > 1 else None
         on_device = first.file is None and not self._drive.is_folder
@@ -207,7 +207,7 @@ class Transfers:
         return StepRecord(step=step, launch=launch, direct=direct and not is_cached)
 
     def replay(self, step: Replay) -> StepRecord:
-        """A replay has no lead-in, since the program that it stands for started from rest."""
+        """Replay a trace. It has no lead-in, since the traced program started from rest too."""
         direct = not self._drive.is_folder or self._direct_in_files()
         with self._written_span(step.span_bytes) as target, _output_stem(step.name) as output:
             launch = launches.replay(step, target.name, self._context(output, direct=direct))
@@ -322,7 +322,7 @@ _LEAST_COUNTABLE_WRITE_BYTES = 128 * KIB
 def other_io_share(
     before: Traffic | None, after: Traffic | None, results: JobResults, block_bytes: int
 ) -> float:
-    """From the drive's totals of bytes read and written. It errs towards too little."""
+    """The share of the drive's traffic that was not ours. It errs on the low side."""
     # A filesystem rounds smaller transfers up to whole pages.
     if before is None or after is None or block_bytes < mmap.PAGESIZE:
         return 0

@@ -61,7 +61,7 @@ def all_but_text(settings: Settings) -> str:
 
 
 def chart_style(settings: Settings) -> str:
-    """With the chapters' text that goes into figures and their data."""
+    """A digest of the chart style, and of the chapters' text that goes into figures."""
     texts = read_texts(settings).exhibits
     drawn = [(name, texts[name].title, texts[name].article) for name in texts]
     return digest([*drawn, STYLE_FILE.read_bytes() if STYLE_FILE.is_file() else b""])
@@ -95,7 +95,7 @@ def contents(*folders: Path) -> str:
 
 
 def _own_files(experiment: str) -> list[Path]:
-    """An experiment's analysis. Its plan is shared code, since every stage reads the plans."""
+    """An experiment's analysis files. Its plan counts as shared code, as every stage reads it."""
     folder = shipped.LIBRARY / "experiments" / experiment.replace("-", "_")
     return sorted(path for path in folder.glob("*.py") if path.name != "plan.py")
 

@@ -88,7 +88,7 @@ def why_ended() -> str | None:
 
 
 def relay_stops() -> None:
-    """From now on, `kill` does what Ctrl-C does."""
+    """Make `kill` stop the pipeline as Ctrl-C does."""
 
     def on_signal(*_: object) -> None:
         STOPPED.set()

@@ -19,7 +19,7 @@ type _Files = set[tuple[str, str]]
 
 
 def _checksum(path: Path) -> str:
-    """Empty for a link, a folder or a file that cannot be read, none of which we made."""
+    """A file's checksum. Empty for a link, folder or unreadable file: we made none of those."""
     with suppress(OSError):
         return file_checksum(path) if path.is_file() and not path.is_symlink() else ""
     return ""

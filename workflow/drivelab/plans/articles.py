@@ -93,7 +93,7 @@ def wear_departures(target: Target, span_bytes: int, limit_bytes: int | None) ->
 
 
 def spare_bytes(facts: Facts, span_bytes: float) -> float:
-    """Where the flash is unknown, the drive is taken to hide the least that any SSD does."""
+    """The flash outside the span. If unknown, the least spare area of any SSD is assumed."""
     known = (facts.flash_bytes or 0) > facts.capacity_bytes
     raw = facts.flash_bytes or 0 if known else facts.capacity_bytes / (1 - _LEAST_SPARE)
     return raw - span_bytes

@@ -179,7 +179,7 @@ def _taken_bytes(condition: Condition) -> int:
 
 
 def growth_bytes(plan: Plan, target: Target) -> int:
-    """In a folder the conditions add up: a filesystem gives new files blocks not used before."""
+    """How much space a thin volume may gain. In a folder, each condition's files use new blocks."""
     taken = [_taken_bytes(condition) for condition in plan.conditions]
     return max(taken, default=0) if target.whole else sum(taken)
 

@@ -72,7 +72,7 @@ class Target:
     """The user has set the size, so a slow drive takes longer instead."""
 
     def within(self, seconds: float | None, wanted_bytes: int) -> int:
-        """As much of this as the drive writes in that time: a slow one gets less data."""
+        """Cut a size to what the drive writes in this time, so that a slow drive gets less data."""
         if self.keeps_sizes or not seconds or wanted_bytes <= self.bytes_per_s * seconds:
             return wanted_bytes
         # In steps, so that two runs of one drive mostly get the same.
@@ -80,7 +80,7 @@ class Target:
         return min(wanted_bytes, align_down(most, 2 ** int(log2(most) - 1)))
 
     def lead_in_bytes(self, seconds: float, most_bytes: int) -> int:
-        """For whole files and copies, which have no passes."""
+        """The size of the untimed lead-in for whole files and copies, which have no passes."""
         return replace(self, keeps_sizes=False).within(seconds, most_bytes) if seconds else 0
 
     @property
@@ -89,7 +89,7 @@ class Target:
         return self.facts.kind != "folder"
 
     def span(self, wanted_bytes: int | None = None) -> int:
-        """As much raw surface as is wanted and exists, in whole MiB; None asks for all."""
+        """The span to test, in whole MiB: as much as is wanted and exists. None asks for all."""
         most = self.facts.capacity_bytes if self.whole else self.file_room()
         most = min(most, self.most_bytes or most)
         return max(MIB, align_down(min(wanted_bytes or most, most), MIB))
@@ -145,7 +145,7 @@ class Experiment[P: Strict]:
     """Parameters that earlier releases had. Settings that still give them are read without."""
 
     def values_at(self, scale: Scale) -> Mapping[str, Any]:
-        """Where `thorough` has none of its own, it takes those of `quick`."""
+        """The parameter values at a scale. `thorough` falls back on those of `quick`."""
         return self.scales.get(scale, self.scales.get("quick", {}) if scale == "thorough" else {})
 
     def plan_for(self, parameters: P, target: Target) -> Plan:
@@ -159,7 +159,7 @@ class Experiment[P: Strict]:
 
 
 def _with_limits(plan: Plan) -> Plan:
-    """In a folder, no write is ended by time alone: a fast drive would be worn without limit."""
+    """Give a byte limit to each timed write in a folder, to bound the wear on a fast drive."""
 
     def limited[S: Step](step: S) -> S:
         if isinstance(step, UntilSteady | Rounds):
@@ -176,7 +176,7 @@ def _with_limits(plan: Plan) -> Plan:
 
 
 def rest(name: str, seconds: float) -> list[Idle]:
-    """So that a write meets the drive's cache as the one before it did: empty."""
+    """A rest that lets the drive empty its write cache."""
     return [Idle(name=f"rest-{name}", seconds=seconds)] if seconds else []
 
 

@@ -184,7 +184,7 @@ def _aligned(requests: Sequence[TracedRequest], sector_bytes: int) -> Iterator[T
 
 
 def _within(requests: Sequence[TracedRequest], limit_bytes: int) -> Sequence[TracedRequest]:
-    """Those that begin before the limit is reached."""
+    """The requests that begin before the byte limit is reached."""
     starts = accumulate((each.size_bytes for each in requests[:-1]), initial=0)
     return requests[: sum(start < limit_bytes for start in starts)]
 
@@ -195,7 +195,7 @@ def _regions(request: TracedRequest) -> range:
 
 
 def _packed(requests: Sequence[TracedRequest]) -> dict[tuple[int, int], int]:
-    """Where each region that is used begins, once the unused ones are closed up."""
+    """Each used region's new offset, with the unused regions between them removed."""
     used = {(each.file, n) for each in requests if each.size_bytes for n in _regions(each)}
     return {region: place * _REGION_BYTES for place, region in enumerate(sorted(used))}
 
@@ -257,7 +257,7 @@ def replay_of(
 
 
 def requests_of(step: Replay) -> list[str]:
-    """Each as `ACTION OFFSET LENGTH`, exactly as they were planned."""
+    """The trace's requests as `ACTION OFFSET LENGTH`, checked against the plan's checksum."""
     requests = list(_aligned(_read(step.source), step.sector_bytes))[: step.requests]
     lines = _lines(requests, step.span_bytes)
     if _checksum(lines) != step.checksum:

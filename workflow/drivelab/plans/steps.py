@@ -90,12 +90,12 @@ class Fio(Named):
 
     @property
     def offered_iops(self) -> int:
-        """For all workers together; 0 where requests follow each other as fast as they can."""
+        """The rate requested of all workers together, or 0 if they run as fast as they can."""
         return sum(self.arrivals or ()) * self.workers
 
     @property
     def is_fill(self) -> bool:
-        """A queued, flushed stream of incompressible writes: as fast as the drive takes them."""
+        """Whether this is a queued, flushed, sequential write of incompressible data."""
         is_stream = self.pattern == "sequential" and not self.read_percent and self.depth > 1
         return is_stream and self.flush and self.compressible_percent == INCOMPRESSIBLE
 
@@ -111,7 +111,7 @@ class Fio(Named):
 
     @property
     def pass_interval_ms(self) -> int:
-        """Between the rows of a pass's log."""
+        """The interval between the rows of a pass's log."""
         expected_s = min(self.seconds or inf, (self.most_bytes or inf) / GB)
         return min(max(round(1000 * expected_s / _ROWS_A_PASS), 5), 250)
 
@@ -165,7 +165,7 @@ class OwnJob(Named):
 
 
 class Replay(Named):
-    """A trace's requests, one at a time, on the raw surface, which must have been written."""
+    """Replay a trace, one request at a time, on a surface that has been written already."""
 
     kind: Literal["replay"] = "replay"
     source: str

@@ -95,7 +95,7 @@ def workload_of(given: Mapping[str, str]) -> Workload:
 
 @dataclass(frozen=True)
 class Extent:
-    """Of one section, from checked options in which `size` is a byte count."""
+    """Where a section reads and writes. Its options are already checked, with `size` in bytes."""
 
     options: Mapping[str, str]
 
@@ -148,7 +148,7 @@ class Extent:
 
     @property
     def most_bytes(self) -> int | None:
-        """For all workers together; None where only time stops it."""
+        """The most that all workers can transfer together, or None if only time stops them."""
         if self._number("time_based"):
             return None
         each = self._number("io_size") or self.size_bytes * self._number("loops", 1)

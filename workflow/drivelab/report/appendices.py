@@ -177,7 +177,7 @@ def _gaps(page: FirstPage, each: Conclusions, wanted: Collection[str]) -> Iterat
 def missing_section(
     page: FirstPage, conclusions: Sequence[Conclusions], wanted: Collection[str]
 ) -> str:
-    """Of the exhibits, only those `wanted` count."""
+    """The section on what is missing. It lists only the exhibits that are `wanted`."""
     gaps = [gap for each in conclusions for gap in _gaps(page, each, wanted)]
     rows, everyone = [], len(page.study.drive_runs)
     for reason in dict.fromkeys(why for _, _, why in gaps):

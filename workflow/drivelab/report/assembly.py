@@ -102,7 +102,7 @@ def _pieces(
 def _shown_verdicts(
     page: FirstPage, conclusions: Sequence[Conclusions], included: Collection[str]
 ) -> list[ClaimVerdict]:
-    """Those that a chapter includes. Of a test that was not run, only what another decided."""
+    """The verdicts that chapters include. A skipped test's show only if another decided them."""
     unused = [each for each in conclusions if not page.study.results(each.experiment)]
     not_run = {one.claim for each in unused for one in each.verdicts if not one.is_evidence}
     wanted = (each for each in page.verdicts if f"claims/{each.claim}" in included)

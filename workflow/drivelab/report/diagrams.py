@@ -77,7 +77,7 @@ def _modelled(view: View, rows: Iterable[dict[str, Any]]) -> Content:
 
 
 def _steps() -> dict[str, tuple[str, list[Page], list[Page]]]:
-    """By title: what happens in each step, and the pages of both blocks after it."""
+    """The diagram's steps by title: what happens, and the pages of both blocks afterwards."""
     letters, changed, kept = "ABCDEFGH", "BCEGH", "ADF"
 
     def pages(state: str, held: str) -> list[Page]:

@@ -41,7 +41,7 @@ def is_within_run(flags: Collection[Flag], figure: Estimate) -> bool:
 
 
 def badge(verdict: str) -> Marked:
-    """For a claim's verdict, or the outcome of a change."""
+    """A coloured label for a claim's verdict or for the outcome of a change."""
     look = _LIKE_VERDICTS.get(verdict, verdict).replace(" ", "-")
     return Marked(f"[{verdict}]{{.verdict .{look}}}")
 
@@ -88,7 +88,7 @@ class FirstPage:
 
     @property
     def tested(self) -> list[ClaimVerdict]:
-        """Those that are decided come first, and among them the subject's."""
+        """The verdicts of tested claims: decided ones first, led by the drive under review."""
         own = (each for each in self.verdicts if each.verdict != Verdict.NOT_TESTABLE)
         return sorted(own, key=lambda v: (not v.is_decided, not self.study.whose(v).is_subject))
 
@@ -97,7 +97,7 @@ class FirstPage:
         return [each for each in self.verdicts if each.is_decided]
 
     def claims_of(self, drive_run: DriveRun) -> dict[str, str]:
-        """By claim: what was decided of this drive, as a sentence that calls it "it"."""
+        """What was decided about this drive, by claim, as sentences whose subject is "it"."""
         return {
             each.claim: text.holds if each.verdict == Verdict.HOLDS else text.fails
             for each in self.decided
@@ -116,7 +116,7 @@ class FirstPage:
         return answered if len(answered) > 1 else []
 
     def flags(self) -> list[tuple[Flag, str]]:
-        """Those of all that the page shows, each with the label of a drive."""
+        """The flags of everything on the page, each with its drive's label."""
         labels = {each.record.drive: each.label for each in self.drives}
         shown: list[ClaimVerdict | Finding | Difference | Answer] = [
             *self.decided,

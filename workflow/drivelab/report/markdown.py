@@ -56,7 +56,7 @@ def escape_title(text: str) -> str:
 
 
 def prose(text: object) -> str:
-    """As `escape`, but a plain `setting` in backticks is set as code."""
+    """Escape a text as `escape` does, but set a `setting` in backticks as code."""
     if isinstance(text, Marked):
         return text.text
     parts = enumerate(_SETTING.split(str(text)))
@@ -92,7 +92,7 @@ def only_in(language: str, body: str) -> str:
 
 
 def laid_out(function: str, *bodies: str) -> str:
-    """On paper, the bodies are handed to a function of layout.typ. On a screen they just follow."""
+    """Lay the bodies out with a function of layout.typ in the PDF. In HTML they simply follow."""
     between = f"\n\n{raw('typst', '][')}\n\n"
     return blocks(raw("typst", f"#{function}["), between.join(bodies), raw("typst", "]"))
 
@@ -102,7 +102,7 @@ def tiles(cells: Sequence[str]) -> str:
 
 
 def folded(summary: str, body: str) -> str:
-    """On a screen only. The summary is ours, never a user's text."""
+    """A collapsible block, in HTML only. The summary is not escaped, so is never a user's text."""
     opening = raw("html", f"<details><summary>{summary}</summary>")
     return only_in("html", blocks(opening, body, raw("html", "</details>"))) if body else ""
 
@@ -132,7 +132,7 @@ def table(frame: pd.DataFrame) -> str:
 
 
 def _widths(names: list[str], columns: list[list[str]]) -> list[float]:
-    """A column holds its longest word or figure; the rest goes to those that would wrap."""
+    """Column widths: each fits its longest word, and spare room goes to those that would wrap."""
     least, wants = [], []
     for name, cells in zip(names, columns, strict=True):
         words = [w for cell in cells for w in ([cell] if _NUMBER.fullmatch(cell) else cell.split())]
@@ -155,6 +155,6 @@ def _visible(cell: object) -> str:
 
 
 def code_block(text: str, attributes: str) -> str:
-    """Its fence is longer than any run of backticks in the text."""
+    """A code block, with a fence longer than any run of backticks in the text."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{{{attributes}}}\n{text}\n{fence}"

@@ -35,7 +35,7 @@ class Standing:
 
 
 def places(figures: Sequence[Estimate], better_way: int, spread: float) -> list[Standing]:
-    """In order of value. A figure shares the place of the one above it if they are tied."""
+    """Rank the figures. One that is tied with the figure above it shares its place."""
     order = sorted(range(len(figures)), key=lambda n: -better_way * figures[n].value)
     ranks, head = [0] * len(figures), 0
     for position, n in enumerate(order):
@@ -47,7 +47,7 @@ def places(figures: Sequence[Estimate], better_way: int, spread: float) -> list[
 
 @dataclass(frozen=True, eq=False)
 class Contest:
-    """One headline, among drives of one kind."""
+    """One headline figure, compared among drives of one kind."""
 
     headline: Headline
     findings: dict[DriveRun, Finding]
@@ -56,7 +56,7 @@ class Contest:
 
     @property
     def unit(self) -> str:
-        """To follow a title, unless each figure is written with its own."""
+        """The unit that follows a title. Empty if each figure is written with its own."""
         first = self.headline.findings[0]
         return "" if has_own_unit(first) else f" ({first.metric.unit})"
 
@@ -75,7 +75,7 @@ def contests(drives: Sequence[DriveRun], headlines: Sequence[Headline]) -> list[
 
 
 def leading(found: Sequence[Contest], most: int) -> list[Contest]:
-    """Those that lead, then those that most drives share."""
+    """The contests to show: leading headlines first, then those that most drives share."""
     if not any(each.places for each in found):
         return []
     shared = [each for each in found if each.places or each.headline.leads]
@@ -85,7 +85,7 @@ def leading(found: Sequence[Contest], most: int) -> list[Contest]:
 
 
 def by_merit(drives: Sequence[DriveRun], found: Sequence[Contest]) -> list[DriveRun]:
-    """Those that took part, by their mean place."""
+    """The drives that took part, ordered by their mean place."""
 
     def mean_place(drive_run: DriveRun) -> float:
         own = [c for c in found if drive_run in c.places]
@@ -121,7 +121,7 @@ def _cell(finding: Finding, place: Standing | None) -> Marked:
 
 
 def _table(drives: Sequence[DriveRun], headlines: Sequence[Headline]) -> str:
-    """A few drives get every headline. Many get the leading ones, if most of them have those."""
+    """The ranking table: every headline for a few drives, and only the leading ones for many."""
     found = contests(drives, headlines)
     drives = by_merit(drives, found)
     is_few = len(drives) <= _FEW_DRIVES

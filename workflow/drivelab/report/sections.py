@@ -33,7 +33,7 @@ _UNSAFE_IN_ALT = re.compile(r"[^\w .,:;%/()-]")
 
 
 def _table(view: SavedView) -> str:
-    """Without the columns of which nothing is known."""
+    """A view's table, without the columns in which nothing is known."""
     rows = pd.DataFrame(view.cells[1:], columns=view.cells[0])
     return table(rows.loc[:, (rows != UNKNOWN).any().to_numpy()] if len(rows) else rows)
 
@@ -73,7 +73,7 @@ def _on_paper(view: SavedView, *, is_named: bool) -> str:
 
 
 def _is_for_all(view: SavedView, study: Study) -> bool:
-    """It shows all the drives, or the one under review."""
+    """Whether a view shows all the drives, or the drive under review."""
     return view.drive in ("", study.settings.report.subject)
 
 
@@ -125,7 +125,7 @@ def whose_runs(titles: list[str], study: Study) -> str:
 def exhibit_section(
     page: FirstPage, drawn: SavedExhibit, claims: str, method: str, exhibits: Path
 ) -> str:
-    """With the claims that it shows, and a link to the anchor `method`. A figure has its title."""
+    """An exhibit with the claims that it shows, and a link to the anchor `method`."""
     if not drawn.views:
         return ""
     title, text = page.texts.title(drawn.id), page.texts.exhibit(drawn.id)
@@ -221,7 +221,7 @@ def citation(review: pd.Series) -> str:
 
 
 def unrepeated_section(study: Study, name: str) -> str:
-    """Of an article whose tests were all skipped: what it asked and found, and what it needs."""
+    """The section for an article that was not repeated: its question, its values, what it needs."""
     review = published.table("reviews").set_index("review").loc[name]
     experiments = review["experiments"].split()
     reasons = [

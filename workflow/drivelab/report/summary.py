@@ -55,7 +55,7 @@ def _rated(read: float | None, write: float | None, unit: str) -> str | None:
 
 
 def specification(drive_run: DriveRun) -> dict[str, str]:
-    """Only what is known. A reviewer's row replaces one of ours of the same name."""
+    """The known rows of a drive's specification. A user's row replaces ours of the same name."""
     spec, facts, known = drive_run.listed.spec, drive_run.facts, identity(drive_run)
     is_volume = facts.kind == "folder" and not spec.capacity
     sizes = {
@@ -84,7 +84,7 @@ def specification_section(drive_run: DriveRun) -> str:
 
 
 def specifications_table(study: Study) -> str:
-    """For several drives."""
+    """A table of specifications, if there are several drives."""
     described = {each.label: own for each in study.latest if (own := specification(each))}
     if len(study.latest) < 2 or not described:
         return ""
@@ -182,7 +182,7 @@ def _untested(page: FirstPage, drive_run: DriveRun) -> str:
 
 
 def answers_of_others(page: FirstPage) -> str:
-    """For the appendix."""
+    """The answers for every drive but the featured one, for the appendix."""
     parts = [
         blocks(block("lead", escape(drive_run.title)), bullets(map(_answer, answers)))
         for drive_run in page.drives

@@ -55,7 +55,7 @@ def _lines(page: FirstPage, verdicts: Sequence[ClaimVerdict]) -> list[Marked]:
 def claim_section(
     page: FirstPage, verdicts: Sequence[ClaimVerdict], drawn: SavedExhibit | None
 ) -> str:
-    """Some verdicts on one claim. Its link leads to the first of all, and to that drive's tab."""
+    """A claim with these verdicts. A link to the claim leads to its first verdict and that tab."""
     first, lines = verdicts[0], _lines(page, verdicts)
     is_linked = first is next(each for each in page.tested if each.claim == first.claim)
     attributes = f" #{first.claim}" if is_linked else ""
@@ -104,7 +104,7 @@ def _place(contest: Contest, drive_run: DriveRun) -> str:
 
 
 def _standing(page: FirstPage, drive_run: DriveRun) -> str:
-    """Its places among its rivals or, where it has none, its first two figures."""
+    """A drive's places among its rivals or, if it has none, its first two figures."""
     peers = [each for each in page.drives if each.kind_of_rival == drive_run.kind_of_rival]
     own = [each for each in contests(peers, page.headlines) if drive_run in each.findings]
     own = [each for each in own if each.headline.leads] or own[:_MOST_NAMED]

@@ -54,7 +54,7 @@ def _allowed_bytes_per_s(caps: Sequence[VolumeCap], direction: str, block_bytes:
 
 
 class Caps(Record):
-    """Those of one run. It is false if the volume has none."""
+    """A volume's caps during one run. It is false if there are none."""
 
     lasting: list[VolumeCap] = []
     burst: list[VolumeCap] = []
@@ -62,7 +62,7 @@ class Caps(Record):
 
     @staticmethod
     def among(seen: Sequence[VolumeCap]) -> "Caps":
-        """From every level that was seen."""
+        """Sort the levels that were seen into lasting caps and burst caps."""
         ordered = sorted(seen, key=lambda cap: cap.per_s)
         highest = {(cap.direction, cap.unit): cap for cap in ordered}
         lowest = {(cap.direction, cap.unit): cap for cap in reversed(ordered)}
@@ -85,7 +85,7 @@ class Caps(Record):
         return _allowed_bytes_per_s(list(highest.values()), direction, block_bytes) / MB
 
     def flags(self, direction: str, throughput_mb_s: float, block_bytes: float = inf) -> set[Flag]:
-        """Of a speed on this volume. Omit `block_bytes` if requests may be merged."""
+        """The flags for a speed on this volume. Omit `block_bytes` if requests may be merged."""
         lasting, burst, unproven = (
             _allowed_bytes_per_s(caps, direction, block_bytes) / MB
             for caps in (self.lasting, self.burst + self.unproven, self.unproven)
@@ -96,7 +96,7 @@ class Caps(Record):
         return {Flag.BURST, Flag.TWO_SPEEDS} if is_between else {Flag.BURST}
 
     def in_words(self) -> str:
-        """For the first page; empty if there is no cap."""
+        """The caps in words, for the first page. Empty if there is no cap."""
         if not self:
             return ""
         text = f"The volume is capped at about {listed(map(str, figures(self.lasting)))}"

@@ -53,7 +53,7 @@ class ClaimVerdict:
 
 @dataclass(frozen=True)
 class Answer:
-    """To one of the questions that a drive's owner asks."""
+    """The answer to one of the questions that a drive's owner asks."""
 
     drive: str
     run: str
@@ -230,7 +230,7 @@ def findings_in(study: Study, conclusions: Sequence[Conclusions]) -> Findings:
 
 
 def verdicts_in(study: Study, conclusions: Sequence[Conclusions]) -> list[ClaimVerdict]:
-    """One for each drive, run and claim. A failure that any experiment saw outweighs "holds"."""
+    """One verdict for each drive, run and claim. A failure in any experiment outweighs "holds"."""
 
     def weight(each: ClaimVerdict) -> tuple[int, bool]:
         # Among equals the claim's own experiment decides, but the other explains an open verdict.

@@ -43,7 +43,7 @@ def _write(columns: Iterable[object], rows: Iterable[Iterable[object]], target: 
 def stream_csv(
     columns: Sequence[str], batches: Iterable[Mapping[str, object]], target: TextIO
 ) -> None:
-    """In a batch, a list has a value for each row, and anything else is for all its rows."""
+    """Write batches as CSV. A list has a value for each row, and any other value fills them all."""
 
     def rows(batch: Mapping[str, object]) -> Iterable[Iterable[object]]:
         count = max((len(each) for each in batch.values() if isinstance(each, list)), default=1)

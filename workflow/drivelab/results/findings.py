@@ -45,13 +45,13 @@ class Metric:
 
     @property
     def heading(self) -> str:
-        """Such as `Speed (MB/s)`."""
+        """The metric as a heading, such as `Speed (MB/s)`."""
         has_unit = self.shown_unit.lower() in self.label.lower().split() or not self.shown_unit
         return self.label if has_unit else f"{self.label} ({self.unit})"
 
     @property
     def column(self) -> str:
-        """Such as `throughput_mb_s`."""
+        """The metric as a column name, such as `throughput_mb_s`."""
         unit = _UNITS_IN_COLUMNS.get(self.unit, self.shown_unit.lower())
         name = self.name if self.name.endswith(unit) else f"{self.name}_{unit}"
         return re.sub(r"[-/]", "_", name).replace(".", "")
@@ -113,7 +113,7 @@ class Findings(list[Finding]):
         return next(iter(self.where(metric, **tags)), None)
 
     def of(self, metric: Metric, **tags: Tag) -> Finding:
-        """It must be there, though its value may be unknown."""
+        """The finding with this metric and tags, even if its value is unknown. Raises KeyError."""
         for each in self:
             if each.metric == metric and all(each.tag(name) == tags[name] for name in tags):
                 return each

@@ -39,7 +39,7 @@ def may_be_cached(flags_of_reads: Iterable[Flag]) -> bool:
 
 
 def ceiling_bytes_per_s(facts: Facts) -> float:
-    """No transfer can be faster than the link."""
+    """The highest speed that the drive's link allows."""
     link = facts.link_speed
     if not has_one_real_link(facts):
         return FASTEST_BYTES_PER_S

@@ -29,7 +29,7 @@ def _scaled(value: float | None, divisor: float) -> float:
 def _p99_us(
     name: str, timed: Mapping[float, float], max_ns: float | None, count: int | None, in_flight: int
 ) -> dict[str, float]:
-    """With a within-run interval, whose ends are among the percentiles that fio reported."""
+    """The 99th percentile, with a within-run interval taken from fio's other percentiles."""
     low = high = float("nan")
     if count and 99 in timed:
         percents, values = zip(*sorted({**timed, 100: max_ns or float("inf")}.items()), strict=True)
@@ -73,7 +73,7 @@ _COLUMNS = ("pattern", "read_percent", "block_bytes", "depth", "compressible_per
 
 
 def _tools_workload(options: dict[str, str]) -> Workload:
-    """Of a tool other than fio, to which fio's defaults do not apply."""
+    """The workload of a tool other than fio, to which fio's defaults do not apply."""
     return replace(
         workload_of(options),
         block_bytes=int(options["bs"]) if "bs" in options else None,

@@ -23,7 +23,7 @@ def _usual(name: str) -> str:
 
 
 def _setting(setup: Setup, name: str) -> str:
-    """Of a parameter, or else of an option in the job files."""
+    """The value of a parameter, or else of the job files' option of that name."""
     if name in setup.parameters:
         return str(setup.parameters[name])
     given = (v or "1" for text in setup.jobs.values() for n, v in _lines(text) if n == _usual(name))
@@ -67,7 +67,7 @@ def differences(setups: Sequence[Setup], on_purpose: Collection[str] = ()) -> li
 
 
 def changed_on_purpose(setups: Sequence[Setup], on_purpose: Iterable[str]) -> str:
-    """Such as `ioengine` (libaio, then io_uring). Empty if none of these differs."""
+    """The intended differences in words, such as `ioengine` (libaio, then io_uring)."""
     return listed(
         f"`{name}` ({', then '.join(dict.fromkeys(_setting(each, name) for each in setups))})"
         for name in _varying(setups, on_purpose)

@@ -34,7 +34,7 @@ def _quantity(text: str) -> str:
 
 
 def in_unit(quantity: str, unit: str) -> float | None:
-    """None if it measures something else. A plain number is in that unit already."""
+    """Convert a quantity to this unit, or None if it cannot be. A plain number is unchanged."""
     number, written = _QUANTITY.findall(quantity)[0]
     value, given, wanted = float(number.replace(",", "")), _measure(written), _measure(unit)
     if not given:
@@ -46,7 +46,7 @@ Quantity = Annotated[str, AfterValidator(_quantity)]
 
 
 def _fits(text: str, pattern: str) -> bool:
-    """Only `*` is special, since a job's name may hold brackets."""
+    """Match a pattern in which only `*` is special, since a job's name may hold brackets."""
     return bool(re.fullmatch(re.escape(pattern).replace(r"\*", ".*"), text, re.DOTALL))
 
 
@@ -91,7 +91,7 @@ def as_list(value: object) -> object:
 
 
 def _sides(value: object) -> object:
-    """In a list, each run is a side by itself."""
+    """Read the sides of a comparison. In a plain list, each run is a side."""
     value = as_list(value)
     if isinstance(value, list):
         return {str(run): [run] for run in value}
@@ -193,7 +193,7 @@ class StudySettings(Strict):
 
     @field_serializer("compare")
     def _as_written(self, sides: dict[str, list[str]]) -> dict[str, list[str]] | list[str]:
-        """A list stays one, since only then is its first run the baseline whatever its name."""
+        """Write a list back as a list, since only then is its first run always the baseline."""
         return list(sides) if all(runs == [name] for name, runs in sides.items()) else sides
 
     @property

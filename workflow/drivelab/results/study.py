@@ -63,7 +63,7 @@ class ExperimentResult:
         return self.drive_run.title
 
     def parameters[P: Strict](self, model: type[P]) -> P:
-        """As they were stored. They are not validated, since today's limits may differ."""
+        """The stored parameters. They are not validated, since the limits may have changed."""
         return cast(P, model.model_construct(**self.setup.parameters))
 
     def table(self, name: Table, **equal: object) -> pd.DataFrame:
@@ -195,7 +195,7 @@ class DriveRun:
 
     @property
     def facts(self) -> Facts:
-        """Where nothing is stored, only the kind of drive is known."""
+        """The drive's stored facts. If there are none, only its kind is known."""
         blank = Facts(kind=self.listed.kind, basis=self.basis, identity="", capacity_bytes=0)
         return self.record.facts or blank
 
@@ -211,7 +211,7 @@ class DriveRun:
         self.record.missing[name] = reason
 
     def names_under(self, experiment: str) -> list[str]:
-        """Those by which it may be missing. Each job of the user's own has its own name."""
+        """The names under which an experiment may be listed as missing: one for each own job."""
         return self.record.own_jobs if experiment == OWN_JOB else [experiment]
 
     def why_missing(self, experiment: str) -> str:
@@ -242,7 +242,7 @@ class Study:
 
     @classmethod
     def from_folders(cls, settings: StudySettings, folders: Iterable[Path]) -> Study:
-        """Each folder holds a drive's tidy tables."""
+        """Load a study from folders, each with one drive's tidy tables."""
         return cls(settings, {folder.name: load_runs(folder) for folder in folders})
 
     @property
@@ -254,7 +254,7 @@ class Study:
         return next(each for each in self.drive_runs if each.key == (item.drive, item.run))
 
     def in_order[T: OfRun](self, items: Iterable[T]) -> list[T]:
-        """By drive and run, as the settings list them."""
+        """Sort items by drive and run, in the order of the settings."""
         places = {each.key: place for place, each in enumerate(self.drive_runs)}
         return sorted(items, key=lambda item: places[item.drive, item.run])
 
@@ -264,7 +264,7 @@ class Study:
 
 
 def last_study(home: Path) -> Study | None:
-    """That of the last report in this working folder."""
+    """The study behind the last report in this working folder."""
     path = home / LAST_SETTINGS
     if not path.exists():
         return None

@@ -49,7 +49,7 @@ class Texts(Strict):
 
 @cache
 def _read(path: Path, _content: bytes) -> dict[str, Any]:
-    """It is read again only when its content has changed."""
+    """Read a file of texts. `_content` is the cache's key, so a changed file is read again."""
     try:
         return Texts.model_validate(read_file(path)).model_dump(exclude_unset=True)
     except ValidationError as error:

@@ -39,7 +39,7 @@ def _attempts(value: object) -> object:
 
 
 def default_experiments() -> list[str]:
-    """Some are skipped on a drive, or at a scale, that gives them nothing to find."""
+    """The default experiments. Some are later skipped where they have nothing to find."""
     return [name for name, experiment in catalogue().items() if experiment.by_default]
 
 

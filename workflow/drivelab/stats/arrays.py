@@ -49,7 +49,7 @@ def winsorised(residuals: Floats) -> Floats:
 
 
 def best_split(values: Floats, shortest: int) -> int:
-    """Where two constant levels fit best, as the first index of the second."""
+    """The split that two constant levels fit best, as the first index of the second level."""
     n = len(values)
     splits = np.arange(shortest, n - shortest + 1)
     sums = np.cumsum(values - values.mean())[splits - 1]

@@ -68,7 +68,7 @@ def settled(
 
 
 class Fall(NamedTuple):
-    """By the passes' places in time."""
+    """A lasting fall in speed. Passes are given by their index in time order."""
 
     moment: int
     """The pass in which, or just after which, speed fell."""

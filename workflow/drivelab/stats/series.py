@@ -329,7 +329,7 @@ def stages(x: ArrayLike, values: ArrayLike) -> list[Stage]:
 
 
 def steady_state(time_s: ArrayLike, values: ArrayLike) -> Steady | None:
-    """From when the series keeps one mean level to its end, however widely it scatters."""
+    """The last part of the series, in which its mean stays level however widely it scatters."""
     return Shape(time_s, values).steady
 
 

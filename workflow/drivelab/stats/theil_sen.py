@@ -56,7 +56,7 @@ def trend(time: ArrayLike, values: ArrayLike) -> FittedLine:
 
 
 def kendall_shares(x: ArrayLike, residuals: ArrayLike) -> Floats:
-    """For each point, concordant minus discordant pairs: its influence on the slope."""
+    """Each point's concordant minus discordant pairs, which is its influence on the slope."""
     xs, ys = finite_pairs(x, residuals)
     return np.array([np.sign(xs - a) @ np.sign(ys - b) for a, b in zip(xs, ys, strict=True)])
 

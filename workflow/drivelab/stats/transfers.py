@@ -96,7 +96,7 @@ SEARCH_CONFIDENCE = 0.999
 
 @dataclass(frozen=True)
 class FallOff:
-    """Late speed over early speed, and when it fell if it clearly did."""
+    """Late speed over early speed, and the time of the fall if there was a clear one."""
 
     ratio: Estimate
     time_s: float | None

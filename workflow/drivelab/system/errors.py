@@ -14,7 +14,7 @@ VOLUME_FULL = "The volume is full. Free some space, then run again; all that was
 
 
 class DrivelabError(Exception):
-    """Its text names the cause and the remedy, and is shown without a traceback."""
+    """An error that names its cause and remedy. It is shown without a traceback."""
 
 
 def say(message: object) -> None:

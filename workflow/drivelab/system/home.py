@@ -11,7 +11,7 @@ def has_home() -> bool:
 
 
 def replace_unusable_home() -> None:
-    """Give Snakemake, matplotlib and Quarto a temporary place for their caches."""
+    """If the home folder is unusable, give Snakemake, matplotlib and Quarto temporary caches."""
     if has_home():
         return
     folder = tempfile.mkdtemp(prefix="drivelab-")

@@ -25,7 +25,7 @@ def _open(path: Path) -> int:
 
 
 def _lock(path: Path, mode: int, remedy: str) -> int:
-    """Raises BlockingIOError if `mode` has LOCK_NB and another holds the lock."""
+    """Lock a file. With LOCK_NB, raise BlockingIOError if another process holds the lock."""
     with ExitStack() as on_failure:
         try:
             descriptor = _open(path)

@@ -29,7 +29,7 @@ _state = _StopState()
 
 
 def end_with_pipeline() -> None:
-    """From now on, stop at any signal to do so, and when the parent process dies."""
+    """Make this process stop on a stop signal, and when its parent dies."""
     _start(os.getppid())
 
 

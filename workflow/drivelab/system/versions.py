@@ -43,7 +43,7 @@ def _remedy(program: Program, oldest: tuple[int, int]) -> str:
 
 @cache
 def installed_version(program: Program) -> str:
-    """Raises unless the program is there. `require` adds the remedy."""
+    """A program's version. Raises if it is missing, and `require` adds the remedy."""
     if not shutil.which(program):
         raise DrivelabError(f"{program} is not on the PATH.")
     answer = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
@@ -58,7 +58,7 @@ def is_at_least(program: Program, oldest: tuple[int, int]) -> bool:
 
 
 def require(program: Program, oldest: tuple[int, int] | None = None) -> None:
-    """Raises unless the program is new enough; by default, for the whole pipeline."""
+    """Raise unless the program is new enough: by default, for the whole pipeline."""
     oldest = oldest or _FOR_THE_PIPELINE[program]
     try:
         if is_at_least(program, oldest):
@@ -79,7 +79,7 @@ def _quarto() -> dict[str, str]:
 
 
 def main_versions() -> dict[str, str]:
-    """Of what analyses the data and makes the report. The raw data has fio's."""
+    """The versions of the analysis and report tools. fio's version is with the raw data."""
     quarto = {name.capitalize(): number for name, number in _quarto().items()}
     return {name: version(name) for name in _ANALYSING} | quarto
 

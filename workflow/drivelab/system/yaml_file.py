@@ -42,7 +42,7 @@ def _repeated_keys(node: Any) -> Iterator[Any]:
 
 
 def _refuse_odd_spaces(path: Path, data: bytes) -> None:
-    """They may stand within text and comments, but not where a space shapes the settings."""
+    """Refuse a space such as a no-break space where YAML needs a plain one. Text may hold them."""
     text = yaml.reader.Reader(data).buffer[:-1]
     if not _ODD_SPACE.search(text):
         return

@@ -36,7 +36,7 @@ def _level(passes: pd.DataFrame, direction: str) -> float:
 
 
 def _reads_are_held(passes: pd.DataFrame) -> bool:
-    """A write buffer also runs ahead and is then held back, so only reads can show a cap."""
+    """Whether reads are throttled. Writes cannot show a cap, since a write buffer mimics one."""
     speeds = passes.loc[passes["ahead_s"] >= _AHEAD_S, "throughput_mb_s"]
     agreeing = np.isclose(speeds, _level(passes, "read"), rtol=_AGREEMENT)
     return bool(agreeing.sum() >= _FEWEST_AGREEING)

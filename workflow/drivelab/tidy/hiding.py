@@ -27,7 +27,7 @@ def without_report(health: Health | None) -> Health | None:
 
 
 def hidden(record: RunRecord, identifiers: Identifiers) -> RunRecord:
-    """Give all of a drive's runs one `identifiers`, so that another drive or host still shows."""
+    """A run's record without identifiers. Share `identifiers` between runs, to keep hosts apart."""
     host = record.host
     identifiers.add("host", host.name if host else None)
     identifiers.add("serial", record.facts.serial if record.facts else None)

@@ -48,7 +48,7 @@ def tidy_drive(settings: Settings, drive: ListedDrive) -> list[TidyRun]:
 
 
 def _latest(run_folder: Path) -> list[Attempt]:
-    """Each experiment's last finished attempt or, failing that, its last; in running order."""
+    """Each experiment's last finished attempt, or else its last attempt, in running order."""
     latest: dict[str, Attempt] = {}
     for attempt in attempts_in(run_folder):
         stored = attempt.readable_plan()
@@ -202,7 +202,7 @@ _LEAST_BYTES = 200 * MB
 
 
 def _opening_speeds(rows: pd.DataFrame) -> pd.Series:
-    """By condition: the speed of the deep write that prepares it, where that can be timed."""
+    """The speed of each condition's opening write, where it is long enough to time."""
     opening = rows[rows["measurement"].isin(["fill", "first"]) & (rows["kind"] == "fio")]
     opening = opening.reindex(columns=["condition", "moved_bytes", "throughput_mb_s"])
     # A fill of a whole drive outruns the cache by itself.

@@ -115,7 +115,7 @@ def flags_in(cells: Iterable[str]) -> set[Flag]:
 
 
 def if_brief(seconds: Iterable[float]) -> set[Flag]:
-    """For the passes behind a figure. A finding drops the flag if it has other evidence."""
+    """Flag passes that are all too brief. A finding drops the flag if it has other evidence."""
     known = [each for each in seconds if each > 0]
     return {Flag.ONE_BRIEF_ROUND} if known and max(known) < BRIEF_S else set()
 

@@ -57,7 +57,7 @@ def _is_local(path: str) -> bool:
 
 
 class Identifiers:
-    """Each becomes `host-1`, `serial-2` and so on, so that different names stay different."""
+    """Replaces identifiers by `host-1`, `serial-2` and so on, keeping different names different."""
 
     def __init__(self) -> None:
         self._declared: dict[str, set[str]] = {kind: set() for kind in _DECLARED}
@@ -93,7 +93,7 @@ class Identifiers:
         self._paths |= {path.rstrip("/") for path in paths if _is_local(path)}
 
     def hide_known(self, text: str, *kinds: str) -> str:
-        """Only what was noted, of these kinds: `host`, `serial` and `path`."""
+        """Hide only the identifiers already noted, of these kinds: `host`, `serial` and `path`."""
         for kind in kinds:
             words = self._paths if kind == "path" else self._declared[kind]
             lowered = text.lower()

@@ -114,7 +114,7 @@ def contents_at_rest(device: BlockDevice) -> list[str]:
 
 
 def refuse_unknown_data(path: Path) -> None:
-    """For the start of a run only: the data of an unfinished one looks just like ciphertext."""
+    """Refuse a device that holds data. Only before a run starts: our own looks like ciphertext."""
     with plain_errors(path):
         device = inspect_device(path)
         if foreign := contents_at_rest(device):
@@ -122,7 +122,7 @@ def refuse_unknown_data(path: Path) -> None:
 
 
 def foreign_uses(device: BlockDevice) -> list[Use]:
-    """All uses but our own mount and LUKS volume."""
+    """Everything that uses the device, except our own mount and LUKS volume."""
     root, found = OwnFilesystem(device).root, uses(device.name)
     if mapping := encryption.our_mapping(device):
         ours = encryption.mapping_name(device)

@@ -60,7 +60,7 @@ def make_blank(descriptor: int) -> None:
 
 
 def find_signatures(path: Path) -> list[Signature]:
-    """Raises OSError if the device cannot be read, so that it is never taken for blank."""
+    """The signatures on a device. An unreadable one raises OSError, so it never seems blank."""
     with path.open("rb", buffering=0) as device:
         descriptor = device.fileno()
         # wipefs says nothing of read errors, so read the places where signatures live.

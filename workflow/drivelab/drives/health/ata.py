@@ -37,7 +37,7 @@ def _raw(row: ToolReport) -> int | None:
 
 
 def _third_byte(attribute: Attribute) -> int | None:
-    """Of the raw value's six. A value of one word has another meaning."""
+    """Byte 3 of a packed six-byte raw value. None for a 16-bit value, whose meaning differs."""
     packed = attribute.raw or 0
     if words := _THREE_WORDS.fullmatch(attribute.printed):
         packed = int(words[1]) << 32 | int(words[2]) << 16 | int(words[3])

@@ -98,7 +98,7 @@ class Counters:
 
 
 def parse_stat(text: str) -> dict[str, float]:
-    """A block device's `stat` file. Kernels before 4.18 do not count discards."""
+    """Parse a block device's `stat` file. Kernels before 4.18 do not count discards."""
     fields = text.split()
     layout = {
         "reads": (0, 1),

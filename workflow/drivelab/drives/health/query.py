@@ -55,14 +55,14 @@ def read_health(device: Path) -> Health | None:
 
 
 def _ask_for_farm_log(health: Health, device: Path) -> Health:
-    """Asked for by itself, since smartctl before 7.4 refuses the option."""
+    """Add Seagate's FARM log. It is a separate query, as smartctl before 7.4 refuses the option."""
     figures = farm_figures(_ask("smartctl", "--json", "--log=farm", device))
     return parse_report(health.report | {"seagate_farm_log": {"figures": figures}}) or health
 
 
 @cache
 def _has_ocp_log(device: Path) -> bool:
-    """Asked once, since a drive without the page may note each request in its error log."""
+    """Whether the drive has the OCP log page. Asked once, as each refusal may log an error."""
     return device.name.startswith("nvme") and _ocp_flash_bytes(device) is not None
 
 

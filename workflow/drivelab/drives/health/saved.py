@@ -78,7 +78,7 @@ def _json_parts(text: str) -> list[_Part]:
 
 
 def _json_among_text(text: str) -> list[_Part]:
-    """One report, however it is indented, or else each one that its indentation sets apart."""
+    """Find JSON reports in pasted text: a single one, or several set apart by their indentation."""
     if not _REPORT_KEY.search(text):
         return []
     start, end = text.find("{"), text.rfind("}") + 1
@@ -175,7 +175,7 @@ class _Fields(dict[str, str]):
         return next((self[name] for name in names if name in self), None)
 
     def figure(self, *names: str) -> str | None:
-        """Without its unit, but still as text, so that one which is no number can be told."""
+        """A field's value without its unit, as text, so that an unreadable one can be reported."""
         found = self.first(*names)
         return found and _UNIT.sub("", found)
 
@@ -214,7 +214,7 @@ def _report(text: str) -> ToolReport:
 
 
 def _self_tests(text: str) -> list[ToolReport]:
-    """Those that ran to a result."""
+    """The self-tests that ran to a result."""
     log = text.partition("Num ")[2]
     return [
         {"type": {"string": kind}, "status": {"passed": bool(passed)}}

@@ -70,7 +70,7 @@ def _parse_smartctl(report: ToolReport) -> Health:
 
 
 def farm_figures(report: ToolReport) -> dict[str, object]:
-    """From Seagate's FARM log, whose pages have other names on SATA than on SAS."""
+    """The figures in Seagate's FARM log, whose pages are named differently on SATA and SAS."""
     pages = (report.get("seagate_farm_log") or {}).values()
     return {
         name: page[name]

@@ -73,7 +73,7 @@ def inherited_flags(folder: Path) -> int:
 
 
 def set_nocow(folder: int) -> None:
-    """Give an open btrfs folder, and so the files made in it, what `chattr +C` gives."""
+    """Turn off copy-on-write in an open btrfs folder, as `chattr +C` does. New files inherit it."""
     flags = int.from_bytes(fcntl.ioctl(folder, _FS_IOC_GETFLAGS, bytes(8))[:4], sys.byteorder)
     plain = flags & ~(COMPRESSED | UNCOMPRESSED)
     # In two steps: btrfs refuses NOCOW while an inherited compression attribute is set.

@@ -104,7 +104,7 @@ def _method(result: ExperimentResult) -> str:
 
 
 def _shown(run: Run, *, zoomed: bool) -> np.ndarray:
-    """Of a run of many hours, a sample of its intervals, with every stall."""
+    """Which intervals to plot. A run of many hours is sampled, but keeps every stall."""
     if zoomed:
         return (run.time_s >= run.zoom_s[0]) & (run.time_s <= run.zoom_s[1])
     every_nth = np.arange(len(run.iops)) % -(-len(run.iops) // _MOST_DOTS) == 0

@@ -45,7 +45,7 @@ class Parameters(Strict):
     @field_validator("source")
     @classmethod
     def _is_a_file(cls, source: str | None) -> str | None:
-        """One that is gone passes, since stored results must outlive it; `plan` needs it."""
+        """Refuse a source that is no file. A missing one passes, so that stored runs still open."""
         if source and os.path.exists(path := _located(source)) and not path.is_file():  # noqa: PTH110
             raise ValueError(f"{source} is not a file. {_REMEDY}")
         return source

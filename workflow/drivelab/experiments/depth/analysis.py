@@ -42,7 +42,7 @@ class SweepPoint(NamedTuple):
     workers: int
 
     def described(self, without: str = "") -> str:
-        """Such as `4 KiB random read, depth 32`, leaving out the field that varies."""
+        """The workload in words, such as `4 KiB random read, depth 32`, less the swept field."""
         verb = {100: "read", 0: "write"}.get(
             self.read_percent, f"mix of {self.read_percent}% reads"
         )
@@ -59,7 +59,7 @@ _FIELDS = list(SweepPoint._fields)
 
 @cache
 def workloads(result: ExperimentResult) -> dict[SweepPoint, pd.DataFrame]:
-    """Each workload's measurements. Tags are not used, because imported jobs have none."""
+    """The measurements by workload. Imported jobs have no tags, so their columns are used."""
     rows = result.measurements().dropna(subset=_FIELDS)
     rows = rows[(rows["measurement"] != "fill") & rows["direction"].isin(["read", "write"])]
     numbers = dict.fromkeys(["iops", "throughput_mb_s", "latency_mean_us"], float)
@@ -74,7 +74,7 @@ def latencies(result: ExperimentResult, workload: SweepPoint) -> list[histogram.
 
 
 def _passes_of_rated(result: ExperimentResult, workload: SweepPoint, span: float) -> pd.DataFrame:
-    """Where `rated` ran the same workload, in more rounds. One workload has one figure."""
+    """The passes of `rated` for the same workload, so that both experiments give one figure."""
     rated = result.drive_run.results.get("rated")
     if rated is None or rated.setup.is_imported:
         return pd.DataFrame()

@@ -50,7 +50,7 @@ WRITTEN = XScale("Written", "done_bytes")
 def transfers(
     result: ExperimentResult, measurement: str, name: str = "", *, marked: bool = False
 ) -> Iterator[Timeline]:
-    """One for each round. If `marked`, they show where the slow tier took over."""
+    """A timeline for each round. If `marked`, each shows where the slow tier took over."""
     marks = {}
     if marked and (found := speeds.hand_over_in(result, measurement)):
         at_bytes, fast, slow = found.at_mb.value * MB, found.fast_mb_s, found.slow_mb_s

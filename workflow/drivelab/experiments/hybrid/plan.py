@@ -61,7 +61,7 @@ class Parameters(Strict):
 
 @dataclass(frozen=True)
 class _Sizes:
-    """In bytes, fitted to the drive. Ballast is 0 where the volume is not to be filled."""
+    """The test's sizes in bytes, fitted to the drive. `ballast` is 0 if nothing is to be filled."""
 
     span: int
     ballast: int
@@ -108,7 +108,7 @@ def _hot_span(p: Parameters, span: int) -> int:
 
 
 def _random_writes(p: Parameters, span: int, hot_offset: int = 0) -> list[Step]:
-    """Each follows a rest, so that none meets a cache that the one before has used up."""
+    """The random write tests. Each follows a rest, so that it starts with an empty cache."""
     limits = {"seconds": p.pass_time, "limit_bytes": p.write_limit or _PASS_BYTES}
     logged = {"log": "time", "log_interval_s": min(0.5, max(0.01, round(p.pass_time / 40, 2)))}
     whole = one_way("full-span", "random", "write", _PAGE, span, depth=16, **limits, **logged)
@@ -121,7 +121,7 @@ def _random_writes(p: Parameters, span: int, hot_offset: int = 0) -> list[Step]:
 
 
 def _surface(p: Parameters, sizes: _Sizes, whole: bool) -> list[Condition]:
-    """A folder's volume holds an unknown amount already, so its states have other names."""
+    """The raw surface's conditions. A folder's have other names, as its fill level is unknown."""
     chains: dict[str, tuple[str, list[Step]]] = {}
     if {"fill", "random"} & set(p.parts):
         random_writes = _random_writes(p, sizes.span) if "random" in p.parts else []
@@ -185,7 +185,7 @@ def _export(p: Parameters, sizes: _Sizes, repeat: int) -> list[Step]:
 
 
 def _launch(p: Parameters, sizes: _Sizes, repeat: int) -> list[Step]:
-    """A launch promotes what it reads, so each has a new copy that overflows the buffer."""
+    """One application launch. Reads promote data, so each launch gets a fresh copy to read."""
     file, size = "application", sizes.application
     reads = _scattered_reads(f"launch-{repeat}", file, size, _LAUNCH_READ, p.launch_reads)
     return [

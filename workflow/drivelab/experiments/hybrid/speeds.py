@@ -141,7 +141,7 @@ def fast_share(result: ExperimentResult, counter: str, **equal: object) -> float
 
 
 def migrations(result: ExperimentResult) -> dict[str, pd.DataFrame]:
-    """By direction, the rests in which data left one member and reached the other."""
+    """The rests in which data moved from one member to the other, by direction."""
     rests, found = result.measurements(kind="idle"), {}
     for direction, (transfers, moved, matching) in _MIGRATIONS.items():
         rows = rests[(rests[transfers] > 0) & (rests[moved] > 0)]

@@ -306,7 +306,7 @@ def _labels(result: ExperimentResult, sweep: Sweep) -> list[str]:
 
 
 def _along(result: ExperimentResult, sweep: Sweep) -> Iterator[Finding]:
-    """In the option's order. Jobs that repeat a value are averaged."""
+    """The findings of a sweep, in the option's order. Jobs that repeat a value are averaged."""
     values = sorted({value for line in sweep.lines for value in line}, key=_order)
     lines = list(enumerate(zip(_labels(result, sweep), sweep.lines, strict=True)))
     for metric, value, (place, (label, line)) in product(

@@ -46,7 +46,7 @@ def changes(written: Sequence[Section], sections: Sequence[JobSection]) -> Itera
 
 
 def overwritten(sections: Sequence[Section], swept: Iterable[str]) -> Iterator[str]:
-    """Where a sweep of every section does away with a difference between them."""
+    """A fault for each swept option in which the sections differ, as the sweep would hide that."""
     for name in swept:
         if len({each.options.get(ALIASES.get(name, name)) for each in sections}) > 1:
             yield (
@@ -101,7 +101,7 @@ def _conflicts(section: Section) -> Iterator[str]:
 
 
 def placed(section: Section, span_bytes: int) -> tuple[JobSection, list[str]]:
-    """With its place in bytes and whole blocks, and its faults. Percentages are of the span."""
+    """A section with offsets and sizes in whole blocks, and its faults. `%` is of the span."""
     options, faults = dict(section.options), list(_conflicts(section))
     for name in _PLACES:
         if options.get(name, "").endswith("%"):

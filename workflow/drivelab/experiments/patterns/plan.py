@@ -45,7 +45,7 @@ def _round(p: Parameters, span: int, number: int) -> Condition:
 
 
 def _brief(p: Parameters, span: int) -> list[Condition]:
-    """Most of the time goes to the claim's two writes. Each kind of data has half of the span."""
+    """The short plan. Most time goes to the claim's two writes, each on half of the span."""
     half, ends = align_down(span / 2, MIB // 2), (INCOMPRESSIBLE, REPEATING)
     pair = [_workload(p, half, "sequential", "write", percent) for percent in ends]
     pairs = Rounds(

@@ -69,7 +69,7 @@ class Loop:
 
     @property
     def results(self) -> pd.DataFrame:
-        """For each workload, the window's mean, and its longest latency."""
+        """Each workload's mean and longest latency within the steady-state window."""
         last = self.steps[self.steps["round"] > self.steps["round"].max() - WINDOW_ROUNDS]
         unsteady = set() if self.window.steady else {Flag.NOT_STEADY}
         how = {column: "mean" for column, _ in METRICS.values()} | {"clat_max_us": "max"}

@@ -65,7 +65,7 @@ def health_of(drive_run: DriveRun) -> Health | None:
 
 
 def why_no_health(drive_run: DriveRun) -> str | None:
-    """With how to get it, where there is a way."""
+    """Why there is no health data, and how to get it if there is a way."""
     if health_of(drive_run):
         return None
     if drive_run.basis == "imported":
@@ -215,7 +215,7 @@ def _story(result: ExperimentResult) -> str | None:
 
 
 def _speeds(result: ExperimentResult) -> list[Finding]:
-    """In MB/s. A best pass is marked, since it flatters a drive beside a mean."""
+    """The speeds in MB/s. A best pass is marked, since it flatters a drive beside a mean."""
     return [
         replace(each, metric=THROUGHPUT).tagged(
             tab=row.pattern if _has_rivals(result) else "",

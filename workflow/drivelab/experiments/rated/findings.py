@@ -100,7 +100,7 @@ def speed(
 
 
 def speed_at_first(found: Findings, row: Row, direction: str) -> Finding | None:
-    """As a rating means it: before any fall."""
+    """A row's speed before any fall, which is what a maker's rating means."""
     first = found.get(FIRST_LEVEL[quoted_metric(row)], condition=row.condition(direction))
     return replace(first, metric=quoted_metric(row)) if first else speed(found, row, direction)
 
@@ -189,7 +189,7 @@ class RatedFigure:
         return RatingOutcome.SHORT if high < needed else RatingOutcome.UNDECIDED
 
     def __str__(self) -> str:
-        """Such as `sequential reads (1 MiB, depth 8) reach 3,500 MB/s, 50% of the rated 7,000`."""
+        """The speed in words, with its share of the rating if there is one."""
         text = f"{self.row.described(self.direction)} reach {self.amount(self.value)}"
         if is_best_pass(self.finding):
             text += " in the best pass"
@@ -242,7 +242,7 @@ def is_held_back(link: Link) -> bool:
 
 
 def link_in_words(link: Link) -> str:
-    """Such as `PCIe 4.0 x2, all that its slot offers, though the drive supports PCIe 4.0 x4`."""
+    """The link in words, with the reason if it is slower than the drive supports."""
     if link.upstream:
         return f"{link.now}, behind a link of {link.upstream} nearer the processor"
     if not is_held_back(link):

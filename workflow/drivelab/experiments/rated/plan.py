@@ -46,7 +46,7 @@ class Row:
         return f"{self.name} {direction}"
 
     def described(self, direction: str) -> str:
-        """Such as `sequential reads (1 MiB, depth 8)`."""
+        """The row in words, such as `sequential reads (1 MiB, depth 8)`."""
         return f"{self.pattern} {direction}s ({self.shape})"
 
 

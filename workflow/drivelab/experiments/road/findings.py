@@ -85,7 +85,7 @@ def _timed(rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
 
 @cache
 def _in_order(result: ExperimentResult, direction: str) -> pd.DataFrame:
-    """With one clock for all batches, which runs only while files move in this direction."""
+    """The files in order, on one clock that runs only while they move in this direction."""
     rows = result.table("files", direction=direction)
     if rows["measurement"].nunique() > 1 and rows["started_s"].notna().all():
         rows = rows.assign(started_s=rows["seconds"].cumsum() - rows["seconds"])
@@ -112,7 +112,7 @@ def files(result: ExperimentResult, direction: str) -> pd.DataFrame:
 
 
 def _capped_rate(rows: pd.DataFrame) -> Estimate:
-    """Of the later half of the data, by when whatever was saved up is spent."""
+    """The rate over the second half of the data, by when any burst credits are spent."""
     done_bytes = rows["size_bytes"].cumsum()
     return transfers.overall_rate(*_timed(rows[done_bytes > done_bytes.max() / 2]))
 

@@ -118,7 +118,7 @@ def _setup(result: ExperimentResult) -> dict[str, object]:
 
 
 def pooled_states(result: ExperimentResult) -> States:
-    """Its states, with any missing TRIM setting taken from the drive's last matching run."""
+    """The run's states. A missing TRIM setting is taken from the drive's last matching run."""
     pooled: States = {}
     for drive_run in result.drive_run.study.drive_runs:
         other = drive_run.results.get(result.name)

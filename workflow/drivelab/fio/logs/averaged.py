@@ -104,7 +104,7 @@ _CLOSE_MS = 2
 
 
 def _repeated_rows(time_ms: Integers) -> NDArray[np.bool_]:
-    """Of one direction's rows, those that share their window with the row before."""
+    """Mark the rows of one direction that repeat the window of the row before."""
     gaps = np.diff(time_ms, prepend=time_ms[0] - 10**6)
     close = gaps <= _CLOSE_MS
     # A repeat may come a millisecond later. In a log of such short windows, all rows do.

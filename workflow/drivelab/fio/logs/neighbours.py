@@ -56,7 +56,7 @@ def group_runs(paths: Iterable[Path]) -> dict[str, list[Path]]:
 
 
 def iops_log_beside(path: Path) -> Path | None:
-    """Where the same job's IOPS log would be."""
+    """The path that the same job's IOPS log would have."""
     if not (match := _FIO_NAME.fullmatch(path.name)):
         return None
     return path.with_name(f"{match[1]}_iops{path.name[match.end(2) :]}")

@@ -89,7 +89,7 @@ class IntervalTotals:
             self._batches.setdefault(direction, []).append(batch)
 
     def totals(self, width_ms: float) -> dict[int, tuple[Integers, Floats, Floats]]:
-        """For each direction: the numbers of the intervals with I/O, from 1; counts; sums."""
+        """For each direction: the intervals with I/O, numbered from 1, their counts and sums."""
         totals = {}
         for direction, batches in sorted(self._batches.items()):
             middles_ms, counts, sums = map(np.concatenate, zip(*batches, strict=True))

@@ -64,7 +64,7 @@ _LONGEST_LINE = 2000
 
 
 class _BadLineError(Exception):
-    """Its arguments are the line's number and the cause."""
+    """A line that cannot be read. The arguments are its number and the cause."""
 
 
 @dataclass
@@ -85,7 +85,7 @@ def amount(text: str, base: int) -> float:
 
 
 def fix_rounding(text: str, base: int, check: float) -> float:
-    """Many releases of fio 3 print 10.97 as 10.0. `check`, from other figures, reveals that."""
+    """Undo fio 3's printing of 10.97 as 10.0, detected by `check`, a value from other figures."""
     printed = amount(text, base)
     whole, _, suffix = text.partition(".0")
     if not suffix or suffix[0].isdigit():
@@ -158,7 +158,7 @@ def _is_readable(part: str, line: str) -> bool:
 
 
 def _sections(report: _Report, warnings: list[str]) -> dict[str, _DirectionLines]:
-    """A report's lines by direction. A misplaced figure raises, lest it be misattributed."""
+    """A report's lines by direction. A misplaced figure raises, as its direction is unknown."""
     sections: dict[str, _DirectionLines] = {}
     section: _DirectionLines | None = None
     rows: list[str] | None = None  # of the table of percentiles that is being read

@@ -56,7 +56,7 @@ def one_after_another(files: list[Path], file_bytes: int) -> list[FileExtent]:
 
 
 def preallocate(files: list[Path], file_bytes: int) -> list[FileExtent]:
-    """Give the files all the free space, unwritten, and list it by address."""
+    """Preallocate all the free space to these files, and list their extents by address."""
     extents: list[FileExtent] = []
     step_bytes = file_bytes
     for file in files:

@@ -63,7 +63,7 @@ class Tally(BaseModel):
 
 
 class Evidence(BaseModel):
-    """All that one fill and its reading back showed."""
+    """What was seen in filling the volume once and reading it back."""
 
     tally: Tally = Tally()
     by_address: bool = False
