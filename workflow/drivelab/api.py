@@ -22,7 +22,7 @@ from drivelab.results.findings import Findings
 from drivelab.results.public_tables import findings_table, tidy_table, verdicts_table
 from drivelab.results.settings import STYLE_FILE
 from drivelab.results.study import DriveRun, ExperimentResult, Study, last_study
-from drivelab.results.tables import Table
+from drivelab.results.tables import TableName
 from drivelab.results.texts import read_texts
 from drivelab.settings.reading import read_settings
 from drivelab.system import shipped
@@ -49,7 +49,7 @@ class DrawnExhibit:
         display(*self.figures, *self.tables)  # type: ignore[no-untyped-call]
 
 
-def _table(name: Table) -> "cached_property[pd.DataFrame]":
+def _table(name: TableName) -> "cached_property[pd.DataFrame]":
     """A tidy table as an attribute of `Results`, without its empty columns."""
 
     def read(own: "Results") -> pd.DataFrame:

@@ -13,7 +13,7 @@ from drivelab.results.findings import Finding
 from drivelab.results.study import DriveRun, ExperimentResult, Study
 from drivelab.values.schema import Basis
 
-type Results = Sequence[ExperimentResult]
+type ExperimentResults = Sequence[ExperimentResult]
 type Select = Callable[[ExperimentResult], Sequence[Finding]]
 
 
@@ -48,7 +48,7 @@ class Content:
 class Form:
     """A kind of chart or table that many exhibits share."""
 
-    def __call__(self, results: Results) -> Content:
+    def __call__(self, results: ExperimentResults) -> Content:
         raise NotImplementedError
 
     def can_show(self, result: ExperimentResult) -> bool:
@@ -58,7 +58,7 @@ class Form:
 @dataclass(frozen=True)
 class Exhibit:
     id: str
-    draw: Callable[[Results], Content]
+    draw: Callable[[ExperimentResults], Content]
     """A form, or drawing code of its own. It gets only the results that can give it."""
     needs: str | Callable[[ExperimentResult], str | None] = ""
     """Why a result cannot give it, and what would. Text is for one that the form cannot show."""
@@ -88,7 +88,7 @@ class Background:
     needs: Callable[[DriveRun], str | None] = lambda _: None
 
 
-def tabs(results: Results, draw: Callable[[ExperimentResult], Chart]) -> list[View]:
+def tabs(results: ExperimentResults, draw: Callable[[ExperimentResult], Chart]) -> list[View]:
     return [View(draw(result), result.title, result.drive_run) for result in results]
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from drivelab.analysis.exhibit import Content, Form, Results, Select, View
+from drivelab.analysis.exhibit import Content, ExperimentResults, Form, Select, View
 from drivelab.analysis.looks import DASHES, colour_of, look_of, own_looks
 from drivelab.analysis.phrases import (
     UNKNOWN,
@@ -54,7 +54,7 @@ class FindingsForm(Form):
     def can_show(self, result: ExperimentResult) -> bool:
         return bool(self._known(result))
 
-    def chosen(self, results: Results) -> ByDrive:
+    def chosen(self, results: ExperimentResults) -> ByDrive:
         found: ByDrive = {}
         for result in results:
             found.setdefault(result.drive_run, Findings()).extend(self._known(result))
@@ -65,7 +65,7 @@ class FindingsForm(Form):
         whose = {run: {run: own} for run, own in found.items()} if self.for_each_drive else {}
         for drive_run, some in whose.items() or [(None, found)]:
             for tab, own in split(some, self.tabs).items():
-                yield tab_name(drive_run, str(tab)), drive_run, own
+                yield _tab_name(drive_run, str(tab)), drive_run, own
 
     def described(self, found: ByDrive, *, names_drive: bool) -> str:
         drive = next(iter(found)).title if names_drive else ""
@@ -80,7 +80,7 @@ def every(found: ByDrive) -> Findings:
     return Findings(one for own in found.values() for one in own)
 
 
-def values_of(tag: str, findings: Iterable[Finding]) -> list[Tag]:
+def _values_of(tag: str, findings: Iterable[Finding]) -> list[Tag]:
     return list(dict.fromkeys(each.tag(tag) for each in findings))
 
 
@@ -88,11 +88,11 @@ def split(found: ByDrive, tag: str) -> dict[Tag, ByDrive]:
     """Group the findings by the values of a tag. With no tag, they stay in one group."""
     return {
         value: {run: some for run, own in found.items() if (some := own.where(**{tag: value}))}
-        for value in values_of(tag, every(found))
+        for value in _values_of(tag, every(found))
     }
 
 
-def tab_name(drive_run: DriveRun | None, part: str) -> str:
+def _tab_name(drive_run: DriveRun | None, part: str) -> str:
     """A tab's name. A colon follows the drive's label, since a label may hold commas."""
     return ": ".join(filter(None, [drive_run.title, part])) if drive_run else capitalised(part)
 
@@ -130,7 +130,7 @@ class Bars(FindingsForm):
     """The findings of all the charts that share this one's scale and order of drives."""
     lines_mean: str = BarChart.lines_mean
 
-    def __call__(self, results: Results) -> Content:
+    def __call__(self, results: ExperimentResults) -> Content:
         found = self.chosen(results)
         around = FindingsForm(self.neighbours or self.select).chosen(results)
         merits = {run: (own[0].metric.better or 1) * own[0].value for run, own in around.items()}
@@ -186,7 +186,7 @@ class Bars(FindingsForm):
         """What the drives are ranked on in each panel."""
         tags = (self.rows, self.panels)
         for key, own in grouped((tuple(map(f.tag, tags)), f) for f in every(found)).items():
-            variants = values_of(self.variants, own)
+            variants = _values_of(self.variants, own)
             first = Findings(own).where(**{self.variants: variants[0]})
             ranked = {run: f for run in found for f in first if (f.drive, f.run) == run.key}
             if len(peers(ranked)) > 1:
@@ -216,7 +216,7 @@ class Table(FindingsForm):
     more: Mapping[str, Callable[[Findings], str]] = field(default_factory=dict)
     """Further columns, each worked out from a row's findings."""
 
-    def __call__(self, results: Results) -> Content:
+    def __call__(self, results: ExperimentResults) -> Content:
         found = self.chosen(results)
         return Content([self._view(*each) for each in self.by_view(found)], self.data(found))
 
@@ -293,17 +293,19 @@ class Curves(FindingsForm):
     """Which points are hollow, and what that means."""
 
     def can_show(self, result: ExperimentResult) -> bool:
-        return len(values_of(self.x, self._known(result))) >= self.fewest_points
+        return len(_values_of(self.x, self._known(result))) >= self.fewest_points
 
-    def __call__(self, results: Results) -> Content:
+    def __call__(self, results: ExperimentResults) -> Content:
         found = self.chosen(results)
         views = [self._view(*each, results) for each in self.by_view(found)]
         return Content(views, self.data(found))
 
-    def _view(self, tab: str, whose: DriveRun | None, found: ByDrive, results: Results) -> View:
-        swept = values_of(self.x, every(found))
+    def _view(
+        self, tab: str, whose: DriveRun | None, found: ByDrive, results: ExperimentResults
+    ) -> View:
+        swept = _values_of(self.x, every(found))
         places = {x: n if self.spacing == "even" else float(x) for n, x in enumerate(swept)}
-        names = values_of(self.lines, every(found))
+        names = _values_of(self.lines, every(found))
         levels = [Level(f"{each.drive} (published)", each.value) for each in self.published]
         models = [
             Line("By formula", Look(look_of(each.drive_run).colour, "--", is_thin=True), *curve)
@@ -343,7 +345,7 @@ class Curves(FindingsForm):
                 label = capitalised(str(name))
                 look = own_looks(drive_run, len(names), with_markers=True)[place]
             else:
-                label, look = tab_name(drive_run, str(name)), look_of(drive_run, with_markers=True)
+                label, look = _tab_name(drive_run, str(name)), look_of(drive_run, with_markers=True)
                 look = replace(look, dashes=DASHES[place % len(DASHES)]) if names[1:] else look
             if points := own.where(**{self.lines: name}):
                 yield label, look, points
@@ -357,7 +359,7 @@ class Curves(FindingsForm):
     def _curves(self, own: Findings) -> dict[str, list[Finding]]:
         """One drive's curves by name. If each metric has a panel, only the first metric's."""
         own = own.where(own[0].metric) if self.panels == "metric" else own
-        tags = [t for t in (self.panels, self.lines) if len(values_of(t, own)) > 1]
+        tags = [t for t in (self.panels, self.lines) if len(_values_of(t, own)) > 1]
         return grouped((words(*map(each.tag, tags)), each) for each in own)
 
     def _at(self, point: Finding) -> str:
@@ -440,7 +442,7 @@ class OverTime(Form):
     def can_show(self, result: ExperimentResult) -> bool:
         return any(len(trace.x) > 1 for trace in self.traces(result))
 
-    def __call__(self, results: Results) -> Content:
+    def __call__(self, results: ExperimentResults) -> Content:
         every = [
             (result.drive_run, _thinned(trace) if self.together else trace)
             for result in results
@@ -486,13 +488,13 @@ class OverTime(Form):
         )
         told = grouped((run, trace.story) for run, trace in own if trace.story)
         stories = {run: " ".join(sentences) for run, sentences in told.items()}
-        return View(chart, tab_name(whose, tab), whose, stories=stories)
+        return View(chart, _tab_name(whose, tab), whose, stories=stories)
 
     def _panel(self, own: list[_Owned], names: list[str], size: float, *, is_shared: bool) -> Panel:
         lines, traces = [], [trace for _, trace in own]
         for drive_run, trace in own:
             if is_shared:
-                label, look = tab_name(drive_run, trace.name), look_of(drive_run)
+                label, look = _tab_name(drive_run, trace.name), look_of(drive_run)
                 dashes = DASHES[names.index(trace.name) % len(DASHES)]
                 look = replace(look, dashes=dashes) if names[1:] else look
             else:

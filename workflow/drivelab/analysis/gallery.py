@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Background, Content, Exhibit, Results, View
+from drivelab.analysis.exhibit import Background, Content, Exhibit, ExperimentResults, View
 from drivelab.analysis.phrases import basis_line, standing
 from drivelab.analysis.published import counterparts
 from drivelab.charts.chart import NARROW_IN, Chart
@@ -93,8 +93,8 @@ def prepare(study: Study, experiment: str, exhibit: Exhibit | Background, texts:
 
 
 def _uncrowded(
-    exhibit: Exhibit, content: Content, results: Results
-) -> Iterator[tuple[View, Results]]:
+    exhibit: Exhibit, content: Content, results: ExperimentResults
+) -> Iterator[tuple[View, ExperimentResults]]:
     """Each view with its results. With more drives than colours, their lines get several charts."""
     is_shared = all(isinstance(v.body, LineChart) and not v.drive_run for v in content.views)
     count = ceil(len(results) / len(PALETTE)) if is_shared else 1
@@ -116,7 +116,7 @@ def _on_credits(result: ExperimentResult) -> str | None:
     return None
 
 
-def _with_own_text(exhibit: Exhibit, view: View, results: Results) -> View:
+def _with_own_text(exhibit: Exhibit, view: View, results: ExperimentResults) -> View:
     # A form's own stories give way to its remarks on where the subject stands.
     has_subject = any(each.drive_run.is_subject for each in results)
     stories = {} if has_subject and any(view.remarks) else dict(view.stories)

@@ -7,7 +7,7 @@ from functools import cache
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Results, View
+from drivelab.analysis.exhibit import Content, ExperimentResults, View
 from drivelab.analysis.forms import FindingsForm, findings_data
 from drivelab.analysis.looks import colour_of
 from drivelab.analysis.metrics import HARD_DISK_IOPS, is_best_pass
@@ -23,7 +23,7 @@ from drivelab.values.flags import Flag
 from drivelab.values.units import GB, KIB, MB, unit_bytes
 from drivelab.values.words import listed
 
-CLASS_NAMES: dict[DriveClass, str] = {
+_CLASS_NAMES: dict[DriveClass, str] = {
     "nvme-gen5": "PCIe 5 SSD",
     "nvme-gen4": "PCIe 4 SSD",
     "nvme-gen3": "PCIe 3 SSD",
@@ -40,7 +40,7 @@ _LARGEST_STICK_BYTES = 200 * GB
 _NVME_GIGABITS: dict[DriveClass, int] = {"nvme-gen3": 8, "nvme-gen4": 16, "nvme-gen5": 32}
 
 
-def class_of(drive_run: DriveRun, found: Findings) -> DriveClass | None:
+def _class_of(drive_run: DriveRun, found: Findings) -> DriveClass | None:
     """The drive's class, from `spec` or else from its link. None if neither tells."""
     facts, health = drive_run.facts, drive_run.record.health_before
     if drive_run.listed.spec.drive_class:
@@ -107,11 +107,11 @@ class _Comparison:
     def chart(self) -> str:
         first = self.peers.iloc[0]
         kind = "best passes" if is_best_pass(self.ours) else "averages"
-        return f"{CLASS_NAMES[first['class']]}s: {_WORKLOADS[first['workload']][0]}, {kind}"
+        return f"{_CLASS_NAMES[first['class']]}s: {_WORKLOADS[first['workload']][0]}, {kind}"
 
     @property
     def place(self) -> str:
-        """Our figure's place among the peers'. It is outside their range only if its interval is."""
+        """Our place among the peers: outside their range only if our whole interval is."""
         values = self.peers["value"]
         ours = with_interval(self.ours.estimate, self.drive_run.study.settings.changes.spread)
         if len(values) == 1:
@@ -124,7 +124,7 @@ class _Comparison:
 
 def _comparisons(drive_run: DriveRun, found: Findings) -> Iterator[_Comparison]:
     rows = _published()
-    rows = rows[rows["class"] == class_of(drive_run, found)]
+    rows = rows[rows["class"] == _class_of(drive_run, found)]
     for ours in found.where():
         peers = rows[
             rows["workload"].isin([ours.condition, ours.tag("workload")])
@@ -146,13 +146,13 @@ class AmongPeers(FindingsForm):
         drive_run, found = result.drive_run, Findings(self.select(result))
         if drive_run.record.caps or Flag.MEMORY_BACKED in drive_run.facts.flags:
             return "The speeds are those of a cap or of memory. Measure a drive itself."
-        if not (drive_class := class_of(drive_run, found)):
+        if not (drive_class := _class_of(drive_run, found)):
             return "It is in no known class of real drive. To name one, set `spec.drive_class`."
         if not any(_comparisons(drive_run, found)):
-            return f"We have no published figure like these for any {CLASS_NAMES[drive_class]}."
+            return f"We have no published figure like these for any {_CLASS_NAMES[drive_class]}."
         return None
 
-    def __call__(self, results: Results) -> Content:
+    def __call__(self, results: ExperimentResults) -> Content:
         every = [c for run, own in self.chosen(results).items() for c in _comparisons(run, own)]
         views = [_view(*each) for each in grouped((each.chart, each) for each in every).items()]
         peers = pd.concat([each.peers for each in every]).drop_duplicates()

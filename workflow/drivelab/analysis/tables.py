@@ -11,17 +11,17 @@ from drivelab.analysis.phrases import UNKNOWN
 from drivelab.results.study import DriveRun
 from drivelab.values.units import GB, format_size
 
-type Row = dict[str, Any]
+type DriveRow = dict[str, Any]
 type Columns = Mapping[str, tuple[str, Callable[[Any], str]]]
 """By heading: a key of the rows, and how to write its values."""
 DRIVE: Columns = {"Drive": ("title", str)}
 
 
-def row_of(drive_run: DriveRun, **cells: object) -> Row:
+def row_of(drive_run: DriveRun, **cells: object) -> DriveRow:
     return {**drive_run.keys, "title": drive_run.title, **cells}
 
 
-def text_table(rows: Iterable[Row], columns: Columns) -> pd.DataFrame:
+def text_table(rows: Iterable[DriveRow], columns: Columns) -> pd.DataFrame:
     return pd.DataFrame(
         {
             heading: UNKNOWN if pd.isna(row.get(key)) else write(row[key])
@@ -31,7 +31,7 @@ def text_table(rows: Iterable[Row], columns: Columns) -> pd.DataFrame:
     )
 
 
-def data_table(rows: Iterable[Row]) -> pd.DataFrame:
+def data_table(rows: Iterable[DriveRow]) -> pd.DataFrame:
     return pd.DataFrame(rows).drop(columns="title", errors="ignore")
 
 
@@ -53,7 +53,7 @@ def apple_controller(model: str | None) -> str | None:
     return _APPLE_CONTROLLERS[match[1]] if match else None
 
 
-def identity(drive_run: DriveRun) -> Row:
+def identity(drive_run: DriveRun) -> DriveRow:
     spec, detected = drive_run.listed.spec, drive_run.facts.model
     return row_of(drive_run) | {
         "model": spec.model or detected,
@@ -63,7 +63,7 @@ def identity(drive_run: DriveRun) -> Row:
     }
 
 
-def published_identity(name: str, review: str) -> Row:
+def published_identity(name: str, review: str) -> DriveRow:
     spec = published.specification(name)
     return published.row(name, review) | {
         "model": spec["model"],

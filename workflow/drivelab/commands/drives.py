@@ -8,6 +8,7 @@ from typing import Any
 from drivelab.drives import macos
 from drivelab.drives.device.release import list_disks
 from drivelab.values.units import format_size
+from drivelab.values.words import aligned
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,4 +42,4 @@ def describe(disk: dict[str, Any]) -> str:
     }
     size = format_size(disk["size_bytes"]) if disk["size_bytes"] else None
     heading = "  ".join(filter(None, (disk["device"], size, disk["model"])))
-    return "\n".join([heading, *(f"  {key:<14}{value}" for key, value in rows.items() if value)])
+    return "\n".join([heading, *aligned((row for row in rows.items() if row[1]), 12)])

@@ -15,6 +15,7 @@ from drivelab.drives.health.saved import read_saved
 from drivelab.drives.health.smart import parse_report
 from drivelab.system.errors import DrivelabError, say
 from drivelab.values.units import format_size
+from drivelab.values.words import aligned
 
 type HealthEntry = dict[str, Any]
 
@@ -112,6 +113,6 @@ def _describe(entry: HealthEntry) -> str:
         rows["temperature"] = f"{entry['temperature_c']:.0f} °C"
     size = entry["capacity_bytes"] and format_size(entry["capacity_bytes"])
     heading = "  ".join(filter(None, (entry["source"], size, entry["model"])))
-    lines = [heading, *(f"  {key:<13}{value}" for key, value in rows.items())]
+    lines = [heading, *aligned(rows.items(), 11)]
     # A stranger's file must not send control codes to the terminal.
     return "\n".join("".join(filter(str.isprintable, line)) for line in lines)

@@ -80,7 +80,7 @@ def read_head(path: Path) -> str:
 
 def read_text(path: Path, warnings: list[str], limit_bytes: int = MAX_TEXT_BYTES) -> str:
     """The whole text, unless it is over the limit or would not fit in memory once parsed."""
-    text, memory_bytes = "", usable_memory_bytes()
+    text, memory_bytes = "", _usable_memory_bytes()
     for block in blocks(path, warnings):
         text += block
         if len(text) > limit_bytes:
@@ -113,7 +113,7 @@ def _group_limits() -> Iterator[int]:
 
 
 @cache
-def usable_memory_bytes() -> int:
+def _usable_memory_bytes() -> int:
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     own = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     return min(limit for limit in (installed, *own, *_group_limits()) if limit > 0)

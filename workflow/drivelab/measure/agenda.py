@@ -252,7 +252,7 @@ class Agenda:
 
     def check(self) -> None:
         """Refuse, changing nothing, unless all that remains is safe and allowed."""
-        require_room(self._settings.store_of(self.listed), self.conditions)
+        _require_room(self._settings.store_of(self.listed), self.conditions)
         self.check_drive()
         self.require_confirmation(is_new=any(task.is_new for task in self.tasks))
         # Not the run's name, or agreeing to this would also let a listed device be erased.
@@ -265,7 +265,7 @@ _RESULTS_BYTES = 50 * MB
 _BYTES_A_STEP, _BYTES_A_SECOND = 50 * KB, 500
 
 
-def require_room(raw: Path, conditions: list[Condition]) -> None:
+def _require_room(raw: Path, conditions: list[Condition]) -> None:
     steps = sum(len(actions_in(step)) for condition in conditions for step in condition.steps)
     needed = _RESULTS_BYTES + _BYTES_A_STEP * steps + _BYTES_A_SECOND * cost(conditions).seconds
     for folder in (raw, Path("results")):

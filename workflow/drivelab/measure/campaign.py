@@ -27,10 +27,10 @@ def measure(agenda: Agenda, remark: Remark = lambda _: "") -> bool:
         require("fio")
     with machine_of(agenda.drive) as machine:
         agenda.check()
-        return measure_checked(agenda, machine, remark)
+        return _measure_checked(agenda, machine, remark)
 
 
-def measure_checked(agenda: Agenda, machine: Machine, remark: Remark = lambda _: "") -> bool:
+def _measure_checked(agenda: Agenda, machine: Machine, remark: Remark = lambda _: "") -> bool:
     """Measure an agenda that has already passed the safety guards."""
 
     def is_paused() -> bool:
@@ -95,5 +95,5 @@ def measure_briefly(settings: Settings, *, expendable: bool = False) -> Agenda:
         agenda.check_drive()
         if listed.folder and not expendable and agenda.files_at_risk:
             raise refusal(listed.folder, agenda.files_at_risk, EXPENDABLE_OPTION)
-        measure_checked(agenda, machine)
+        _measure_checked(agenda, machine)
     return agenda

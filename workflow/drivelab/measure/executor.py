@@ -29,7 +29,7 @@ from drivelab.store.records import SAMPLES_FILE, Manifest, StepRecord
 from drivelab.system.errors import DrivelabError
 from drivelab.system.stopping import stop_if_asked
 
-type Run = Callable[[list[Fio]], list[Direction]]
+type _Launcher = Callable[[list[Fio]], list[Direction]]
 """Runs and records steps in one launch, and gives the first direction of each."""
 
 _LEVEL_RUNS, _LEVEL_SHARE = 3, 0.05
@@ -37,7 +37,7 @@ _LEVEL_RUNS, _LEVEL_SHARE = 3, 0.05
 _MOST_WORKERS_ON_MACOS, _MOST_WORKERS = 16, 2048
 
 
-def until_steady(rounds: UntilSteady, run: Run) -> None:
+def _until_steady(rounds: UntilSteady, run: _Launcher) -> None:
     from drivelab.stats.snia import first_steady_window
 
     tracked: list[float] = []
@@ -49,7 +49,7 @@ def until_steady(rounds: UntilSteady, run: Run) -> None:
         tracked.append((moved.iops if rounds.metric == "iops" else moved.lat_mean_ns) or 0)
 
 
-def until_worn(worn: UntilWorn, run: Run) -> None:
+def until_worn(worn: UntilWorn, run: _Launcher) -> None:
     done = run([worn.first])
     while True:
         written, spent_s = sum(each.io_bytes for each in done), sum(each.runtime_s for each in done)
@@ -65,7 +65,7 @@ def until_worn(worn: UntilWorn, run: Run) -> None:
         done += run([worn.further(len(done) + 1, math.floor(left_s))])
 
 
-def at_rising_rates(load: RisingLoad, run: Run) -> None:
+def _at_rising_rates(load: RisingLoad, run: _Launcher) -> None:
     (moved,) = run([load.peak])
     # The first direction is the reads, unless there are none.
     share = load.peak.read_percent / 100 or 1
@@ -85,7 +85,7 @@ def _launches(steps: list[Fio], machine: Machine) -> Iterator[list[Fio]]:
     yield launch
 
 
-def in_rounds(rounds: Rounds, run: Run, machine: Machine) -> None:
+def in_rounds(rounds: Rounds, run: _Launcher, machine: Machine) -> None:
     began_s = machine.now_s()
     for numbers in batched(range(1, rounds.rounds + 1), rounds.rounds_a_launch):
         done, spent_s = numbers[0] - 1, machine.now_s() - began_s
@@ -95,7 +95,7 @@ def in_rounds(rounds: Rounds, run: Run, machine: Machine) -> None:
             run(launch)
 
 
-class Sampler:
+class _Sampler:
     def __init__(self, read: Callable[[], dict[str, float]], machine: Machine, elapsed_s: float):
         """Times count from `elapsed_s` ago."""
         self._read, self._machine, self._zero = read, machine, machine.now_s() - elapsed_s
@@ -175,7 +175,7 @@ class Execution:
         elapsed_s = (self._machine.date() - manifest.started).total_seconds()
         # Often enough to see a short condition, seldom enough to keep a long one's file small.
         interval_s = min(max(cost([self._condition]).seconds / 400, 0.2), 1.0)
-        sampler = Sampler(self._sample, self._machine, elapsed_s)
+        sampler = _Sampler(self._sample, self._machine, elapsed_s)
         with self._machine.every(interval_s, sampler.sample):
             paused = self._run_steps(steps, sampler)
         sampler.save(self._folder)
@@ -222,7 +222,7 @@ class Execution:
                 steps = steps[steps.index(record.step) + 1 :]
         return manifest, steps
 
-    def _run_steps(self, steps: list[s.Step], sampler: Sampler) -> bool:
+    def _run_steps(self, steps: list[s.Step], sampler: _Sampler) -> bool:
         run = partial(self._workloads, sampler)
         for step in steps:
             match step:
@@ -231,21 +231,21 @@ class Execution:
                         return True
                     self._records.append(StepRecord(step=step, restarted=True))
                 case s.UntilSteady():
-                    until_steady(step, run)
+                    _until_steady(step, run)
                 case s.UntilWorn():
                     until_worn(step, run)
                 case s.RisingLoad():
-                    at_rising_rates(step, run)
+                    _at_rising_rates(step, run)
                 case s.Rounds():
                     in_rounds(step, run, self._machine)
                 case _:
                     self._action(sampler, step)
         return False
 
-    def _action(self, sampler: Sampler, step: s.Action) -> None:
+    def _action(self, sampler: _Sampler, step: s.SingleStep) -> None:
         self._record([step], sampler, lambda: [self._perform(step)])
 
-    def _workloads(self, sampler: Sampler, steps: list[s.Fio]) -> list[Direction]:
+    def _workloads(self, sampler: _Sampler, steps: list[s.Fio]) -> list[Direction]:
         moved: list[Direction] = []
 
         def perform() -> list[StepRecord]:
@@ -257,7 +257,10 @@ class Execution:
         return moved
 
     def _record(
-        self, steps: Sequence[s.Action], sampler: Sampler, perform: Callable[[], list[StepRecord]]
+        self,
+        steps: Sequence[s.SingleStep],
+        sampler: _Sampler,
+        perform: Callable[[], list[StepRecord]],
     ) -> None:
         step = steps[0]
         stop_if_asked()
@@ -297,11 +300,11 @@ class Execution:
             for record in records
         ]
 
-    def _totals(self, sampler: Sampler) -> dict[str, float]:
+    def _totals(self, sampler: _Sampler) -> dict[str, float]:
         totals = {key: value for key, value in sampler.sample().items() if key != "temperature_c"}
         return totals | _health_totals(self._health)
 
-    def _perform(self, step: s.Action) -> StepRecord:
+    def _perform(self, step: s.SingleStep) -> StepRecord:
         match step:
             case s.Fio():
                 return self._transfers.workload(step)

@@ -17,6 +17,9 @@ from drivelab.plans.wording import describe
 from drivelab.store.attempt import attempts_in
 from drivelab.system.errors import DrivelabError
 from drivelab.values.units import MB, format_duration, format_number, format_size
+from drivelab.values.words import aligned
+
+_NAME_WIDTH = 15
 
 
 class Expectation(NamedTuple):
@@ -106,13 +109,17 @@ def preview(agenda: Agenda, *, detailed: bool = False) -> str:
         plan = task.stored.plan
         summary = f"skipped. {plan.unavailable}" if plan.unavailable else ""
         summary = summary or _totals(task.conditions, largest.conditions, speed)
-        lines.append(f"  {task.attempt.name:<16} {summary}")
+        rows = [(task.attempt.name, summary)]
         if doubt := agenda.why_too_small(task):
-            lines.append(f"  {'':<16} Too small to tell much. {doubt}")
+            rows.append(("", f"Too small to tell much. {doubt}"))
+        lines += aligned(rows, _NAME_WIDTH)
         if detailed:
             lines += _details(task, in_folder=agenda.drive.is_folder)
     expected, most = agenda.with_trial(tasks), agenda.with_trial(agenda.tasks)
-    lines.append(f"  {'In all':<16} {_totals(expected, most, speed)}")
-    lines.append(f"  {'Wear':<16} {_wear(agenda, cost(expected, speed).written_bytes)}")
-    lines.append(f"  {'Assumed':<16} writes of {format_number(speed / MB, 2)} MB/s: {source}")
+    totals = {
+        "In all": _totals(expected, most, speed),
+        "Wear": _wear(agenda, cost(expected, speed).written_bytes),
+        "Assumed": f"writes of {format_number(speed / MB, 2)} MB/s: {source}",
+    }
+    lines += aligned(totals.items(), _NAME_WIDTH)
     return "\n".join(lines)

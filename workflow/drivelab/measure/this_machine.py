@@ -57,7 +57,7 @@ def _system_model_processor() -> tuple[str, str | None, str]:
 
 
 @cache
-def describe_host(*, with_fio: bool = True) -> Host:
+def _describe_host(*, with_fio: bool = True) -> Host:
     system, model, processor = _system_model_processor()
     return Host(
         name=socket.gethostname(),
@@ -148,7 +148,7 @@ class ThisMachine(Machine):
         self._locks, self._with_fio = locks, with_fio
 
     def host(self) -> Host:
-        return describe_host(with_fio=self._with_fio)
+        return _describe_host(with_fio=self._with_fio)
 
     def disturbances(self) -> Disturbances:
         return Disturbances(seconds_asleep(), other_processor_seconds(), stolen_processor_seconds())

@@ -46,11 +46,11 @@ def pinning(settings: Settings, drive: str) -> str:
     return f"--nodelist={settings.drive(drive).host} --exclusive"
 
 
-type Outcome = Literal["complete", "waiting", "failed"]
+type ReceiptState = Literal["complete", "waiting", "failed"]
 
 
 class Receipt(Record):
-    outcome: Outcome
+    outcome: ReceiptState
     token: str
     data: str
     """The fingerprint of the data that there was to report."""
@@ -131,7 +131,7 @@ def measure_drive(job: Namespace) -> None:
         hold_machine(alone=False)
     HIDDEN_IN_LOG.add("host", drive.host)
     HIDDEN_IN_LOG.add("serial", drive.destroy)
-    outcome: Outcome
+    outcome: ReceiptState
     try:
         if agenda.has_work and not is_this_machine(drive.host):
             outcome, message = "waiting", _ELSEWHERE.format(host=drive.host)

@@ -14,7 +14,7 @@ from drivelab.store.attempt import file_checksum
 
 _RECORD, _PARTIAL = ".drivelab-checksums.json", ".drivelab-partial"
 
-type _Files = set[tuple[str, str]]
+type _Checksums = set[tuple[str, str]]
 """Each file's path within its folder, and its checksum."""
 
 
@@ -29,18 +29,18 @@ def _visible(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("[!.]*") if path.is_file())
 
 
-def _files(folder: Path) -> _Files:
+def _files(folder: Path) -> _Checksums:
     return {(str(path.relative_to(folder)), _checksum(path)) for path in _visible(folder)}
 
 
-def _recorded(target: Path) -> _Files:
+def _recorded(target: Path) -> _Checksums:
     try:
         return {(name, digest) for name, digest in json.loads((target / _RECORD).read_bytes())}
     except (OSError, ValueError, TypeError):
         return set()
 
 
-def _record(target: Path, files: _Files) -> None:
+def _record(target: Path, files: _Checksums) -> None:
     (target / _PARTIAL).write_text(json.dumps(sorted(files)), "utf-8")
     (target / _PARTIAL).replace(target / _RECORD)
 
@@ -51,7 +51,7 @@ def restore_record(sources: Iterable[Path], target: Path) -> None:
         _record(target, set().union(*map(_files, sources)))
 
 
-def _free_name(target: Path, name: str, ours: _Files) -> str:
+def _free_name(target: Path, name: str, ours: _Checksums) -> str:
     """`name`, with `.new` before its suffix if a user's file has that name."""
     path = Path(name)
     while os.path.lexists(target / path) and (str(path), _checksum(target / path)) not in ours:

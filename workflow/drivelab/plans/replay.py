@@ -21,9 +21,9 @@ MOST_REQUESTS = 1_000_000
 MOST_FILE_BYTES = 256 * MIB
 LARGEST_REQUEST_BYTES = 64 * MIB
 
-type Action = Literal["read", "write", "sync", "trim"]
+type TracedAction = Literal["read", "write", "sync", "trim"]
 
-_ACTIONS: dict[str, Action] = {"read": "read", "write": "write", "trim": "trim"}
+_ACTIONS: dict[str, TracedAction] = {"read": "read", "write": "write", "trim": "trim"}
 _ACTIONS |= {"sync": "sync", "datasync": "sync", "sync_file_range": "sync"}
 _HEADER = re.compile(r"\s*fio\s+version\s+([23])\s+iolog\s*?$", re.IGNORECASE | re.MULTILINE)
 _LINE = (
@@ -48,7 +48,7 @@ class TracedRequest(NamedTuple):
     time_us: int
     file: int
     """Files and devices are numbered as they appear. Their names go no further than this module."""
-    action: Action
+    action: TracedAction
     offset_bytes: int
     size_bytes: int
 

@@ -305,14 +305,14 @@ class RisingLoad(Record):
         return step.replace(name=f"{step.name}-at-{percent}", tags=tags)
 
 
-type Action = Annotated[
+type SingleStep = Annotated[
     Fio | OwnJob | Replay | Files | Copy | Idle | Erase | Trim | Filesystem | Delete | Restart,
     Field(discriminator="kind"),
 ]
-type Step = Action | UntilSteady | Rounds | UntilWorn | RisingLoad
+type Step = SingleStep | UntilSteady | Rounds | UntilWorn | RisingLoad
 
 
-def actions_in(step: Step) -> list[Action]:
+def actions_in(step: Step) -> list[SingleStep]:
     """One round of a step that repeats, or else the step itself."""
     match step:
         case UntilSteady():

@@ -38,7 +38,7 @@ def _drives(study: Study) -> Content:
     return Content([view], tables.data_table(rows))
 
 
-def _spare(flash_bytes: float, exposed_bytes: float) -> tables.Row:
+def _spare(flash_bytes: float, exposed_bytes: float) -> tables.DriveRow:
     spare_bytes = flash_bytes - exposed_bytes
     return {
         "flash_bytes": flash_bytes,
@@ -104,7 +104,7 @@ _COLUMNS: tables.Columns = {
 }
 
 
-def _described(host: Host, *, named: bool) -> tables.Row:
+def _described(host: Host, *, named: bool) -> tables.DriveRow:
     row = {"host": host.name} if named else {}
     return row | {
         **host.model_dump(include={"model", "processor", "cores", "memory_bytes"}),

@@ -21,7 +21,9 @@ from drivelab.results.study import DriveRun, Study
 from drivelab.stats.intervals import Estimate
 from drivelab.stats.verdicts import Outcome
 from drivelab.values.units import format_number
-from drivelab.values.words import counted, listed
+from drivelab.values.words import aligned, counted, listed
+
+_OUTCOME_WIDTH = len(Outcome.UNDECIDED)
 
 
 def pairs(changes: Sequence[Difference]) -> list[list[Difference]]:
@@ -90,14 +92,13 @@ def terminal_lines(study: Study, changes: Sequence[Difference]) -> list[str]:
     lines = []
     for own in pairs(changes):
         rows = text_rows([each for each in own if each.watched])
-        widths = {key: max(len(row[key]) for row in rows) for key in (rows[0] if rows else [])}
-        lines += [f"{pair_title(study, own[0])}. {conclusion(own)}"]
-        lines += [
-            f"  {row['Outcome']:<9}  {row['Figure']:<{widths['Figure']}}  "
-            f"{row['Before']:>{widths['Before']}} to {row['After']:>{widths['After']}}  "
-            f"{row['Ratio (95% interval)']}"
-            for row in rows
+        after_width = max((len(row["After"]) for row in rows), default=0)
+        cells = [
+            (outcome, figure, f"{before} to {after:>{after_width}}", ratio)
+            for figure, before, after, ratio, outcome in map(dict.values, rows)
         ]
+        lines += [f"{pair_title(study, own[0])}. {conclusion(own)}"]
+        lines += aligned(cells, _OUTCOME_WIDTH, right=[2])
         others = [each.outcome for each in own if not each.watched]
         worse, better = others.count(Outcome.WORSE), others.count(Outcome.BETTER)
         if others:
@@ -120,10 +121,9 @@ def limit_rows(checks: Sequence[LimitCheck]) -> list[dict[str, str]]:
 
 def limit_lines(checks: Sequence[LimitCheck]) -> list[str]:
     """The checks of limits, as lines for the terminal."""
-    return ["Limits:"] * bool(checks) + [
-        "  {Outcome:<9}  {Figure}: {Result}, against {Limit}. {Why}".format(**row).rstrip()
-        for row in limit_rows(checks)
-    ]
+    text = "{Figure}: {Result}, against {Limit}. {Why}"
+    cells = [(row["Outcome"], text.format(**row)) for row in limit_rows(checks)]
+    return ["Limits:", *aligned(cells, _OUTCOME_WIDTH)] if checks else []
 
 
 _LOOKS = {
@@ -137,13 +137,13 @@ _TICKS |= {11.0: (0.1, 0.3, 1, 3, 10)}
 
 
 @dataclass(frozen=True)
-class ForestRow:
+class _ForestRow:
     label: str
     ratio: Estimate
     outcome: Outcome
 
 
-def forest_plot(lines: Sequence[ForestRow], margin: float, width_in: float) -> Figure:
+def _forest_plot(lines: Sequence[_ForestRow], margin: float, width_in: float) -> Figure:
     labels = [wrap(line.label, round(5 * width_in)) for line in lines]
     heights = [0.12 + 0.15 * (label.count("\n") + 1) for label in labels]
     figure = new_figure(width_in, 0.9 + sum(heights))
@@ -211,8 +211,8 @@ def _forests(rows: Sequence[Difference], study: Study) -> Content:
     for own in pairs(rows):
         title, count = pair_title(study, own[0]), ceil(len(own) / _MOST_LINES)
         for number, some in enumerate(batched(own, ceil(len(own) / count)), 1):
-            lines = [ForestRow(e.title, e.ratio, e.outcome) for e in some]
-            paint = partial(forest_plot, lines, study.settings.changes.margin)
+            lines = [_ForestRow(e.title, e.ratio, e.outcome) for e in some]
+            paint = partial(_forest_plot, lines, study.settings.changes.margin)
             key = " Lines are 95% intervals." * any(each.ratio.has_interval for each in some)
             tab = f"{title}, part {number} of {count}" if count > 1 else title
             chart = Drawing(paint, subtitle=f"{title}.{key}")

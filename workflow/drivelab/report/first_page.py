@@ -24,7 +24,7 @@ from drivelab.results.texts import Texts, read_texts
 from drivelab.stats.intervals import Estimate
 from drivelab.stats.verdicts import Verdict
 from drivelab.values.flags import CAUTIONS, DOUBTS, Flag
-from drivelab.values.words import listed
+from drivelab.values.words import aligned, listed
 
 _LIKE_VERDICTS = {"better": "holds", "worse": "does not hold", "undecided": "inconclusive"}
 _LIKE_VERDICTS |= {"same": "not testable", "met": "holds", "missed": "does not hold"}
@@ -198,10 +198,7 @@ def _figures(page: FirstPage, drive_run: DriveRun) -> list[str]:
             within = "within-run" if is_within_run(each.flags, each.estimate) else ""
             notes = ", ".join(filter(None, [within, cautions(each.flags)]))
             cells.append((headline.title, amount_of(each), notes))
-    first, second = (max((len(row[index]) for row in cells), default=0) for index in (0, 1))
-    return [
-        f"  {title:<{first}}  {text:<{second}}  {notes}".rstrip() for title, text, notes in cells
-    ]
+    return aligned(cells)
 
 
 def _drive(page: FirstPage, drive_run: DriveRun) -> str:

@@ -21,13 +21,13 @@ from drivelab.results.conclusions import OVERVIEW, Conclusions
 from drivelab.results.csv_file import write_csv
 from drivelab.results.study import DriveRun, Study
 
-ACROSS = 4
+_ACROSS = 4
 _ROW_IN, _HEADING_IN, _LABEL_COLUMNS = 0.2, 0.42, 34
 _BAR_SHARE, _HEADING_COLUMNS = 0.55, 23
 
 
 @dataclass(frozen=True)
-class Entrant:
+class _Entrant:
     title: str
     colour: str
     figures: Mapping[str, tuple[float, str]]
@@ -47,9 +47,9 @@ class Entrant:
         return "bold" if self.is_featured else "normal"
 
 
-def scoreboard(entrants: Sequence[Entrant], headings: Sequence[str], width_in: float) -> Figure:
+def _scoreboard(entrants: Sequence[_Entrant], headings: Sequence[str], width_in: float) -> Figure:
     """Each band of columns has the drives that took part in it. Each column has its own scale."""
-    across = ACROSS if width_in == WIDTH_IN else ACROSS // 2
+    across = _ACROSS if width_in == WIDTH_IN else _ACROSS // 2
     bands = [
         (some, [each for each in entrants if each.figures.keys() & set(some)])
         for some in batched(headings, across)
@@ -68,12 +68,12 @@ def scoreboard(entrants: Sequence[Entrant], headings: Sequence[str], width_in: f
     return figure
 
 
-def _middles(entrants: Sequence[Entrant]) -> list[float]:
+def _middles(entrants: Sequence[_Entrant]) -> list[float]:
     ends = accumulate(each.height for each in entrants)
     return [end - each.height / 2 for end, each in zip(ends, entrants, strict=True)]
 
 
-def _draw_column(axes: Axes, heading: str, entrants: Sequence[Entrant]) -> None:
+def _draw_column(axes: Axes, heading: str, entrants: Sequence[_Entrant]) -> None:
     longest = max(each.figures.get(heading, (0, ""))[0] for each in entrants) or 1
     for y, each in zip(_middles(entrants), entrants, strict=True):
         value, text = each.figures.get(heading, (0, "–"))
@@ -105,16 +105,16 @@ def draw_overview(study: Study, conclusions: Sequence[Conclusions], folder: Path
     has_room = not page.featured and all(len(each.findings) <= _FEW_DRIVES for each in found)
     chosen = {
         f"{test}{each.unit}\n{shape}".strip(): each
-        for each in leading(found, ACROSS * (2 if has_room else 1))
+        for each in leading(found, _ACROSS * (2 if has_room else 1))
         for test, _, shape in [each.headline.title.partition(", ")]
     }
     if not chosen or page.is_smoke:
         return
 
-    def entrant(run: DriveRun) -> Entrant:
+    def entrant(run: DriveRun) -> _Entrant:
         own = {heading: c.findings[run] for heading, c in chosen.items() if run in c.findings}
         figures = {heading: (each.value, written(each)) for heading, each in own.items()}
-        return Entrant(run.title, colour_of(run), figures, run is page.featured)
+        return _Entrant(run.title, colour_of(run), figures, run is page.featured)
 
     ranked = by_merit(drives, list(chosen.values()))
     shown = [each for n, each in enumerate(ranked) if n < _MOST_DRIVES or each is page.featured]
@@ -123,7 +123,7 @@ def draw_overview(study: Study, conclusions: Sequence[Conclusions], folder: Path
     notes += [f"These are {len(shown)} of {len(ranked)} drives."] * (len(shown) < len(ranked))
     notes += [key for mark, key in MARKS.items() if mark in "".join(map(written, findings))]
     chart = Drawing(
-        partial(scoreboard, list(map(entrant, shown)), list(chosen)),
+        partial(_scoreboard, list(map(entrant, shown)), list(chosen)),
         title="The headline figures",
         subtitle=" ".join(notes),
         basis=basis_line(shown),

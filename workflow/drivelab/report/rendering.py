@@ -22,14 +22,14 @@ from drivelab.system.errors import DrivelabError
 from drivelab.system.home import has_home
 from drivelab.system.versions import require
 
-FONTS = Path(sys.prefix, "fonts")
+_FONTS = Path(sys.prefix, "fonts")
 _FILES = {400: "OpenSans-Regular.ttf", 700: "OpenSans-Bold.ttf"}
 _TEXT = re.compile(r"<text([^>]*)>([^<]*)")
 
 
 def _face(weight: int, text: str) -> str:
     """A CSS rule that holds only these letters."""
-    font = TTFont(FONTS / _FILES[weight], recalcTimestamp=False)
+    font = TTFont(_FONTS / _FILES[weight], recalcTimestamp=False)
     cutter = subset.Subsetter(subset.Options(hinting=False, layout_features=["kern"]))
     cutter.populate(text=text)
     cutter.subset(font)
@@ -45,13 +45,13 @@ def _texts(svg: str, weight: int) -> str:
     return html.unescape("".join(own))
 
 
-def embed_fonts(paths: Iterable[Path]) -> None:
+def _embed_fonts(paths: Iterable[Path]) -> None:
     """Text in a wider font would be cut off. The files are changed, so give copies."""
     charts = {path: path.read_text("utf-8") for path in paths}
     faces = {
         weight: _face(weight, text)
         for weight, name in _FILES.items()
-        if (FONTS / name).exists() and (text := _texts("".join(charts.values()), weight))
+        if (_FONTS / name).exists() and (text := _texts("".join(charts.values()), weight))
     }
     for path, svg in charts.items():
         rules = "".join(face for weight, face in faces.items() if _texts(svg, weight))
@@ -83,7 +83,7 @@ def _zoom_scripts(page: str, exhibits: Path) -> str:
     ) + _script("zoom.js")
 
 
-def finished(page: str, exhibits: Path) -> str:
+def _self_contained(page: str, exhibits: Path) -> str:
     """The page with all that it needs to work offline."""
 
     def embedded(name: re.Match[str]) -> str:
@@ -107,10 +107,10 @@ def render(sources: Path, exhibits: Path, target: Path) -> None:
         shutil.copytree(sources, folder)
         shutil.copytree(exhibits, folder / exhibits.name)
         if target.suffix == ".html":
-            embed_fonts((folder / exhibits.name).glob("*.svg"))
+            _embed_fonts((folder / exhibits.name).glob("*.svg"))
         # matplotlib brings DejaVu Sans, which has Arabic and Hebrew.
         dejavu = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")
-        fonts = [str(FONTS), str(dejavu), os.environ.get("TYPST_FONT_PATHS")]
+        fonts = [str(_FONTS), str(dejavu), os.environ.get("TYPST_FONT_PATHS")]
         done = subprocess.run(
             ["quarto", "render", "report.qmd", "--to", *_FORMATS[target.suffix]],
             cwd=folder,
@@ -134,5 +134,7 @@ def render(sources: Path, exhibits: Path, target: Path) -> None:
             )
         made = folder / f"report{target.suffix}"
         if target.suffix == ".html":
-            made.write_text(finished(made.read_text("utf-8"), folder / exhibits.name), "utf-8")
+            made.write_text(
+                _self_contained(made.read_text("utf-8"), folder / exhibits.name), "utf-8"
+            )
         shutil.copyfile(made, target)

@@ -87,7 +87,7 @@ def _printed(views: Sequence[SavedView], study: Study) -> Sequence[SavedView]:
     return [view for view in views if not view.drive or view in first.values()]
 
 
-def views_section(drawn: SavedExhibit, alt: str, study: Study, exhibits: Path) -> str:
+def _views_section(drawn: SavedExhibit, alt: str, study: Study, exhibits: Path) -> str:
     """Each view with its sentences. On paper, the last sticks to what follows."""
     # Quarto expands shortcodes in alt text, however they are escaped.
     alt = _UNSAFE_IN_ALT.sub("", " ".join(alt.split()))
@@ -136,7 +136,7 @@ def exhibit_section(
     body = blocks(
         f"### {escape(title)} {{#title-of-{drawn.id} .unlisted}}" * bool(drawn.views[0].cells),
         claims,
-        views_section(drawn, f"{title}. {text.caption or ''}", page.study, exhibits),
+        _views_section(drawn, f"{title}. {text.caption or ''}", page.study, exhibits),
         laid_out("closing", block("note", blocks(note, article or ""))),
         raw("html", f'<p class="links">{links}</p>'),
     )

@@ -77,7 +77,7 @@ def specification(drive_run: DriveRun) -> dict[str, str]:
     return {name: text for name, text in (rows | spec.rows).items() if text}
 
 
-def specification_section(drive_run: DriveRun) -> str:
+def _specification_section(drive_run: DriveRun) -> str:
     rows = specification(drive_run).items()
     cells = [blocks(block("note", escape(name)), strong(text)) for name, text in rows]
     return blocks(f"## {escape(f'About {drive_run.label}')}", tiles(cells)) if cells else ""
@@ -284,7 +284,7 @@ def summary_section(
         _found(page, one, anchors) if one else _overview(page, drawings),
         _untested(page, one) if one else claims_table(page, anchors),
         _overview(page, drawings) if one else "",
-        specification_section(one) if one else "",
+        _specification_section(one) if one else "",
         _headlines(page),
         _cautions(page),
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from drivelab.results.conclusions import EXHIBITS_FOLDER, ClaimVerdict, Difference, SavedExhibit
 from drivelab.results.findings import Finding
 from drivelab.results.study import ExperimentResult, labelled, stacked
-from drivelab.results.tables import COLUMNS, KEYS, Table
+from drivelab.results.tables import COLUMNS, KEYS, TableName
 from drivelab.values.flags import Flag, joined
 
 _FINDINGS = ["drive", "run", "experiment", "condition", "metric", "value", "low", "high", "unit"]
@@ -20,7 +20,7 @@ _EXHIBITS = ["exhibit", "drive", "run", "status", "basis", "file", "data", "reas
 
 
 def _with_finding_condition(
-    result: ExperimentResult, name: Table, conditions: dict[int, str]
+    result: ExperimentResult, name: TableName, conditions: dict[int, str]
 ) -> pd.DataFrame:
     table, steps = result.tables[name], result.tables.get("measurements")
     if steps is None or name == "logs":
@@ -36,7 +36,7 @@ def _with_finding_condition(
 
 
 def tidy_table(
-    results: Iterable[ExperimentResult], name: Table, findings: Iterable[Finding]
+    results: Iterable[ExperimentResult], name: TableName, findings: Iterable[Finding]
 ) -> pd.DataFrame:
     """One table of all these results, in which a row names the findings that it feeds."""
     if name not in COLUMNS:

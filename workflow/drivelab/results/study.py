@@ -24,7 +24,7 @@ from drivelab.results.tables import (
     LEFT_OUT,
     RunRecord,
     Setup,
-    Table,
+    TableName,
     Tables,
     TidyRun,
     load_runs,
@@ -66,7 +66,7 @@ class ExperimentResult:
         """The stored parameters. They are not validated, since the limits may have changed."""
         return cast(P, model.model_construct(**self.setup.parameters))
 
-    def table(self, name: Table, **equal: object) -> pd.DataFrame:
+    def table(self, name: TableName, **equal: object) -> pd.DataFrame:
         """The counted rows with these values, and every declared column. Others raise KeyError."""
         key = name, *equal.items()
         if key not in self._selections:

@@ -14,7 +14,9 @@ from drivelab.drives.machine import Host
 from drivelab.results.caps import Caps
 from drivelab.values.schema import Record, Scale
 
-type Table = Literal["measurements", "series", "progress", "files", "latencies", "logs", "samples"]
+type TableName = Literal[
+    "measurements", "series", "progress", "files", "latencies", "logs", "samples"
+]
 
 WORKLOAD = ["pattern", "read_percent", "block_bytes", "span_bytes", "offset_bytes", "depth"]
 WORKLOAD += ["workers", "compressible_percent"]
@@ -30,7 +32,7 @@ LEFT_OUT = "left_out"
 FIRST_LEVEL, TWO_SPEEDS, EARLIER_METHOD = "first level", "two speeds", "earlier method"
 ELAPSED = "elapsed_s"
 """Seconds from the start of the condition. `time_s` starts again with each step."""
-COLUMNS: dict[Table, list[str]] = {
+COLUMNS: dict[TableName, list[str]] = {
     "measurements": [
         *("kind", "direction", "started_s", "seconds", "moved_bytes", "flags", "restarted"),
         *("iops", "throughput_mb_s", "latency_mean_us", "engine", "cpu_percent"),
@@ -58,7 +60,7 @@ COLUMNS: dict[Table, list[str]] = {
 """Every table also has the `KEYS`, and the tags that its experiment declares."""
 
 
-type Tables = Mapping[Table, pd.DataFrame]
+type Tables = Mapping[TableName, pd.DataFrame]
 
 
 class Setup(Record):
@@ -126,7 +128,7 @@ def save_runs(runs: list[TidyRun], folder: Path) -> None:
                 table.to_parquet(home / experiment / f"{name}.parquet", index=False)
 
 
-class _SavedTables(Mapping[Table, pd.DataFrame]):
+class _SavedTables(Mapping[TableName, pd.DataFrame]):
     """An experiment's tables. Each is read when first used, so no stage has to name its needs."""
 
     def __init__(self, folder: Path) -> None:
@@ -134,10 +136,10 @@ class _SavedTables(Mapping[Table, pd.DataFrame]):
         self._paths = {name: path for name, path in paths.items() if path.exists()}
         self._read = cache(pd.read_parquet)
 
-    def __getitem__(self, name: Table) -> pd.DataFrame:
+    def __getitem__(self, name: TableName) -> pd.DataFrame:
         return self._read(self._paths[name])
 
-    def __iter__(self) -> Iterator[Table]:
+    def __iter__(self) -> Iterator[TableName]:
         return iter(self._paths)
 
     def __len__(self) -> int:

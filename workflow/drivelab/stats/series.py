@@ -28,7 +28,7 @@ from drivelab.stats.steps import (
     without_outliers,
 )
 
-FEWEST_SWINGS = 4
+_FEWEST_SWINGS = 4
 SHORTEST_PHASE = 3
 # The least gap between the levels, in deviations. The halves of plain noise lie 2.3 apart.
 LEAST_SEPARATION = 3.5
@@ -54,7 +54,7 @@ class Phases:
     @property
     def is_regular(self) -> bool:
         # A few irregular swings look regular by chance, so they must all agree.
-        return self.regular_share >= (0.75 if len(self.falls) > 2 * FEWEST_SWINGS else 1)
+        return self.regular_share >= (0.75 if len(self.falls) > 2 * _FEWEST_SWINGS else 1)
 
     def is_even(self, values: Floats) -> bool:
         """Whether they are regular, and the later half has the average of the earlier."""
@@ -78,11 +78,11 @@ class Phases:
         return result
 
 
-def find_phases(values: Floats, start: int, stop: int) -> Phases | None:
+def _find_phases(values: Floats, start: int, stop: int) -> Phases | None:
     """The swings in values[start:stop]. Smoothing is tried too, since noise splits phases."""
     found = []
     width = 1
-    while stop - start >= 2 * FEWEST_SWINGS * SHORTEST_PHASE * width:
+    while stop - start >= 2 * _FEWEST_SWINGS * SHORTEST_PHASE * width:
         smooth = moving_means(np.pad(values[start:stop], width // 2, mode="edge"), width)
         if phases := _phases(smooth, start, SHORTEST_PHASE * width):
             found.append(phases)
@@ -105,7 +105,7 @@ def _phases(values: Floats, offset: int, shortest: int) -> Phases | None:
     is_low = values[clear] < (high + low) / 2
     turns = np.flatnonzero(np.diff(is_low, prepend=not is_low[0]))
     lengths, slow = np.diff(turns, append=len(clear)), is_low[turns]
-    if slow.sum() < FEWEST_SWINGS:
+    if slow.sum() < _FEWEST_SWINGS:
         return None
     usual = np.median(lengths[slow]), np.median(lengths[~slow])
     if min(usual) < max(shortest, LEAST_SHARE * sum(usual)):
@@ -114,7 +114,7 @@ def _phases(values: Floats, offset: int, shortest: int) -> Phases | None:
     # A lone dip, long before or after the rest, is no swing.
     runs = np.split(falls, np.flatnonzero(np.diff(clear[falls]) > 4 * sum(usual)) + 1)
     falls = max(runs, key=len)
-    if len(falls) < FEWEST_SWINGS:
+    if len(falls) < _FEWEST_SWINGS:
         return None
     within = slice(falls[0], falls[-1])
     points, is_low = offset + clear[within], is_low[within]
@@ -205,7 +205,7 @@ class Shape:
         spans = {*pairwise(bounds), *((0, b) for b in bounds), *((b, end) for b in bounds)}
         # Among quick swings, a stall makes the fast points beside it look like spikes.
         values = np.maximum(self._values, self._running)
-        found = filter(None, (find_phases(values, *s) for s in sorted(spans, reverse=True)))
+        found = filter(None, (_find_phases(values, *s) for s in sorted(spans, reverse=True)))
         return max(found, key=lambda phases: len(phases.falls), default=None)
 
     @cached_property
@@ -215,7 +215,7 @@ class Shape:
         if not (phases := self._phases):
             return fit, jumps
         inner = [jump for jump in jumps if phases.falls[0] < jump.index < phases.falls[-1]]
-        if len(inner) < FEWEST_SWINGS - 1 and not phases.is_even(self._running):
+        if len(inner) < _FEWEST_SWINGS - 1 and not phases.is_even(self._running):
             return fit, jumps
         averaged = without_outliers(phases.averaged(self._running))
         fit = fit_pieces(averaged)

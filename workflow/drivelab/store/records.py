@@ -7,7 +7,7 @@ from drivelab.drives.base import Erasure, Facts, Health
 from drivelab.drives.link import Link
 from drivelab.drives.machine import Host
 from drivelab.plans.plan import Plan
-from drivelab.plans.steps import Action, Tags
+from drivelab.plans.steps import SingleStep, Tags
 from drivelab.values.schema import Record, Scale
 
 FORMAT_VERSION = 4
@@ -46,7 +46,7 @@ class Launch(Record):
 
 
 class StepRecord(Record):
-    step: Action
+    step: SingleStep
     started_s: float = 0
     """Seconds from the start of the condition."""
     seconds: float = 0

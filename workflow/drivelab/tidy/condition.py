@@ -23,7 +23,7 @@ from drivelab.results import flagging
 from drivelab.results.job_rows import job_figures, job_rows, latency_rows, log_rows
 from drivelab.results.passes import pass_figures
 from drivelab.results.study import stacked
-from drivelab.results.tables import ELAPSED, LEFT_OUT, WORKLOAD, Table, Tables
+from drivelab.results.tables import ELAPSED, LEFT_OUT, WORKLOAD, TableName, Tables
 from drivelab.store.records import (
     GROW_FILE,
     PASS_LOG,
@@ -54,7 +54,7 @@ _MAKING_SHARE, _LONG_RUN_S = 0.05, 10
 
 def condition_tables(files: StoredFiles, manifest: Manifest, stored: StoredPlan) -> Tables:
     rows: list[MeasurementRow] = []
-    parts: dict[Table, list[tuple[MeasurementRow, pd.DataFrame]]] = defaultdict(list)
+    parts: dict[TableName, list[tuple[MeasurementRow, pd.DataFrame]]] = defaultdict(list)
     restarted = None
     for record in manifest.steps:
         step = record.step
@@ -124,7 +124,7 @@ def _step(files: StoredFiles, record: StepRecord, manifest: Manifest) -> Tidied:
         case Fio() as step:
             return _workload(files, step, record, manifest)
         case OwnJob() as step:
-            return own_job_tables(files, step, manifest.host)
+            return _own_job_tables(files, step, manifest.host)
         case Replay() as step:
             return _replay(files, step, record, manifest)
         case Files() as step:
@@ -197,7 +197,9 @@ def _workload(files: StoredFiles, step: Fio, record: StepRecord, manifest: Manif
         if _waited_for_data(step, record, row, manifest.host):
             flags.add(Flag.CPU_BOUND)
         rows.append(row | {"flags": flags})
-    tables: dict[Table, pd.DataFrame] = {"latencies": latency_rows(job)} if step.histogram else {}
+    tables: dict[TableName, pd.DataFrame] = (
+        {"latencies": latency_rows(job)} if step.histogram else {}
+    )
     if step.log == "time":
         tables["series"] = logs.series(files, step, job)
     elif step.log == "progress":
@@ -253,7 +255,7 @@ def _before_flush(
     return rows[(rows["time_s"] <= logged_s) | (rows["time_s"] < end_s - rows["interval_s"] / 2)]
 
 
-def own_job_tables(
+def _own_job_tables(
     files: StoredFiles, step: OwnJob, host: Host
 ) -> tuple[list[dict[str, Any]], Tables]:
     rows, logs, latencies = [], [], []

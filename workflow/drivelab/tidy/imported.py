@@ -21,7 +21,7 @@ from drivelab.plans.workload import Workload, is_complete
 from drivelab.results.flagging import of_speed
 from drivelab.results.job_rows import job_rows, latency_rows, log_rows, observed_workload
 from drivelab.results.study import stacked
-from drivelab.results.tables import RunRecord, Setup, Table, TidyRun
+from drivelab.results.tables import RunRecord, Setup, TableName, TidyRun
 from drivelab.system.errors import DrivelabError
 from drivelab.values.flags import joined
 from drivelab.values.units import MB
@@ -30,7 +30,7 @@ RUN, OTHER_JOBS = "imported", "other-jobs"
 _NAME_COLUMNS = ["condition", "job", "log", "file"]
 _FACTS = Facts(kind="imported", basis="imported", identity="imported", capacity_bytes=0)
 
-type _Parts = dict[str, dict[Table, list[pd.DataFrame]]]
+type _Parts = dict[str, dict[TableName, list[pd.DataFrame]]]
 """By experiment, then by table."""
 
 

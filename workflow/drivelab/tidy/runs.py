@@ -107,7 +107,7 @@ def _tidy_run(settings: Settings, drive: ListedDrive, run: str) -> TidyRun:
     measured = {name: own["measurements"] for name, own in tables.items()}
     # A virtual disk's speed changes as much for no such reason.
     if facts and not (caps or is_hosted(facts)):
-        measured = with_inherited_caches(measured)
+        measured = _with_inherited_caches(measured)
     for name, setup in setups.items():
         rows = flagged(measured[name], caps)
         tables[name], notes = poolable(
@@ -210,7 +210,7 @@ def _opening_speeds(rows: pd.DataFrame) -> pd.Series:
     return opening[is_telling].groupby("condition", sort=False)["throughput_mb_s"].first()
 
 
-def with_inherited_caches(measurements: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def _with_inherited_caches(measurements: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """Flags the writes of conditions that opened far slower than the first experiment's did."""
     speeds = {name: _opening_speeds(rows) for name, rows in measurements.items()}
     rested_mb_s = next((own.iloc[0] for own in speeds.values() if len(own)), 0)

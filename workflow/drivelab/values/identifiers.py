@@ -4,7 +4,7 @@ import re
 from itertools import count
 from typing import Literal
 
-type Kind = Literal["host", "serial"]
+type IdentifierKind = Literal["host", "serial"]
 
 _HOST = r"[a-z0-9][a-z0-9.-]{0,252}"
 # Contexts that mark a word as a host name or a serial number.
@@ -74,7 +74,7 @@ class Identifiers:
                 self._declared[kind] |= {f for f in forms if not re.fullmatch(r"\d{0,4}|.", f)}
         self._declared["serial"] |= {serial.lower() for serial in _BY_ID_NAME.findall(text)}
 
-    def add(self, kind: Kind, *words: str | None) -> None:
+    def add(self, kind: IdentifierKind, *words: str | None) -> None:
         """Note identifiers that are known for certain."""
         self._declared[kind] |= {word.lower() for word in words if word}
 

@@ -1,7 +1,7 @@
-"""Counts and lists as they are written in sentences, and names as people sort them."""
+"""Counts and lists in sentences, rows in a terminal, and names as people sort them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -18,6 +18,17 @@ def names(labels: Iterable[str]) -> str:
     labels = list(labels)
     could_mislead = labels[1:] and any("," in each or " and " in each for each in labels)
     return listed(f"“{each}”" if could_mislead else each for each in labels)
+
+
+def aligned(
+    rows: Iterable[Sequence[object]], label_width: int = 0, right: Collection[int] = ()
+) -> list[str]:
+    """Rows as indented lines. The columns numbered in `right` are aligned to the right."""
+    columns = []
+    for number, cells in enumerate(zip(*(map(str, row) for row in rows), strict=True)):
+        width = max(*map(len, cells), 0 if number else label_width)
+        columns.append([(str.rjust if number in right else str.ljust)(c, width) for c in cells])
+    return ["  ".join(["", *row]).rstrip() for row in zip(*columns, strict=True)]
 
 
 def natural_order(name: str) -> str:

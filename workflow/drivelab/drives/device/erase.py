@@ -60,7 +60,7 @@ def _why_not_erasable(device: BlockDevice) -> str | None:
     return None
 
 
-def require_erasable(device: BlockDevice) -> None:
+def _require_erasable(device: BlockDevice) -> None:
     if reason := _why_not_erasable(device):
         raise DrivelabError(
             f"Refusing an ATA secure erase of {device.path}: {reason}, or set `erase: discard`."
@@ -109,7 +109,7 @@ def _namespace(device: BlockDevice) -> int:
     return int(attribute(device.name, "nsid") or device.name.rpartition("n")[2])
 
 
-def can_format(device: BlockDevice) -> bool:
+def _can_format(device: BlockDevice) -> bool:
     """Whether the drive has the Format command. Raises if it would erase other namespaces."""
     controller = _ask("id-ctrl", device)
     if not controller["oacs"] & _HAS_FORMAT:
@@ -173,10 +173,10 @@ def why_no_format(device: BlockDevice) -> str | None:
 def choose_erasure(device: BlockDevice, wanted: str) -> Erasure:
     """Refuses a method that would be unsafe, rather than quietly using a weaker one."""
     if wanted == "ata-secure-erase":
-        require_erasable(device)
+        _require_erasable(device)
         return "ata-secure-erase"
     may_format = wanted == "auto" and device.link == "NVMe" and not why_no_format(device)
-    if may_format and can_format(device):
+    if may_format and _can_format(device):
         return "nvme-format"
     return "discard" if device.supports_trim else "none"
 

@@ -22,15 +22,15 @@ from drivelab.system.tools import find_tool, run_tool
 from drivelab.values.schema import Record
 from drivelab.values.units import KIB, MIB, format_size
 
-LABEL = "drivelab"
-FILES = "files"
+_LABEL = "drivelab"
+_FILES = "files"
 _LEDGER = "drivelab.jsonl"
-_FOLDERS = (FILES, "lost+found")
+_FOLDERS = (_FILES, "lost+found")
 # Anybody might choose the same label, so our UUIDs also start with a fixed half.
 _UUID_START = "d71e1ab0-5c7a-4c4b-"
 
 
-class Ledger(Record):
+class _Ledger(Record):
     """The list of our files, kept on the filesystem itself so that it survives a restart."""
 
     discard: bool = False
@@ -38,30 +38,30 @@ class Ledger(Record):
     names: frozenset[str] = frozenset()
 
 
-def new_uuid() -> str:
+def _new_uuid() -> str:
     return _UUID_START + str(uuid.UUID(bytes=secrets.token_bytes(16), version=4))[-17:]
 
 
 def is_ours(signature: Signature) -> bool:
-    marked = signature.label == LABEL and (signature.uuid or "").startswith(_UUID_START)
+    marked = signature.label == _LABEL and (signature.uuid or "").startswith(_UUID_START)
     return marked and signature.kind == "ext4"
 
 
-def _parse(text: bytes | str) -> Ledger:
+def _parse(text: bytes | str) -> _Ledger:
     entries = []
     for line in text.splitlines():
         # A crash can tear the last line, but only before its files are written.
         with suppress(ValidationError):
-            entries.append(Ledger.model_validate_json(line))
+            entries.append(_Ledger.model_validate_json(line))
     names = frozenset(name for entry in entries for name in entry.names)
-    return (entries[0] if entries else Ledger()).replace(names=names)
+    return (entries[0] if entries else _Ledger()).replace(names=names)
 
 
-def read_ledger(root: Path) -> Ledger:
-    return _parse((root / _LEDGER).read_bytes()) if (root / _LEDGER).exists() else Ledger()
+def read_ledger(root: Path) -> _Ledger:
+    return _parse((root / _LEDGER).read_bytes()) if (root / _LEDGER).exists() else _Ledger()
 
 
-def extend_ledger(root: Path, entry: Ledger) -> None:
+def _extend_ledger(root: Path, entry: _Ledger) -> None:
     """Append to the ledger. Replacing it would free a block, and send an unplanned TRIM."""
     with (root / _LEDGER).open("a", encoding="utf-8") as file:
         file.write("\n" + entry.model_dump_json(exclude_defaults=True))
@@ -70,7 +70,7 @@ def extend_ledger(root: Path, entry: Ledger) -> None:
 
 
 def _foreign_files(listing: dict[str, list[str]], ours: frozenset[str]) -> list[str]:
-    expected = {"": {_LEDGER, *_FOLDERS}, FILES: set(ours)}
+    expected = {"": {_LEDGER, *_FOLDERS}, _FILES: set(ours)}
     return sorted(
         str(Path(folder, name))
         for folder, names in listing.items()
@@ -102,9 +102,9 @@ def foreign_files_on(volume: Path) -> list[str]:
             )
         listing[folder] = [name for name in names if name not in (".", "..")]
     ledger = _parse(_debugfs(volume, f"cat /{_LEDGER}")[0])
-    if ledger.encrypted and len(listing[FILES]) <= len(ledger.names):
+    if ledger.encrypted and len(listing[_FILES]) <= len(ledger.names):
         # fscrypt hides the names, so only their number can be checked.
-        listing[FILES] = []
+        listing[_FILES] = []
     return _foreign_files(listing, ledger.names)
 
 
@@ -150,7 +150,7 @@ class OwnFilesystem:
     def __init__(self, device: BlockDevice) -> None:
         self.device = device
         self.root = _MOUNTS / device.name
-        self.folder = self.root / FILES
+        self.folder = self.root / _FILES
 
     @property
     def volume(self) -> str:
@@ -171,7 +171,7 @@ class OwnFilesystem:
         run_tool(
             # Left to itself, mkfs asks the drive to zero ranges, which many treat as a TRIM.
             *("env", "UNIX_IO_NOZEROOUT=1", find_tool("mkfs.ext4") or "mkfs.ext4", "-q"),
-            *("-L", LABEL, "-U", new_uuid()),
+            *("-L", _LABEL, "-U", _new_uuid()),
             *("-E", "nodiscard,lazy_itable_init=0,lazy_journal_init=0"),
             *layout_options(self.device.size_bytes, fscrypt=method == "fscrypt"),
             node(self.volume),
@@ -182,7 +182,7 @@ class OwnFilesystem:
         self.folder.mkdir()
         if method == "fscrypt":
             encryption.encrypt_folder(self.folder)
-        extend_ledger(self.root, Ledger(discard=discard, encrypted=method is not None))
+        _extend_ledger(self.root, _Ledger(discard=discard, encrypted=method is not None))
         self._flush()
 
     def resume(self) -> None:
@@ -236,7 +236,7 @@ class OwnFilesystem:
                 f"{format_size(size_bytes)}. Choose a smaller size or scale."
             )
         if new := frozenset(names) - read_ledger(self.root).names:
-            extend_ledger(self.root, Ledger(names=new))
+            _extend_ledger(self.root, _Ledger(names=new))
 
     def delete(self, names: Sequence[str]) -> None:
         ledger = read_ledger(self.root)

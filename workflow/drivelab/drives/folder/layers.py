@@ -102,7 +102,7 @@ def inspect_stack(tops: list[Path], nesting: int = _MAX_NESTING) -> FolderVolume
     hosts = {f: _inspect(f.parent, nesting - 1) for f in files if nesting and _is_visible(f.parent)}
     layers = stack_layers(tops) + [layer for host in hosts.values() for layer in host.layers]
     host_encryption = hosts[files[0]].encryption if len(hosts) == len(disks) == 1 else None
-    images = (thin_image(file, hosts[file].thin if file in hosts else None) for file in files)
+    images = (_thin_image(file, hosts[file].thin if file in hosts else None) for file in files)
     return FolderVolume(
         identity="",
         device=device_of(tops[0]) if len(tops) == 1 else None,
@@ -311,7 +311,7 @@ def thin_disk(tops: list[Path]) -> Thin | None:
     return None
 
 
-def thin_image(file: Path, host: Thin | None) -> Thin | None:
+def _thin_image(file: Path, host: Thin | None) -> Thin | None:
     """A loop device's file as a thin disk; None if its volume has room for all of its holes."""
     with suppress(OSError):
         status, usage = file.stat(), shutil.disk_usage(file.parent)

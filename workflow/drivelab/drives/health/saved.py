@@ -32,7 +32,7 @@ def read_saved(path: Path) -> Iterator[ToolReport | DrivelabError]:
             raise refusal(path, f"is neither a drive nor a file; for a report, {_REMEDY}")
         text = read_text(path, warnings)
         parts = _json_parts(text)
-        if not parts or not all(reports for _, reports in parts) or is_in(text):
+        if not parts or not all(reports for _, reports in parts) or _has_text_report(text):
             parts = _pasted_parts(clean(text))
         if not parts:
             what = "holds no report of smartctl's" if text.strip() else "is empty"
@@ -57,9 +57,9 @@ def _reports(text: str) -> list[object] | None:
 
 
 def _pasted_parts(text: str) -> list[_Part]:
-    if not is_in(text):
+    if not _has_text_report(text):
         return _json_parts(text)
-    parts: list[_Part] = [(line, [report]) for line, report in parse(text)]
+    parts: list[_Part] = [(line, [report]) for line, report in _text_reports(text)]
     return sorted([*parts, *_json_among_text(text)], key=lambda part: part[0])
 
 
@@ -142,11 +142,11 @@ _FARM_FIELDS = {
 _UNIT = re.compile(r" *(?:bytes|\[|Celsius|C$|rpm|%|Pending).*")
 
 
-def is_in(text: str) -> bool:
+def _has_text_report(text: str) -> bool:
     return bool(_LANDMARKS.search(_with_plain_spaces(text)))
 
 
-def parse(text: str) -> Iterator[tuple[int, ToolReport]]:
+def _text_reports(text: str) -> Iterator[tuple[int, ToolReport]]:
     """Each drive's report, with the number of its first line."""
     text, starts, last = _with_plain_spaces(text), [0], 0
     for landmark in _LANDMARKS.finditer(text):

@@ -63,7 +63,7 @@ def _parse_smartctl(report: ToolReport) -> Health:
     return _with_farm_log(
         health.replace(
             temperature_c=next(filter(None, temperatures), None),
-            alarms=[*health.alarms, *self_test_alarms(report)],
+            alarms=[*health.alarms, *_self_test_alarms(report)],
         ),
         farm_figures(report),
     )
@@ -158,7 +158,7 @@ def _results(report: ToolReport) -> Iterator[tuple[bool, bool]]:
             yield _is_long(find(test, "code")), result == 0
 
 
-def self_test_alarms(report: ToolReport) -> list[Alarm]:
+def _self_test_alarms(report: ToolReport) -> list[Alarm]:
     """A short test reads little of the drive, so it does not clear a long one that failed."""
     results = list(_results(report))
     if results and not results[0][1]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, Results, tabs
+from drivelab.analysis.exhibit import Content, Exhibit, ExperimentResults, tabs
 from drivelab.analysis.forms import Bars, OverTime, Timeline, XScale, findings_data
 from drivelab.analysis.looks import own_looks
 from drivelab.analysis.metrics import THROUGHPUT, TIME
@@ -84,7 +84,7 @@ def _draw_passes(result: ExperimentResult) -> LineChart:
     )
 
 
-def hot_passes(results: Results) -> Content:
+def hot_passes(results: ExperimentResults) -> Content:
     data = findings_data(each for result in results for each in _passes(result))
     return Content(tabs(results, _draw_passes), data)
 

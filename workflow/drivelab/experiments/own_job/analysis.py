@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from drivelab.analysis.exhibit import Content, Exhibit, Results, View
+from drivelab.analysis.exhibit import Content, Exhibit, ExperimentResults, View
 from drivelab.analysis.forms import words
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
 from drivelab.analysis.model import Analysis, Imports
@@ -68,7 +68,7 @@ def _short(text: str, most: int) -> str:
     return text if len(text) <= most else f"…{text[1 - most :]}"
 
 
-def _data(results: Results) -> pd.DataFrame:
+def _data(results: ExperimentResults) -> pd.DataFrame:
     return data_table(
         row_of(result.drive_run, experiment=result.name, source=point.source, job=point.job)
         | {"direction": point.direction, "status": point.status}
@@ -136,7 +136,7 @@ def _results_remarks(result: ExperimentResult) -> list[str]:
     return [f"{_title(result)}: {'; '.join(parts)}."] * bool(parts) + lost
 
 
-def _results(results: Results) -> Content:
+def _results(results: ExperimentResults) -> Content:
     views = [View(_table(r), _title(r), r.drive_run, remarks=_results_remarks(r)) for r in results]
     return Content(views, _data(results))
 
@@ -145,7 +145,7 @@ def _lacks_results(result: ExperimentResult) -> str | None:
     return None if points(result) else "Only logs are left. Import fio's results with them."
 
 
-def _options(results: Results) -> Content:
+def _options(results: ExperimentResults) -> Content:
     views = []
     for result in results:
         drawn, left = sweeps(result)[:_MOST_CHARTS], sweeps(result)[_MOST_CHARTS:]
@@ -200,7 +200,7 @@ def _log_row(result: ExperimentResult, log: LoggedSeries, *, is_drawn: bool) -> 
     )
 
 
-def _logs(results: Results) -> Content:
+def _logs(results: ExperimentResults) -> Content:
     views, rows = [], []
     most = max(1, min(MOST_STUDIED_LOGS, _MOST_LOG_CHARTS // len(results)))
     for result in results:

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from drivelab.analysis.exhibit import Content, Exhibit, Results, tabs
+from drivelab.analysis.exhibit import Content, Exhibit, ExperimentResults, tabs
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import Bars, OverTime, Table, Timeline, XScale
 from drivelab.analysis.looks import colour_of
@@ -203,11 +203,11 @@ def _unsteady(test: str | None, result: ExperimentResult) -> str | None:
     return None
 
 
-def _of_test(test: str | None, id: str, draw: Callable[[Results], Content]) -> Exhibit:
+def _of_test(test: str | None, id: str, draw: Callable[[ExperimentResults], Content]) -> Exhibit:
     return Exhibit(id, draw, partial(_lacks, test), story=partial(_unsteady, test))
 
 
-def _plots(draw: Callable[[ExperimentResult], Chart], results: Results) -> Content:
+def _plots(draw: Callable[[ExperimentResult], Chart], results: ExperimentResults) -> Content:
     data = stacked(
         labelled(loop.steps[loop.steps["read_percent"] == 0], result.drive_run, test=loop.title)
         for result in results

@@ -7,7 +7,7 @@ from math import nan
 
 from drivelab.analysis import model, published, tables
 from drivelab.analysis.claims import NOT_KNOWN, UNCLEAR, DriveQuestion, Reply
-from drivelab.analysis.exhibit import Background, Content, Exhibit, Results, View
+from drivelab.analysis.exhibit import Background, Content, Exhibit, ExperimentResults, View
 from drivelab.analysis.forms import Bars, Table
 from drivelab.analysis.metrics import (
     FIRST_LASTED,
@@ -79,7 +79,7 @@ def why_no_health(drive_run: DriveRun) -> str | None:
     )
 
 
-def _draw(results: Results) -> Content:
+def _draw(results: ExperimentResults) -> Content:
     fields = {key for key, _ in _COLUMNS.values()}
     known = {each: health for each in results if (health := health_of(each.drive_run))}
     rows = [
@@ -132,7 +132,7 @@ def _measured_mb_s(drive_run: DriveRun, direction: str) -> float | None:
     return found.value if found else None
 
 
-def _specified(drive_run: DriveRun) -> tables.Row:
+def _specified(drive_run: DriveRun) -> tables.DriveRow:
     spec, flash_bytes = drive_run.listed.spec, tables.flash_size(drive_run)
     row = tables.identity(drive_run) | {"flash": flash_bytes and format_size(flash_bytes)}
     row |= {"supports_trim": drive_run.facts.supports_trim, "price": spec.price}

@@ -99,7 +99,7 @@ def speed(
     return next(iter(found.where(metric, BEST[metric], condition=row.condition(direction))), None)
 
 
-def speed_at_first(found: Findings, row: Row, direction: str) -> Finding | None:
+def _speed_at_first(found: Findings, row: Row, direction: str) -> Finding | None:
     """A row's speed before any fall, which is what a maker's rating means."""
     first = found.get(FIRST_LEVEL[quoted_metric(row)], condition=row.condition(direction))
     return replace(first, metric=quoted_metric(row)) if first else speed(found, row, direction)
@@ -207,7 +207,9 @@ def rated_figures(drive_run: DriveRun, found: Findings) -> list[RatedFigure]:
     spec, compared = dict(drive_run.listed.spec), []
     for unit, deep_rows in _DEEP_ROWS.items():
         for direction in plan.DIRECTIONS:
-            measured = {row: f for row in deep_rows if (f := speed_at_first(found, row, direction))}
+            measured = {
+                row: f for row in deep_rows if (f := _speed_at_first(found, row, direction))
+            }
             if measured:
                 row = max(measured, key=lambda row: measured[row].value)
                 rating = spec[f"rated_{direction}_{unit}"]

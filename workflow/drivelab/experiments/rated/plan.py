@@ -59,7 +59,7 @@ RND4K_Q1 = Row("RND4K Q1T1", "random", 4 * KIB, 1)
 ROWS = (SEQ1M_Q8, SEQ1M_Q1, SEQ128K_Q32, RND4K_Q32_T16, RND4K_Q32, RND4K_Q1)
 
 
-def is_nvme(facts: Facts) -> bool:
+def _is_nvme(facts: Facts) -> bool:
     return (facts.link or "").startswith(_NVME_LINKS)
 
 
@@ -95,7 +95,7 @@ class Parameters(Strict):
 
 def _rows(p: Parameters, target: Target) -> list[Row]:
     left_out = set()
-    if not (is_nvme(target.facts) if p.nvme_rows == "auto" else p.nvme_rows):
+    if not (_is_nvme(target.facts) if p.nvme_rows == "auto" else p.nvme_rows):
         left_out = {SEQ128K_Q32, RND4K_Q32_T16}
     elif p.nvme_rows == "auto" and target.cores < CORES_FOR_16_WORKERS:
         left_out = {RND4K_Q32_T16}

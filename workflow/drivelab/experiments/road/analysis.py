@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, Results, View, tabs
+from drivelab.analysis.exhibit import Content, Exhibit, ExperimentResults, View, tabs
 from drivelab.analysis.forms import Table
 from drivelab.analysis.looks import colour_of
 from drivelab.analysis.metrics import THROUGHPUT, TIME
@@ -122,7 +122,7 @@ def _lacks(direction: str, result: ExperimentResult) -> str | None:
     return f"The imported files hold no {direction} times. Measure the drive with `road`."
 
 
-def _files(results: Results, wanted: Sequence[str]) -> pd.DataFrame:
+def _files(results: ExperimentResults, wanted: Sequence[str]) -> pd.DataFrame:
     return stacked(
         labelled(road.files(result, direction), result.drive_run)
         for result in results
@@ -158,7 +158,7 @@ def _against_one_file(result: ExperimentResult, direction: str) -> str:
 
 def _scatter(
     draw: Callable[[ExperimentResult], Chart], wanted: Sequence[str]
-) -> Callable[[Results], Content]:
+) -> Callable[[ExperimentResults], Content]:
     return lambda results: Content(tabs(results, draw), _files(results, wanted))
 
 
@@ -210,7 +210,7 @@ def _total(tag: str, write: Callable[[float], str], quoted: str) -> Callable[[Fi
     )
 
 
-def _outliers(results: Results) -> Content:
+def _outliers(results: ExperimentResults) -> Content:
     views, parts = [], []
     for result in results:
         every = _files([result], road.DIRECTIONS)

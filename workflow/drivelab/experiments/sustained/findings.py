@@ -36,7 +36,7 @@ type Temperatures = pd.Series
 """Degrees Celsius, by seconds from the start of a write."""
 
 
-def hottest_near(heat: Temperatures, time_s: float) -> float:
+def _hottest_near(heat: Temperatures, time_s: float) -> float:
     return float(heat[abs(heat.index - time_s) <= _SENSOR_LAG_S].max())
 
 
@@ -48,14 +48,14 @@ def _ignores_heat(probe: SpeedCurve, heat: Temperatures, drop: Drop, fell_c: flo
         return True
     if fast_mb > 0.9 * probe.size_mb:
         return None
-    cooler_c = fell_c - hottest_near(heat, fast_s)
+    cooler_c = fell_c - _hottest_near(heat, fast_s)
     if fast_mb < 0.01 * drop.at_mb:
         # Slow from its start, it may still be throttled from before the rest.
         return True if cooler_c >= _PAST_HYSTERESIS_C else None
     return abs(cooler_c) >= _CLEARLY_C
 
 
-def cause_of(
+def _cause_of(
     drop: Drop,
     curve: SpeedCurve,
     heat: Temperatures,
@@ -66,7 +66,7 @@ def cause_of(
     """Why speed dropped. `counted` is whether the drive reported throttling during the write."""
     if min(drop.time_s, curve.seconds - drop.time_s) < _SHORTEST_SIDE_S:
         return "too-brief"
-    fell_c = hottest_near(heat, drop.time_s)
+    fell_c = _hottest_near(heat, drop.time_s)
     if pd.isna(fell_c):
         return "unknown"
     later = heat[(heat.index > drop.time_s) & (heat.index < curve.seconds)]
@@ -211,8 +211,8 @@ def falls(result: ExperimentResult) -> list[Slowdown]:
     return [
         Slowdown(
             drop,
-            hottest_near(heat, drop.time_s),
-            cause_of(drop, write, heat, later, counted=counted),
+            _hottest_near(heat, drop.time_s),
+            _cause_of(drop, write, heat, later, counted=counted),
         )
         for drop in drops
     ]

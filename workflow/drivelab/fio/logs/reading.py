@@ -47,7 +47,7 @@ _USUAL_MS = 1000
 _FEWEST_INTERVALS = 20
 
 
-def default_width_ms(span_ms: float) -> int:
+def _default_width_ms(span_ms: float) -> int:
     """A second, or less where that would leave too few intervals to show a shape."""
     fitting = (w for w in (_USUAL_MS, 100) if span_ms >= (_FEWEST_INTERVALS - 1) * w)
     return next(fitting, _FINEST_MS)
@@ -57,7 +57,7 @@ def _run_starts(values: Integers | Floats) -> Integers:
     return np.concatenate([[0], np.flatnonzero(values[1:] != values[:-1]) + 1])
 
 
-class IntervalTotals:
+class _IntervalTotals:
     """The count of I/Os in each interval, and the sum of their bytes or latencies."""
 
     def __init__(self, metric: str, scale: float, width_ms: float | None) -> None:
@@ -67,7 +67,7 @@ class IntervalTotals:
 
     def add(self, rows: Rows, origin_ms: int, span_ms: int) -> None:
         # Each default width is a multiple of the one before, so early batches can be summed again.
-        width_ms = self._width_ms or default_width_ms(span_ms)
+        width_ms = self._width_ms or _default_width_ms(span_ms)
         column = rows["block_bytes" if self._metric == "bandwidth" else "value"]
         lowest, highest = int(rows["direction"].min()), int(rows["direction"].max())
         for direction in range(len(DIRECTIONS))[lowest : highest + 1]:
@@ -126,7 +126,7 @@ def read_rows(path: Path) -> "pd.DataFrame":
 
 
 @dataclass
-class _Reading:
+class _LogPass:
     """The state of one pass over a log."""
 
     path: Path
@@ -208,9 +208,9 @@ class _Reading:
         return result
 
 
-def _read_per_io(reading: _Reading, interval_s: float | None) -> Log:
+def _read_per_io(reading: _LogPass, interval_s: float | None) -> Log:
     given_ms = round(interval_s * 1000, 6) if interval_s else None
-    by_interval = IntervalTotals(reading.metric, reading.scale, given_ms)
+    by_interval = _IntervalTotals(reading.metric, reading.scale, given_ms)
     origin_ms = int(reading.layout.first_rows["time_ms"].min()) if reading.is_epoch else 0
     previous_ms, is_shared = 0, False
     for rows in reading.batches():
@@ -222,7 +222,7 @@ def _read_per_io(reading: _Reading, interval_s: float | None) -> Log:
         previous_ms = int(times[-1])
     if is_shared:
         reading.warnings.append(SHARED_FILE)
-    width_ms = given_ms or default_width_ms(reading.latest_ms - reading.earliest_ms)
+    width_ms = given_ms or _default_width_ms(reading.latest_ms - reading.earliest_ms)
     totals = by_interval.totals(width_ms)
     started = origin_ms / 1000 if reading.is_epoch else None
     if reading.metric not in RATES:
@@ -250,7 +250,7 @@ def _read_per_io(reading: _Reading, interval_s: float | None) -> Log:
 
 
 def _read_averaged(
-    reading: _Reading, interval_s: float | None, trust_interval: bool, neighbours: Neighbours
+    reading: _LogPass, interval_s: float | None, trust_interval: bool, neighbours: Neighbours
 ) -> Log:
     batches = []
     for rows in reading.batches():
@@ -393,7 +393,7 @@ def read_log(
     if metric in LATENCIES:
         unit = unit or _latency_unit(path, layout, warnings, neighbours)
     scale = scale_for(path, metric, unit) if unit else KIB if metric == "bandwidth" else 1
-    reading = _Reading(path, layout, metric, float(scale), duration_s, warnings)
+    reading = _LogPass(path, layout, metric, float(scale), duration_s, warnings)
     if _is_per_io(layout, metric):
         return _read_per_io(reading, interval_s)
     log = _read_averaged(reading, interval_s, trust_interval, neighbours)

@@ -10,6 +10,7 @@ import numpy as np
 from drivelab.fio.logs.series import PERCENTILES, UNKNOWN, Series
 from drivelab.stats.series import Consistency, LevelStep, Shape, Steady, Swings, consistency
 from drivelab.values.units import MB, format_duration, format_number
+from drivelab.values.words import aligned
 
 PERCENTS = (50, 90, 95, 99, 99.9, 99.99)
 METRIC_NAMES = {
@@ -146,7 +147,7 @@ class Summary:
             rows.append(("slowest", amount(histogram.max_ns)))
         jobs = f" ({len(self.paths)} jobs together)" if len(self.paths) > 1 else ""
         name = self.name.encode(errors="backslashreplace").decode()
-        return "\n".join([f"{self.label}: {name}{jobs}", *(f"  {a:<14}{b}" for a, b in rows)])
+        return "\n".join([f"{self.label}: {name}{jobs}", *aligned(rows, 12)])
 
 
 def summarise(name: str, paths: Sequence[Path], series: Series) -> Summary:

@@ -19,7 +19,7 @@ from drivelab.fio.results.model import (
 from drivelab.values.units import NANOSECONDS, unit_bytes
 
 _N = r"\d{1,20}(?:\.\d{1,20})?"
-AMOUNT = rf"{_N} ?(?:[kKMGTPE]i?)?(?:B|bit)?"
+_AMOUNT = rf"{_N} ?(?:[kKMGTPE]i?)?(?:B|bit)?"
 _REPORT = re.compile(
     r": \(groupid=(\d{1,9}), jobs=(\d{1,9})\): err= *(\d{1,9})(?:.*pid=(\d+))?",
 )
@@ -31,14 +31,14 @@ _DIRECTION = re.compile(r"([A-Za-z][\w ]{0,14}?[A-Za-z]) ?: (?:IOPS|io)=")
 _TOTALS = re.compile(r"(?:read|write|trim|mixed) *: (?:IOPS|io)=")
 START = re.compile(r": (?:\(groupid=\d|IOPS=\d|io= ?\d[^\n]{0,80}iops=)")
 _NEW_TOTALS = re.compile(
-    rf"IOPS=(?P<iops>{AMOUNT}), BW=(?P<bw>{AMOUNT})(?:/s)? ?(?:\((?P<again>{AMOUNT})(?:/s)?\))?"
-    rf"\((?P<io>{AMOUNT})/ ?(?P<ms>{_N})msec\)"
+    rf"IOPS=(?P<iops>{_AMOUNT}), BW=(?P<bw>{_AMOUNT})(?:/s)? ?(?:\((?P<again>{_AMOUNT})(?:/s)?\))?"
+    rf"\((?P<io>{_AMOUNT})/ ?(?P<ms>{_N})msec\)"
 )
 _OLD_TOTALS = re.compile(
-    rf"io= ?(?P<io>{AMOUNT}), bw= ?(?P<bw>{AMOUNT})/s, iops= ?(?P<iops>{AMOUNT}), "
+    rf"io= ?(?P<io>{_AMOUNT}), bw= ?(?P<bw>{_AMOUNT})/s, iops= ?(?P<iops>{_AMOUNT}), "
     rf"runt= ?(?P<ms>{_N})msec"
 )
-_LATENCY = re.compile(rf"\w+ \(([num]sec)\) ?: min=.*max= ?({AMOUNT}), avg= ?({_N}), ?stdev")
+_LATENCY = re.compile(rf"\w+ \(([num]sec)\) ?: min=.*max= ?({_AMOUNT}), avg= ?({_N}), ?stdev")
 _PERCENTILES = re.compile(r"\w+ percentiles \(([num]sec)\)")
 _PERCENTILE = re.compile(rf"(?<![^|, ])({_N})th=\[ ?({_N})\]")
 # The parts of a direction, in fio's order. Each comes once at most.
@@ -78,19 +78,19 @@ class _Report:
     """The line of CPU use has come, after which no direction can follow."""
 
 
-def amount(text: str, base: int) -> float:
+def _amount(text: str, base: int) -> float:
     """A number with its unit. `base` is for a prefix without `i`: fio 2's KB is 1024."""
     number = re.split("[A-Za-z ]", text)[0]
     return float(number) * (unit_bytes(text[len(number) :].strip(), base) or 1)
 
 
-def fix_rounding(text: str, base: int, check: float) -> float:
+def _fix_rounding(text: str, base: int, check: float) -> float:
     """Undo fio 3's printing of 10.97 as 10.0, detected by `check`, a value from other figures."""
-    printed = amount(text, base)
+    printed = _amount(text, base)
     whole, _, suffix = text.partition(".0")
     if not suffix or suffix[0].isdigit():
         return printed
-    carried = amount(f"{int(whole) + 1}{suffix}", base)
+    carried = _amount(f"{int(whole) + 1}{suffix}", base)
     return carried if abs(check - carried) < 0.2 * (carried - printed) else printed
 
 
@@ -107,7 +107,7 @@ class _DirectionLines:
         if not (found := _LATENCY.match(self.parts.get(part, [""])[0])):
             return None, None
         unit_ns = NANOSECONDS[found[1]]
-        return float(found[3]) * unit_ns, amount(found[2], 1000) * unit_ns
+        return float(found[3]) * unit_ns, _amount(found[2], 1000) * unit_ns
 
     def percentiles_ns(self, part: str) -> dict[float, float] | None:
         heading, *rows = self.parts.get(part, [""])
@@ -120,8 +120,8 @@ class _DirectionLines:
 def _moved(totals: re.Match[str], base: int) -> Direction:
     """The bytes, time and speed in a line of totals, which may give the speed in two units."""
     runtime_s, again = float(totals["ms"]) / 1000, totals.groupdict().get("again")
-    bandwidth = fix_rounding(totals["bw"], base, amount(again, base) if again else 0)
-    io_bytes = round(fix_rounding(totals["io"], base, bandwidth * runtime_s))
+    bandwidth = _fix_rounding(totals["bw"], base, _amount(again, base) if again else 0)
+    io_bytes = round(_fix_rounding(totals["io"], base, bandwidth * runtime_s))
     return Direction(io_bytes, None, runtime_s, math.nan, bandwidth)
 
 
@@ -135,7 +135,7 @@ def _direction(section: _DirectionLines, ios: int | None) -> Direction:
     return replace(
         moved,
         ios=ios,
-        iops=fix_rounding(totals["iops"], 1000, counted_iops),
+        iops=_fix_rounding(totals["iops"], 1000, counted_iops),
         slat_mean_ns=section.latency_ns("slat")[0],
         clat_mean_ns=clat_mean_ns,
         clat_max_ns=clat_max_ns,
@@ -225,7 +225,7 @@ def _announced_options(match: re.Match[str]) -> dict[str, str]:
     options = {"rw": match[2], "ioengine": match[4], "iodepth": match[5]}
     ranges = re.findall(rf"({_N}(?:[KMG]i?)?B?)-({_N}(?:[KMG]i?)?B?)", match[3].replace("k", "K"))
     base = 1000 if "kB" in match[3] or re.search(r"\d[MG]B", match[3]) else 1024
-    sizes = [tuple(round(amount(end, base)) for end in ends) for ends in ranges]
+    sizes = [tuple(round(_amount(end, base)) for end in ends) for ends in ranges]
     used = {"read": sizes[:1], "write": sizes[1:2], "trim": sizes[2:]}.get(
         match[2].removeprefix("rand"), sizes[:2]
     )
@@ -295,11 +295,11 @@ def parse(text: str) -> JobResults:
 SUMMARY_START = re.compile(r"\b(READ|WRITE|TRIM|MIXED): (?:bw|io)=")
 _HEADING = re.compile(r"Run status group (\d{1,9})")
 _NEW_SUMMARY = re.compile(
-    rf"bw=(?P<bw>{AMOUNT})/s \((?P<again>{AMOUNT})/s\),.* io=(?P<io>{AMOUNT}) .*"
+    rf"bw=(?P<bw>{_AMOUNT})/s \((?P<again>{_AMOUNT})/s\),.* io=(?P<io>{_AMOUNT}) .*"
     r"run=\d+-(?P<ms>\d{1,20})msec"
 )
 _OLD_SUMMARY = re.compile(
-    rf"io=(?P<io>{AMOUNT}), aggrb=(?P<bw>{AMOUNT})/s,.* maxt=(?P<ms>\d{{1,20}})msec"
+    rf"io=(?P<io>{_AMOUNT}), aggrb=(?P<bw>{_AMOUNT})/s,.* maxt=(?P<ms>\d{{1,20}})msec"
 )
 _LONGEST_SUMMARY = 400
 _ONLY_TOTALS = "has fio's totals without the jobs' reports, so their IOPS and options are not known"

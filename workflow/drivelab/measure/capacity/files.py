@@ -16,9 +16,9 @@ from drivelab.system.errors import DrivelabError
 from drivelab.values.units import KIB, align_down
 
 FILESYSTEMS_WITH_ADDRESSES = ("ext4", "xfs")
-LEAST_BYTES = 64 * KIB
+_LEAST_BYTES = 64 * KIB
 """Less free space than this is not worth a write."""
-FULL = (errno.ENOSPC, errno.EDQUOT)
+_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 # From linux/fiemap.h.
 _FS_IOC_FIEMAP, _REQUEST, _EXTENT = 0xC020660B, struct.Struct("=QQIIII"), struct.Struct("=QQQ32x")
@@ -60,15 +60,17 @@ def preallocate(files: list[Path], file_bytes: int) -> list[FileExtent]:
     extents: list[FileExtent] = []
     step_bytes = file_bytes
     for file in files:
-        if step_bytes < LEAST_BYTES:
+        if step_bytes < _LEAST_BYTES:
             break
         descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
         try:
-            while step_bytes >= LEAST_BYTES and (size := os.fstat(descriptor).st_size) < file_bytes:
+            while (
+                step_bytes >= _LEAST_BYTES and (size := os.fstat(descriptor).st_size) < file_bytes
+            ):
                 try:
                     os.posix_fallocate(descriptor, size, min(step_bytes, file_bytes - size))
                 except OSError as error:
-                    if error.errno not in FULL:
+                    if error.errno not in _FULL:
                         raise
                     step_bytes //= 2
             extents += _extents_of(file, descriptor)
@@ -185,7 +187,7 @@ class OpenFile:
     def write(self, part: FileExtent, data: memoryview) -> int:
         """The bytes written, which are fewer only if the volume is full."""
         done, most = 0, len(data)
-        while done < len(data) and most >= min(LEAST_BYTES, len(data)):
+        while done < len(data) and most >= min(_LEAST_BYTES, len(data)):
             try:
                 descriptor = self._open(part.file)
                 # FAT would fill the gap in a shortened file with zeros, which look like a fake's.
@@ -193,7 +195,7 @@ class OpenFile:
                     raise _changed_file_error(part.file)
                 done += os.pwrite(descriptor, data[done:][:most], part.offset + done)
             except OSError as error:
-                if error.errno not in FULL:
+                if error.errno not in _FULL:
                     raise
                 most //= 2
         return done if done == len(data) else align_down(done, 4 * KIB)

@@ -38,7 +38,7 @@ _SAMPLES, _SAMPLE_BYTES = 32, 4 * KIB
 _FIRST_CHECK_BYTES, _CHECK_GROWTH = 64 * MIB, 1.5
 
 
-def fill_and_verify(
+def _fill_and_verify(
     drive: Drive, volume: FolderVolume, total_bytes: int, free_bytes: int
 ) -> Evidence:
     # Root may also use the blocks that a filesystem reserves.
@@ -190,7 +190,7 @@ def check_capacity(folder: Path, *, expendable: bool = False) -> CapacityResult:
             try:
                 drive.attach()
                 usage = shutil.disk_usage(folder)
-                evidence = fill_and_verify(drive, volume, usage.total, usage.free)
+                evidence = _fill_and_verify(drive, volume, usage.total, usage.free)
             finally:
                 with postponed():
                     drive.detach()
