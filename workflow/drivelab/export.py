@@ -75,7 +75,8 @@ def _json(record: StoredPlan | Manifest, identifiers: Identifiers, **changes: ob
 
 
 def _open(path: Path, mode: str) -> Any:
-    return gzip.open(path, mode) if path.suffix == ".gz" else path.open(mode)
+    # Python's default level, 9, takes several times as long as gzip's own.
+    return gzip.open(path, mode, compresslevel=6) if path.suffix == ".gz" else path.open(mode)
 
 
 def _rewrite(source: Path, target: Path, identifiers: Identifiers) -> None:

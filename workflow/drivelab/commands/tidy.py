@@ -95,16 +95,16 @@ def _log(log: Log) -> Iterator[Batch]:
     values = np.concatenate([one.values for one in series])
     ends = np.cumsum([len(one.values) for one in series])
     order = np.argsort(time_s, kind="stable")
+    labels = {
+        name: [getattr(one, name) or None for one in series]
+        for name in ("direction", "metric", "unit", "column")
+    }
     for start in range(0, len(order), _BATCH_ROWS):
         rows = order[start : start + _BATCH_ROWS]
-        owners = [series[place] for place in np.searchsorted(ends, rows, side="right").tolist()]
-        yield {
-            "time_s": time_s[rows].tolist(),
-            "direction": [one.direction for one in owners],
-            "metric": [one.metric for one in owners],
-            "value": values[rows].tolist(),
-            "unit": [one.unit for one in owners],
-            "column": [one.column or None for one in owners],
+        owners = np.searchsorted(ends, rows, side="right").tolist()
+        yield {"time_s": time_s[rows].tolist(), "value": values[rows].tolist()} | {
+            name: own[0] if len(set(own)) == 1 else [own[owner] for owner in owners]
+            for name, own in labels.items()
         }
 
 
@@ -134,7 +134,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-
     writers_in = cache(lambda folder: Writers(jobs_beside(folder)))
 
     def by_job(path: Path, content: FileContent) -> list[tuple[int, FileContent]]:

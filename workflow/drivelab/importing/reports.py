@@ -13,7 +13,6 @@ from drivelab.fio.results import human, json, terse
 from drivelab.fio.results.model import Direction, Job, JobResults
 from drivelab.fio.source import HEAD_BYTES, read_text, refusal
 from drivelab.importing import card, diskmark, yabs
-from drivelab.plans.workload import workload_of
 
 
 class Format(NamedTuple):
@@ -89,6 +88,9 @@ def _exact_iops(moved: Direction, job: Job) -> float:
     """Recover the fraction of a low IOPS figure, which most formats cut to a whole number."""
     if not (moved.iops < _FEW_IOPS and float(moved.iops).is_integer()) or job.reported_pass:
         return moved.iops
+    # Imported here, since it loads pydantic, which reading a log does not need.
+    from drivelab.plans.workload import workload_of
+
     counted = (moved.ios or math.nan) / (moved.runtime_s or math.nan)  # may include a ramp time
     from_speed = moved.bandwidth_bytes_per_s / (workload_of(job.options).block_bytes or math.nan)
     fitting = (iops for iops in (counted, from_speed) if -0.5 <= iops - moved.iops < 1)

@@ -162,11 +162,11 @@ LARGEST_SHARE = 0.125
 
 def without_outliers(values: Floats) -> Floats:
     """The values with each outlier replaced by the median around it, as in Hampel's filter."""
-    from scipy.ndimage import median_filter, uniform_filter1d
-
     longest = min(LONGEST_OUTLIER, len(values) // 100)
     if longest == 0:
         return values
+    from scipy.ndimage import median_filter, uniform_filter1d
+
     around = median_filter(values, 2 * longest + 1, mode="nearest")
     away = np.abs(values - around) / np.hypot(around, least_level_of(values))
     outlying = away > max(SMALLEST_STEP, DEVIATIONS * robust_deviation(away))

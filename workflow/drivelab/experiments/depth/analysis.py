@@ -25,6 +25,7 @@ from drivelab.experiments.depth.plan import BLOCK_BYTES, Parameters
 from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Better, Finding, Findings, Metric
 from drivelab.results.study import ExperimentResult, flags_of_rows
+from drivelab.results.tables import KEYS
 from drivelab.stats import histogram
 from drivelab.stats.histogram import exceedance, merge
 from drivelab.values.flags import Flag
@@ -92,9 +93,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         yield speed.from_rows(rows.index)
         yield result.finding(name, THROUGHPUT, mean_speed(rounds), flags, **tags)
         yield result.finding(name, LATENCY, latency, flags, **tags)
-        within = flags_of_rows(rows) | (
-            {Flag.WITHIN_RUN} if len(both_directions(rows)) == 1 else set()
-        )
+        is_one_pass = len(rows.drop_duplicates(KEYS)) == 1
+        within = flags_of_rows(rows) | ({Flag.WITHIN_RUN} if is_one_pass else set())
         for percent in PERCENTS:
             in_flight = workload.depth * workload.workers
             found = histogram.percentile_of_rounds(latencies(result, workload), percent, in_flight)

@@ -42,6 +42,12 @@ from drivelab.stats.arrays import Floats
 from drivelab.system.errors import DrivelabError
 from drivelab.values.units import KIB
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_SPAN_DAYS = 400
+MAX_AVERAGED_ROWS = 20_000_000
+_ROW_COLUMNS = ("time_ms", "value", "direction", "block_bytes", "offset_bytes", "issue_ns")
 _FINEST_MS = 10
 _USUAL_MS = 1000
 _FEWEST_INTERVALS = 20
@@ -101,15 +107,6 @@ class _IntervalTotals:
                 np.bincount(index, sums).astype(np.float64),
             )
         return totals
-
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-MAX_SPAN_DAYS = 400
-MAX_AVERAGED_ROWS = 20_000_000
-_ROW_COLUMNS = ("time_ms", "value", "direction", "block_bytes", "offset_bytes", "issue_ns")
 
 
 def read_rows(path: Path) -> "pd.DataFrame":
