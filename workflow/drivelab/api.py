@@ -40,7 +40,7 @@ class DrawnExhibit:
     figures: list[Figure]
     """One for each tab."""
     tables: list[pd.DataFrame]
-    """As printed, so their cells are text."""
+    """The tables as printed, so their cells are text."""
     data: pd.DataFrame
 
     def _ipython_display_(self) -> None:

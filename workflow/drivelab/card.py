@@ -58,7 +58,7 @@ def card_of(settings: Settings, drive: ListedDrive) -> Card:
     """A drive's card, from the stored measurements of its current run."""
     alone = drive.replace(experiments={name: {} for name in BRIEF_TESTS})
     (drive_run,) = tidy_study(settings.replace(drives=[alone], compare={})).drive_runs
-    # Not through their analyses, which load matplotlib, and that leaves files in the home folder.
+    # Their analyses would load matplotlib, which leaves files in the home folder.
     finders = {"rated": rated.findings, "sync": sync.findings}
     # A row may hold an unknown figure, as when burst credits ended within it.
     every = Findings(each for name, own in drive_run.results.items() for each in finders[name](own))

@@ -23,7 +23,7 @@ FIRST_LEVEL = {
     THROUGHPUT: Metric("first-throughput", "MB/s", words="Speed at first"),
     IOPS: Metric("first-iops", "IOPS", words="IOPS at first"),
 }
-"""Before a lasting fall. The usual metric is then the lasting level."""
+"""The metrics for speed before a lasting fall. The usual metrics give the level after it."""
 FIRST_LASTED = Metric("first-lasted", "s", words="First speed lasted")
 
 

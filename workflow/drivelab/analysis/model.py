@@ -18,7 +18,7 @@ from drivelab.results.study import ExperimentResult
 from drivelab.values.flags import Flag
 
 type Headlines = Callable[[Findings], Iterable[Headline]]
-"""From an experiment's findings for all drives. One with no findings is left out."""
+"""Picks the headlines from all drives' findings. A headline with no findings is left out."""
 
 _UNSETTLED = {Flag.SCALED_DOWN, Flag.NOT_STEADY}
 
@@ -52,7 +52,7 @@ def headlines_of(
 
 
 type ImportedJobs = Sequence[tuple[Workload, int]]
-"""Those whose workload is known, each with its number of workers."""
+"""The imported jobs whose workload is known, each with its number of workers."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Imports:
     note: str = ""
     method: str = "The results are imported, and matched to this test by their fio options."
     jobs: Callable[[ImportedJobs], Mapping[int, Match]] = lambda _: {}
-    """By their positions."""
+    """Picks the jobs that the experiment accepts, by their positions in the list."""
     log: Callable[[Workload, int], Match | None] = lambda *_: None
     """The longest log of such a job becomes the table `series`."""
     file_times: bool = False

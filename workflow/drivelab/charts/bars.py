@@ -44,7 +44,7 @@ class BarPanel:
 @dataclass(frozen=True)
 class BarChart(Chart):
     panels: Sequence[BarPanel]
-    """With headings, they stand in pairs."""
+    """Panels that have headings stand in pairs."""
     _: KW_ONLY
     lines_mean: str = "Thin lines are 95% intervals."
 

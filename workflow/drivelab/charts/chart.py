@@ -14,7 +14,7 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullForma
 from drivelab.charts.style import INK, MUTED, WIDTH_IN, wrap
 
 NARROW_IN = 4.1
-"""For a phone. Text is as large as in the wide chart."""
+"""The width for a phone. Text stays as large as in the wide chart."""
 _TITLE_COLUMNS_PER_IN, _SMALL_COLUMNS_PER_IN = 12, 16
 _TITLE_LINE_IN, _SMALL_LINE_IN, _GAP_IN = 0.2, 0.16, 0.06
 

@@ -28,9 +28,9 @@ class Look:
     """Empty for dots with no line."""
     marker: str = ""
     is_thin: bool = False
-    """It is also drawn beneath the rest."""
+    """A thin line is also drawn beneath the others."""
     is_ring: bool = False
-    """For dots that mark other dots."""
+    """Hollow markers, which circle other dots."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class XAxis:
 @dataclass(frozen=True)
 class LineChart(Chart):
     panels: Sequence[Panel]
-    """With titles they stand side by side. Otherwise later ones lie under the first."""
+    """Panels with titles stand side by side, and those without are stacked."""
     x: XAxis
     _: KW_ONLY
     hollow_means: str = ""

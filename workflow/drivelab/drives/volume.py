@@ -101,7 +101,7 @@ class FolderVolume:
     backing_disks: list[Path] = field(default_factory=list)
     """The disks that hold the files behind those loop devices."""
     portable_disks: list[Path] = field(default_factory=list)
-    """Those of both lists that are on USB or in a card slot."""
+    """The disks of both lists that are on USB or in a card slot."""
     hardware: Hardware = field(default_factory=Hardware)
     block_bytes: int = 4096
     layers: list[str] = field(default_factory=list)

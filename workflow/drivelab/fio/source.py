@@ -119,7 +119,7 @@ def _usable_memory_bytes() -> int:
     return min(limit for limit in (installed, *own, *_group_limits()) if limit > 0)
 
 
-# Of the working folder. Their tables and fio output would be taken for the imported drive's.
+# Our own output in the working folder, which would be mistaken for the imported drive's.
 _OUR_FOLDERS = ("results", "data/raw", "data/example", "data/published")
 
 

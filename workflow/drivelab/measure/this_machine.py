@@ -206,7 +206,7 @@ class ThisMachine(Machine):
         with probe.open("wb") as file:
             file.truncate(page_cache.PROBE_BYTES)
             has_holes = os.fstat(file.fileno()).st_blocks * 512 < page_cache.PROBE_BYTES
-            # Or any zeros would reach the drive during a measurement.
+            # Otherwise any zeros would reach the drive during a measurement.
             file.truncate(0)
         return has_holes
 

@@ -32,7 +32,7 @@ from drivelab.values.units import KIB, MIB, align_down
 _NOT_KEPT = ("*_lat.*.log", "*_slat.*.log", f"*{launches.PATTERN_SUFFIX}")
 
 _UNFELT_SHARE = 0.045
-"""Of the speed at which fio makes fresh data."""
+"""A drive below this share of the speed at which fio makes data is not slowed by that work."""
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def _output_stem(name: str) -> Iterator[Path]:
 class Pass(NamedTuple):
     record: StepRecord
     moved: Direction
-    """Its first direction."""
+    """The figures of the pass's first direction."""
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Session:
     facts: Facts
     machine: Machine
     left_bytes: float
-    """Of the writes that the preview promised not to exceed."""
+    """What remains of the bytes that the preview promised not to exceed."""
     rough_bytes_per_s: float = inf
 
     def find_rough_speed(self, trial: Fio) -> None:

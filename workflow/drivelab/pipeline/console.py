@@ -37,7 +37,7 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
     writes_to_file = has_filter = has_formatter = needs_rulegraph = False
 
     def __post_init__(self) -> None:
-        # Or a full volume would give a traceback for each line of Snakemake's log file.
+        # Otherwise a full volume would give a traceback for each line of Snakemake's log file.
         logging.raiseExceptions = False
         self._jobs = self._started = 0
         self._has_ended = False

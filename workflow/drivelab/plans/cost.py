@@ -18,7 +18,7 @@ _SMALLEST_BYTES = 10_000
 # A further job in the same launch, against a launch.
 _STONEWALL_SHARE = 0.65
 _OTHER_S = 0.05
-"""To erase, trim, delete or make a filesystem."""
+"""The time allowed to erase, trim, delete or make a filesystem."""
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class Plan(Record):
     unavailable: str | None = None
     """Why there are no conditions, and what would give some."""
     skipped: bool = False
-    """It is unavailable only because nobody asked for it."""
+    """The plan is unavailable only because nobody asked for it by name."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Target:
 
     facts: Facts
     cores: int = 1
-    """Of the machine that will measure it."""
+    """The cores of the machine that will measure."""
     most_bytes: int | None = None
     """A bound on spans and files, for a disk that may be thin."""
     bytes_per_s: float = inf
@@ -131,7 +131,7 @@ class Experiment[P: Strict]:
     scales: Mapping[Scale, Mapping[str, Any]]
     plan: Callable[[P, Target], Plan]
     tags: Sequence[str] = ()
-    """Those that its steps and conditions may carry, which become columns of its tables."""
+    """The tags that its steps and conditions may carry. They become columns of its tables."""
     by_default: bool = True
     why_skipped: Callable[[Target, Scale], str | None] = lambda *_: None
     """What it needs to meet its effect. Without that, it runs only if the user names it."""
@@ -181,7 +181,7 @@ def rest(name: str, seconds: float) -> list[Idle]:
 
 
 def lead_in(like: Fio, seconds: float) -> Fio | None:
-    """Reads of the same kind, in a deep queue. They spend what a rest saved up, without wear."""
+    """Reads of the same kind, in a deep queue. They spend burst credits, without wear."""
     shape = like.model_dump(
         include={"pattern", "block_bytes", "span_bytes", "offset_bytes", "file"}
     )

@@ -45,7 +45,7 @@ class Fio(Named):
     compressible_percent: int = Field(default=INCOMPRESSIBLE, ge=0, le=100)
     seconds: float | None = Field(default=None, gt=0)
     limit_bytes: int | None = None
-    """For all workers together."""
+    """The limit for all workers together."""
     file: str | None = None
     """A file in the place that `Filesystem` made; None is the raw surface."""
     until_full: bool = False
@@ -62,7 +62,7 @@ class Fio(Named):
     histogram: bool = False
     """Keep the latency histogram (table `latencies`)."""
     timed_whole: bool = False
-    """Its start counts too, since it stands for a task or is meant to change the drive."""
+    """Time the start too, since the step stands for a task or is meant to change the drive."""
     arrivals: tuple[int, int] | None = None
     """The reads and the writes that reach each worker in a second, at random moments."""
 
@@ -171,7 +171,7 @@ class Replay(Named):
     source: str
     """The name of a trace of ours, or the path of a user's. fio is never given that file."""
     checksum: str
-    """Of the requests as they are replayed."""
+    """A checksum of the requests as they are replayed."""
     requests: int
     read_bytes: int
     written_bytes: int
@@ -242,7 +242,7 @@ class Rounds(Record):
     lead_in: Fio | None = None
     rounds_a_launch: int = 100
     budget_s: float | None = None
-    """No further launch of fio starts that is expected to end later."""
+    """A launch of fio is left out if it is expected to end after this time."""
     alternate: bool = True
     """Every other round runs backwards, so that drift cannot pass for an effect."""
     stride_bytes: int = 0

@@ -118,9 +118,9 @@ def render(sources: Path, exhibits: Path, target: Path) -> None:
             | {"SOURCE_DATE_EPOCH": "0", "TYPST_FONT_PATHS": os.pathsep.join(filter(None, fonts))}
             # For `drivelab.load` in a chapter's Python cell.
             | {"DRIVELAB_PROJECT": str(Path.cwd()), "QUARTO_PYTHON": sys.executable}
-            # Its caches too, or two renders at once could fight over them.
+            # Each render has its own caches, or two at once could fight over them.
             | {"XDG_CACHE_HOME": str(Path(temporary, "cache"))}
-            # It stops at a home folder that it cannot read.
+            # Quarto stops at a home folder that it cannot read.
             | ({} if has_home() else {"HOME": temporary}),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

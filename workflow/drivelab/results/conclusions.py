@@ -40,7 +40,7 @@ class ClaimVerdict:
     effect: Estimate = field(default_factory=Estimate.unknown)
     rests_on: Sequence[Finding] = ()
     is_evidence: bool = False
-    """It comes from an experiment other than the claim's own."""
+    """The verdict comes from an experiment other than the claim's own."""
 
     @property
     def flags(self) -> frozenset[Flag]:
@@ -88,7 +88,7 @@ class Headline:
     is_fallback: bool = False
     """Used only where there is no other headline."""
     leads: bool = False
-    """It keeps its place where there is room for only a few."""
+    """The headline is kept even where there is room for only a few."""
     range_is: str = ""
     """What its low and high values are, if they are not a 95% interval."""
 
@@ -206,7 +206,7 @@ class Conclusions:
     headlines: Sequence[Headline] = ()
     methods: Sequence[tuple[str, str]] = ()
     parameters: Sequence[tuple[dict[str, str], str]] = ()
-    """Each of both comes with the title of its drive."""
+    """Each method and each set of parameters is paired with its drive's title."""
     changes: Sequence[Difference] = ()
     limits: Sequence[LimitCheck] = ()
     exhibits: Sequence[SavedExhibit] = ()

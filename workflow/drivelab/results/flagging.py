@@ -109,7 +109,7 @@ class Asked:
     engine: str | None
     direct: bool | None
     pauses: bool = False
-    """It flushes or is paced, so its queue is not meant to stay full."""
+    """The job flushes or is paced, so its queue is not meant to stay full."""
     grows_file: bool = False
     """Its writes lengthen the file, and filesystems take such writes one at a time."""
 

@@ -21,7 +21,7 @@ _COUNTS_FROM_COLUMN = 3
 
 class PassFigures(NamedTuple):
     moved: Direction
-    """With the speed and mean latency of the settled part. All else is of the whole pass."""
+    """Speed and mean latency are of the settled part, and all else of the whole pass."""
     ahead_s: float = nan
 
 

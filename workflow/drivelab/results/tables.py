@@ -77,7 +77,7 @@ class Setup(Record):
     scaled_down: bool = False
     fitted: bool = False
     method: int | None = None
-    """As in the manifests."""
+    """The version of the measuring method, from the manifests."""
     notes: list[str] = []
     jobs: dict[str, str] = {}
     """The job files as they were run."""

@@ -25,7 +25,7 @@ class ClaimText(Strict):
     """A sentence, in which `{}` stands for the ratio that is judged."""
     holds: str = ""
     fails: str = ""
-    """Each of these two says it of one drive, as "it"."""
+    """`holds` and `fails` are each a sentence about one drive, which they call "it"."""
 
 
 class Texts(Strict):

@@ -89,8 +89,8 @@ def lasting_fall(tests: Sequence[Hashable], speeds: Sequence[float]) -> Fall | N
 
     widest = [max(spreads(moment)) for moment in range(len(logs))]
     fitting = [n for n, width in enumerate(widest) if width <= min(widest) + _SAME_LEVEL]
-    # In the first and last rounds several fit, and all but the outermost would take the pass
-    # in which speed fell for a level of its own.
+    # In the first or last round several moments fit. Take the outermost: the others would treat
+    # the pass in which speed fell as a level of its own.
     moment = max(fitting, key=lambda n: abs(2 * n + 1 - len(logs)))
     spread = float(np.mean(spreads(moment)))
     own = next(each for each in places if moment in each)

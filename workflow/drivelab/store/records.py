@@ -100,7 +100,7 @@ class Manifest(Record):
     method: int = 4
     """Rises whenever a change in how steps are run makes their results differ from earlier ones."""
     caps: list[VolumeCap] = []
-    """Only the third method has these: it probed for caps, and its passes kept no logs."""
+    """Set only by method 3, which probed for caps and kept no logs of its passes."""
     steps: list[StepRecord] = []
     checksums: dict[str, str] = {}
     """SHA-256 of every other file."""

@@ -25,7 +25,7 @@ _AGREEMENT, _FEWEST_AGREEING = 0.025, 4
 def _level(passes: pd.DataFrame, direction: str) -> float:
     """The speed at which most of the fastest passes were held back; NaN if there is none."""
     own = passes[passes["direction"] == direction]
-    # A shallow queue may not reach the cap, or may still be spending what it saved up.
+    # A shallow queue may not reach the cap, or may still be spending burst credits.
     deep_mb_s = own.loc[own["depth"] > 1, "throughput_mb_s"].max()
     own = own[~(own["throughput_mb_s"] > (1 + _AGREEMENT) * deep_mb_s)]
     fastest = own[own["throughput_mb_s"] > _NEAR_SHARE * own["throughput_mb_s"].quantile(0.75)]
@@ -64,7 +64,7 @@ def caps_shown(rows: pd.DataFrame) -> Iterator[VolumeCap]:
 def _held_to(caps: Caps, rows: pd.DataFrame) -> pd.DataFrame:
     """Passes at depth 1 that beat the highest cap are given its speed.
 
-    If little faster than the cap, they take longer than a pass to spend what a rest saved up.
+    If little faster than the cap, they take longer than a pass to spend the burst credits.
     """
     if not {"ahead_s", "round"} <= set(rows):
         return rows

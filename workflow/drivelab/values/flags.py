@@ -107,7 +107,7 @@ DOUBTS = {
     Flag.COMPRESSING_FILESYSTEM: "the filesystem compresses",
     Flag.SCALED_DOWN: "the tests were short",
 }
-"""Those that concern a whole drive or run, the gravest first."""
+"""The flags that concern a whole drive or run, the gravest first."""
 
 
 def flags_in(cells: Iterable[str]) -> set[Flag]:

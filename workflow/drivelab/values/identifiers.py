@@ -47,7 +47,7 @@ _BY_ID_NAME = re.compile(
 )
 # An absolute path. Plain device names, such as /dev/sda, are the same on every machine.
 _PATH = re.compile(r"(?<![\w./<)*~-])(?!/dev/\w+(?![\w/]))(?:~|path-\d+)?(?:/[\w.@+-]+){2,}")
-# Its value is how the names of fio's logs begin.
+# An option such as write_bw_log, whose value is the prefix of a log's name.
 _LOG_OPTION = re.compile(r'_log"? ?[:=] ?"?$')
 _STAND_IN = re.compile(r"(?:host|serial|path)-\d+")
 

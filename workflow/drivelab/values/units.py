@@ -16,7 +16,7 @@ _TIME_UNITS = {
     "h hr hrs hour hours": 3600 * 10**9,
 }
 NANOSECONDS = {name: size for names, size in _TIME_UNITS.items() for name in names.split()}
-"""In each unit of time, the smallest first."""
+"""The nanoseconds in each unit of time, the smallest first."""
 
 
 def unit_bytes(unit: str, base: int = 1000) -> float | None:

@@ -23,7 +23,7 @@ class Family:
 
     has: tuple[int, ...] = ()
     pattern: str = ""
-    """To be found in the model's name, followed by a space and the firmware version."""
+    """Searched for in the model's name, followed by a space and the firmware version."""
     writes: tuple[int, ...] = (241,)
     """The attributes that count host writes; empty if no count can be trusted."""
     write_unit_bytes: int | None = None

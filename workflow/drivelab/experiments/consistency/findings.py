@@ -87,7 +87,7 @@ class Run:
         """When enough had been written for a level log to count as steady; None if never."""
         facts, span = self.result.setup.facts, self._figure("span_bytes")
         if self.result.setup.is_imported:
-            # Its drive's size is unknown, so only the fall itself shows that collection began.
+            # The drive's size is unknown, so only the fall shows that garbage collection began.
             drops = series.lasting_drops(self.time_s, self.iops)
             return drops[0].time_s if drops else None
         if math.isnan(self.spare_factor) or self.written_bytes < 0.999 * steady_bytes(facts, span):

@@ -38,7 +38,7 @@ class Parameters(Strict):
     """A copy from memory starts with as much as takes this long, which is not counted."""
     rounds: int = Field(default=5, ge=1, le=100)
     rest: Duration = 120
-    """Before each write, for the drive's cache to empty."""
+    """The pause before each write, in which the drive's cache empties."""
     source: str | None = Field(default=None, min_length=1)
     """A file to copy, up to `size` of it. Without one, incompressible data comes from memory."""
 

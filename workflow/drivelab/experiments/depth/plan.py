@@ -20,11 +20,11 @@ class Parameters(Strict):
     rounds: int = Field(default=3, ge=1, le=100)
     time: Duration = Field(default=30, gt=0)
     rest: Duration = 30
-    """Before each point that writes, so that it inherits no backlog or full cache."""
+    """The pause before each point that writes, so that it starts with an empty cache."""
     lead_in: Duration = 3
-    """Without a `rest`, points of one kind run back to back, after this."""
+    """With no `rest`, points of one kind run back to back after this untimed load."""
     write_limit: Size | None = None
-    """By default the span, so that no point uses up a cache."""
+    """The most that each point writes: by default the span, so that none fills a cache."""
     depths: list[_Depth] = Field(default=[1, 2, 4, 8, 16, 32, 64, 128, 256], min_length=1)
     base_depth: _Depth = 32
     """Held while block size, workers or mix varies."""

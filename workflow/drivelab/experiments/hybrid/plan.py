@@ -30,7 +30,7 @@ _PAGE, _LAUNCH_READ, _BLOCK = 4 * KIB, 64 * KIB, 128 * KIB
 _FOLDER_SPAN = 32 * GB
 _PASS_BYTES = 32 * GIB
 _FULL_SHARE = 0.8
-# Of the room for files. Ballast, with one and a half large files or one task, must fit in it.
+# Shares of the room for files, which must hold the ballast and 1.5 large files or one task.
 _BALLAST_SHARE, _LARGE_SHARE, _TASK_SHARE = 0.73, 0.17, 0.22
 
 

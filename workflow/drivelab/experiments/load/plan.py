@@ -23,9 +23,9 @@ class Parameters(Strict):
     percents: list[Annotated[int, Field(ge=1, le=100)]] = Field(
         default=[10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100], min_length=1
     )
-    """Of the peak rate."""
+    """The loads to offer, as percentages of the peak rate."""
     read_percent: int = Field(default=70, ge=10, le=90)
-    """Of the requests, where reads are among writes."""
+    """The share of reads in the mixed workload."""
     pass_limit: Size = 16 * GIB
     """Ends a pass that writes, counting its reads too."""
     p99_limit: Duration = Field(default=0.01, gt=0)

@@ -163,7 +163,7 @@ class Parameters(Strict):
     sweep: Annotated[dict[str, Values], BeforeValidator(_by_section)] = {}
     """By option, or by `SECTION.option` for one section alone."""
     span: Size = 8 * GIB
-    """For jobs without a `size`, and what percentages refer to."""
+    """The size of a job that gives none, and the base of any percentage."""
     rounds: int = Field(default=1, ge=1, le=100)
 
     @model_validator(mode="after")

@@ -16,7 +16,7 @@ _PAIRS_A_LAUNCH = 3
 class Parameters(AirParameters):
     sweep: list[Annotated[int, Field(ge=0, le=100)]] = [25, 50, 75]
     pairs: int = Field(default=0, ge=0, le=100)
-    """With any, rounds share launches of fio, and the sequential writes get up to this many."""
+    """The most pairs of sequential writes. If set, rounds share launches of fio."""
     pairs_time: Duration = Field(default=16, gt=0)
     """A slow drive gets as many of those as fit into this."""
     lead_in: Duration = 3

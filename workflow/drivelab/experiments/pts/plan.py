@@ -41,7 +41,7 @@ class Parameters(Strict):
     step_time: Duration = Field(default=60, ge=0.01)
     most_rounds: int = Field(default=25, ge=5, le=100)
     blocks: list[Size] = _BLOCKS
-    """Those of the specification's sizes to keep; the tracked ones always stay."""
+    """The specification's block sizes to keep. The tracked ones always stay."""
     mixes: list[Annotated[int, Field(ge=0, le=100)]] = _MIXES
     saturation_time: Duration = Field(default=24 * 3600, gt=0)
     write_limit: Size | None = None

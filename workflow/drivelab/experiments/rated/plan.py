@@ -68,7 +68,7 @@ _PLACES = 14
 """Where sequential passes start. Fewer would bring one back to what a disk has just read."""
 _SLOWEST_BYTES_PER_S = 15 * MB
 """A stick that is slower may take many seconds to empty one queue of small writes."""
-# Of the bytes that a round may write. Each pass then lasts 40 ms or more, even at 14 GB/s.
+# Shares of the bytes that a round may write. A pass then lasts 40 ms or more, even at 14 GB/s.
 _WRITE_WEIGHTS = {
     SEQ1M_Q8: 2.6,
     SEQ1M_Q1: 1.8,
@@ -87,9 +87,9 @@ class Parameters(Strict):
     pass_time: Duration = Field(default=5, gt=0)
     rounds: int = Field(default=5, ge=1, le=100)
     time: Duration = Field(default=180, gt=0)
-    """For the large requests, and again for the small. Rounds that would not fit are left out."""
+    """The time for large requests, and again for small. Rounds that do not fit are dropped."""
     write_limit: Size = 20 * GB
-    """For all write passes together. Ratings hold for writes that fit the drive's cache."""
+    """The limit on all write passes together. Ratings assume writes that fit the cache."""
     nvme_rows: bool | Literal["auto"] = "auto"
 
 
@@ -113,7 +113,7 @@ def _pass(p: Parameters, span: int, row: Row, direction: str, chosen: list[Row])
 
 def _rounds(p: Parameters, target: Target, span: int, pattern: str) -> Rounds:
     chosen = _rows(p, target)
-    # So a shallow queue, which is slow to spend what was saved up, always follows a deep one.
+    # Each shallow queue follows a deep one, which has spent any burst credits.
     passes = [
         _pass(p, span, row, direction, chosen)
         for direction in DIRECTIONS

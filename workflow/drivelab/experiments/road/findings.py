@@ -29,10 +29,10 @@ _SOONER_SHARE = 0.7
 _TELLING_BYTES = 100 * MB
 
 DIRECTIONS = ("read", "write", "unknown")
-"""Only an imported table leaves it unknown."""
+"""The direction is `unknown` only in an imported table."""
 RATE = Metric("rate", "MB/s", Better.HIGHER)
 FIRST_RATE = Metric("first-rate", "MB/s", words="Before the fall")
-"""Where speed fell and stayed down. The other rates are then those after the fall."""
+"""The rate before a lasting fall. The other rates are then those after it."""
 RATES = {"Theil-Sen": RATE} | {
     name: Metric(metric, "MB/s", Better.HIGHER, name)
     for name, metric in [
@@ -73,7 +73,7 @@ def _marked(result: ExperimentResult, rows: pd.DataFrame) -> pd.DataFrame:
     # A slow drive that changes pace can triple its speed with no help from a cache.
     cached &= rows["throughput_mb_s"].to_numpy() > _SLOWEST_CACHE_MB_S
     if result.drive_run.record.caps:
-        # A file that fits in what a capped volume has saved up goes at the host's full speed.
+        # A file that fits in a capped volume's burst credits goes at the host's full speed.
         cached &= sizes / times > ceiling_bytes_per_s(result.setup.facts)
     threshold = result.drive_run.study.settings.analysis.outlier_threshold
     return rows.assign(robust_residual=residuals, outlier=abs(residuals) > threshold, cached=cached)

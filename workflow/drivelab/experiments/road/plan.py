@@ -30,7 +30,7 @@ class Parameters(Strict):
     restart: bool = False
     """Pause between writing and reading, so that the machine can be restarted."""
     rest: Duration = 600
-    """Before the writes, for the drive's cache to empty."""
+    """The pause before the writes, in which the drive's cache empties."""
     seed: int = 1
 
 

@@ -15,7 +15,7 @@ class Parameters(Strict):
     size: Size | None = None
     """By default 60% of a whole drive; in a folder, of the free space."""
     folder_limit: Size = TB
-    """In a folder, unless the user has set `size`."""
+    """The most to write in a folder, unless the user has set `size`."""
     time: Duration = Field(default=4 * 3600, gt=0)
     rest_before: Duration = 900
     rests: list[Duration] = [30, 120, 600, 1800]
@@ -50,7 +50,7 @@ def plan(p: Parameters, target: Target) -> Plan:
     return Plan(
         conditions=[Condition(name="writes", steps=steps)],
         departures=[short] if is_short else [],
-        # From this size on, its speeds are a long write's, even if a cache is larger still.
+        # 100 GB counts as a long write, even if the drive's cache is larger still.
         scaled_down=is_short and span < 100 * GB,
     )
 

@@ -42,11 +42,11 @@ class Parameters(Strict):
         default=[4 * KIB, 8 * KIB], min_length=1
     )
     depth: int = Field(default=1, ge=1, le=256)
-    """Of the small-block tests."""
+    """The queue depth of the small-block tests."""
     time: Duration = Field(default=60, gt=0)
     random_write_time: Duration = Field(default=60, gt=0)
     write_limit: Size | None = None
-    """For each small-block test."""
+    """The most that each small-block test writes."""
     fills: int = Field(default=4, ge=1, le=100)
     """The last stands for the article's video."""
     fill_limit: Size | None = None

@@ -27,9 +27,9 @@ class Parameters(Strict):
     """None is the whole drive, or 16 GiB of a folder."""
     wear_time: Duration = Field(default=1800, gt=0)
     write_limit: Size | None = None
-    """For each bout of wear."""
+    """The most that each bout of wear writes."""
     rest: Duration = 300
-    """Before the fresh scan and the one after TRIM, for the drive's cache to empty."""
+    """The pause before the fresh scan and the one after TRIM, in which the cache empties."""
     rounds: int = Field(default=1, ge=1, le=100)
 
 

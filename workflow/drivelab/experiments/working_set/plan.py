@@ -18,7 +18,7 @@ class Parameters(Strict):
     time: Duration = Field(default=5, gt=0)
     lead_in: Duration = 5
     rest: Duration = 300
-    """After the fill, so that the drive can empty its write cache, which is quicker to read."""
+    """The pause after the fill, so that reads are not served from the faster write cache."""
 
 
 def _spans(smallest: int, largest: int) -> list[int]:

@@ -97,7 +97,7 @@ class Series:
     histogram: StreamingHistogram | None = None
     bins: Bins | None = None
     column: str = ""
-    """Its heading, where a table has several columns of one metric and direction."""
+    """The column's heading, if a table has several of one metric and direction."""
 
     @property
     def is_rate(self) -> bool:
@@ -114,7 +114,7 @@ class Log:
     is_shared: bool = False
     """Several jobs wrote the file, and `series` combines them."""
     parts: "Sequence[Log]" = ()
-    """Each of those jobs, where its rows can be told apart."""
+    """The log of each job that shared the file, if their rows can be told apart."""
 
 
 def interval_ends(first: int, last: int, interval_s: float) -> Floats:
