@@ -76,7 +76,7 @@ def guard_streams() -> None:
     for descriptor, name in ((1, "stdout"), (2, "stderr")):
         stream = getattr(sys, name)
         if stream is None:
-            # Otherwise the next file opened would get this descriptor, and our jobs' output with it.
+            # Otherwise the next file opened gets this descriptor, and our jobs' output with it.
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
             os.set_inheritable(descriptor, True)
         if stream is getattr(sys, f"__{name}__"):

@@ -68,7 +68,7 @@ _PLACES = 14
 """Where sequential passes start. Fewer would bring one back to what a disk has just read."""
 _SLOWEST_BYTES_PER_S = 15 * MB
 """A stick that is slower may take many seconds to empty one queue of small writes."""
-# Shares of the bytes that a round may write. A pass then lasts 40 ms or more, even at 14 GB/s.
+# Weights for the bytes that a round writes. A pass then lasts 40 ms or more, even at 14 GB/s.
 _WRITE_WEIGHTS = {
     SEQ1M_Q8: 2.6,
     SEQ1M_Q1: 1.8,

@@ -1,0 +1,3 @@
+from drives.conftest import loops
+
+__all__ = ["loops"]
