@@ -81,7 +81,9 @@ def test_a_users_trace_touches_no_file_that_it_names_and_renders_without_it(tmp_
     victim.write_bytes(b"keep")
     lines = [f"{p} {a}" for p in (victim, absent) for a in ("add", "open", "write 0 4096", "close")]
     trace = iolog(tmp_path / "mine.log", *lines, f"{victim} read 0 4096")
-    given = {"scale": "smoke", "experiments": {"apps": {"traces": [trace, "database"]}}}
+    # At the smoke size, a fast disk ends the replay too soon to have a speed.
+    apps = {"traces": [trace, "database"], "trace_limit": "64MiB"}
+    given = {"scale": "smoke", "experiments": {"apps": apps}}
     study_of(tmp_path, **given)
     assert (victim.read_bytes(), absent.exists()) == (b"keep", False)
     (script,) = tmp_path.glob("data/raw/*/*/apps/replays/trace-1.1.iolog.gz")
