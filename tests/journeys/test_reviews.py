@@ -27,7 +27,7 @@ def test_a_notebook_agrees_with_the_reviews(name, reviews):
 
 
 DOUBLED = """
-import drivelab.api.results as api
+import drivelab.api as api
 _true_table = api.findings_table
 api.findings_table = lambda found: _true_table(found).eval("value = 2 * value")
 """
