@@ -12,7 +12,7 @@ from drivelab.experiments import catalogue
 from drivelab.experiments.analyses import analyse
 from drivelab.report.assembly import assemble
 from drivelab.report.background import BACKGROUND
-from drivelab.report.changes import exhibits_of_changes
+from drivelab.report.change_exhibits import exhibits_of_changes
 from drivelab.report.chapters import INCLUDE
 from drivelab.report.overview import draw_overview
 from drivelab.report.rendering import render

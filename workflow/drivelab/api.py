@@ -16,7 +16,7 @@ from drivelab.charts.style import keep_dollar_signs, style_for_notebook
 from drivelab.experiments import catalogue
 from drivelab.experiments.analyses import analysis_of, conclude, conclude_all
 from drivelab.report.background import BACKGROUND
-from drivelab.report.changes import exhibits_of_changes
+from drivelab.report.change_exhibits import exhibits_of_changes
 from drivelab.results.conclusions import Conclusions, findings_in, verdicts_in
 from drivelab.results.findings import Findings
 from drivelab.results.public_tables import findings_table, tidy_table, verdicts_table

@@ -1,15 +1,13 @@
 """A function for each rule, which gets the options of its command line.
 
-Imports are much of a short job's time, so those that load pandas or matplotlib wait until needed.
+Imports are much of a short job's time, so each stage imports only what it needs.
 """
 
 import shutil
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from drivelab.pipeline.publishing import publish
 from drivelab.results.csv_file import write_csv
-from drivelab.results.settings import STYLE_FILE, StudySettings
 from drivelab.system.errors import LOG, say
 
 if TYPE_CHECKING:
@@ -17,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def _study(job: Namespace, *, with_style: bool = True) -> "Study":
+    from drivelab.results.settings import STYLE_FILE, StudySettings
     from drivelab.results.study import Study
 
     if with_style:
@@ -34,6 +33,7 @@ def measure(job: Namespace) -> None:
 
 
 def tidy(job: Namespace) -> None:
+    from drivelab.pipeline.publishing import publish
     from drivelab.results.tables import save_runs
     from drivelab.settings.model import Settings
     from drivelab.tidy.runs import tidy_drive
@@ -70,7 +70,7 @@ def background(job: Namespace) -> None:
 def compare(job: Namespace) -> None:
     from drivelab.analysis.changes import compare_runs
     from drivelab.analysis.gallery import with_exhibits
-    from drivelab.report.changes import exhibits_of_changes
+    from drivelab.report.change_exhibits import exhibits_of_changes
     from drivelab.results.conclusions import Conclusions, read_conclusions, write_conclusions
     from drivelab.results.public_tables import changes_table
 
@@ -84,6 +84,7 @@ def compare(job: Namespace) -> None:
 
 def collect(job: Namespace) -> None:
     """The public files of results/, from each experiment's conclusions."""
+    from drivelab.pipeline.publishing import publish
     from drivelab.report.overview import draw_overview
     from drivelab.results import conclusions, public_tables
 
