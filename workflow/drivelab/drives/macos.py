@@ -60,10 +60,6 @@ def parse_mount(mount_output: str, df_output: str) -> MacMount | None:
     return None
 
 
-def parse_fdesetup(text: str) -> bool:
-    return "FileVault is On" in text and "in progress" not in text
-
-
 def parse_core_storage(text: str) -> dict[str, CoreStorageVolume]:
     """`diskutil cs list`, by the disk that each logical volume appears as."""
     volumes = {}
@@ -208,16 +204,15 @@ def whole_disk(name: str) -> Path | None:
     return Path("/dev", match[1]) if match else None
 
 
-def _core_storage(info: Info) -> CoreStorageVolume | None:
-    if apfs_stores(info):
-        return None
-    volumes = parse_core_storage(_ask("diskutil", "cs", "list"))
-    return volumes.get(info.get("ParentWholeDisk", ""))
-
-
-def _disks(info: Info, core: CoreStorageVolume | None) -> dict[Path, Info]:
-    stores = core.stores if core else apfs_stores(info) or [info.get("ParentWholeDisk", "")]
-    return {disk: disk_info(str(disk)) for disk in sorted(filter(None, map(whole_disk, stores)))}
+def _beneath(info: Info) -> tuple[dict[Path, Info], CoreStorageVolume | None]:
+    """A volume's physical disks, and the CoreStorage volume that joins them, if any."""
+    stores, core = apfs_stores(info), None
+    if not stores:
+        parent = info.get("ParentWholeDisk", "")
+        core = parse_core_storage(_ask("diskutil", "cs", "list")).get(parent)
+        stores = core.stores if core else [parent]
+    disks = sorted(filter(None, map(whole_disk, stores)))
+    return {disk: disk_info(str(disk)) for disk in disks}, core
 
 
 def _fusion(disks: dict[Path, Info], core: CoreStorageVolume | None) -> HybridMembers | None:
@@ -229,9 +224,7 @@ def _fusion(disks: dict[Path, Info], core: CoreStorageVolume | None) -> HybridMe
 
 def members_of(device: Path) -> tuple[list[Path], HybridMembers | None]:
     """The physical disks beneath a volume, and their tiers if it is a Fusion Drive."""
-    info = disk_info(str(device))
-    core = _core_storage(info)
-    disks = _disks(info, core)
+    disks, core = _beneath(disk_info(str(device)))
     return list(disks), _fusion(disks, core)
 
 
@@ -245,8 +238,7 @@ def inspect_folder(folder: Path) -> FolderVolume:
         return FolderVolume(fingerprint(mount.source, mount.point), mount.filesystem, layers=layers)
 
     info = disk_info(mount.source)
-    core = _core_storage(info)
-    disks = _disks(info, core)
+    disks, core = _beneath(info)
     fusion = _fusion(disks, core)
     profile = _profile()
     hardware = [parse_hardware(disk, profile) for disk in disks.values()]
@@ -297,7 +289,8 @@ def _has_file_vault(info: Info, core: CoreStorageVolume | None, point: str) -> b
     if "FileVault" in info:
         return bool(info["FileVault"])
     # fdesetup speaks only for the startup volume.
-    return point in _STARTUP_VOLUMES and parse_fdesetup(_ask("fdesetup", "status"))
+    status = _ask("fdesetup", "status") if point in _STARTUP_VOLUMES else ""
+    return "FileVault is On" in status and "in progress" not in status
 
 
 def list_disks() -> list[dict[str, object]]:
