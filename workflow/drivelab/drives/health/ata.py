@@ -216,10 +216,8 @@ def parse_ata(report: ToolReport) -> Health:
         for each, alarm in failing.items()
         if not alarm and (passed is False or (each.number in (_REPLACED, _END_TO_END) and each.raw))
     ]
-    power_losses, throttling = (
-        drive.named(makers.POWER_LOSSES),
-        drive.named(["Thermal_Throttling_Cnt"]),
-    )
+    power_losses = drive.named(makers.POWER_LOSSES)
+    throttling = drive.by_name.get("Thermal_Throttling_Cnt")
     health = Health(
         hard_disk=drive.hard_disk,
         host_written_bytes=written_bytes,

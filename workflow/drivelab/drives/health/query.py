@@ -39,7 +39,7 @@ def read_health(device: Path) -> Health | None:
     if not device.resolve().name.startswith(("nvme", "disk")):
         # SCSI counts its errors in a log. An NVMe drive may note these requests as errors.
         options += ["--log=error", "--log=selftest"]
-    readings = list(_readings(device, *options))
+    readings = list(filter(None, _readings(device, *options)))
     if not readings:
         may_ask = sys.platform == "linux" and _may_have_smart(device)
         return parse_report(ask_udisks(device.resolve())) if may_ask else None
@@ -71,7 +71,7 @@ def _ocp_flash_bytes(device: Path) -> int | None:
 
 
 def read_temperature(device: Path) -> float | None:
-    health = next(_readings(device, "--attributes"), None)
+    health = next(filter(None, _readings(device, "--attributes")), None)
     return health.temperature_c if health else None
 
 
@@ -95,21 +95,18 @@ def _may_have_smart(device: Path) -> bool:
     return not (_NOT_A_DRIVE.fullmatch(name) or _VIRTUAL_DRIVE.fullmatch(name))
 
 
-def _readings(device: Path, *smartctl_options: str) -> Iterator[Health]:
+def _readings(device: Path, *smartctl_options: str) -> Iterator[Health | None]:
+    """Each tool's reading, best first. A tool is run only when its turn comes."""
     if not _may_have_smart(device):
         return
     device = device.resolve()
-    if health := parse_report(_ask("smartctl", "--json", *smartctl_options, device)):
-        yield health
-    if device.name.startswith("nvme") and (
-        health := parse_report(_ask("nvme", "smart-log", device, "--output-format=json"))
-    ):
-        yield health
+    yield parse_report(_ask("smartctl", "--json", *smartctl_options, device))
+    if device.name.startswith("nvme"):
+        yield parse_report(_ask("nvme", "smart-log", device, "--output-format=json"))
     if sys.platform == "darwin":
         info = macos.disk_info(str(device))
         report = {"SMARTStatus": info.get("SMARTStatus", ""), **info.get(_DISKUTIL_LOG, {})}
-        if health := parse_report(report):
-            yield health
+        yield parse_report(report)
 
 
 def _ask(*command: str | Path) -> ToolReport:
