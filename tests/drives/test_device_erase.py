@@ -14,7 +14,7 @@ from drivelab.system.errors import DrivelabError
 from loop_devices import device_drive
 from platforms.programs import install
 
-SATA = BlockDevice("absent", "0:0", "x", 2**30, 512, "SSD", "S1", "1", "SATA", True, True, False)
+SATA = BlockDevice("absent", "x", 2**30, 512, "SSD", "S1", "1", "SATA", True, True, False)
 NVME = replace(SATA, name="absentn1", link="NVMe")
 
 

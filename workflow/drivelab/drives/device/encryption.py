@@ -56,14 +56,11 @@ def open_luks(device: BlockDevice) -> None:
         run_tool("cryptsetup", "open", "--allow-discards", *common, mapping_name(device), stdin=key)
 
 
-def is_open(device: BlockDevice) -> bool:
-    """Whether our LUKS volume is open. Found by name, in case its device has vanished."""
-    names = (attribute(entry.name, "dm/name") for entry in SYS_BLOCK.glob("dm-*"))
-    return mapping_name(device) in names
-
-
 def close_luks(device: BlockDevice) -> None:
-    run_tool("cryptsetup", "close", mapping_name(device))
+    """Close our LUKS volume, if it is open. Found by name, in case its device has vanished."""
+    names = (attribute(entry.name, "dm/name") for entry in SYS_BLOCK.glob("dm-*"))
+    if mapping_name(device) in names:
+        run_tool("cryptsetup", "close", mapping_name(device))
 
 
 def encrypt_folder(folder: Path) -> None:

@@ -18,15 +18,12 @@ from drivelab.system.tools import ToolFailedError, find_tool, run_tool
 PASSWORD = "drivelab"
 
 
-def security_states(identification: str) -> set[str]:
-    """Which of supported, enabled, locked, frozen and expired hold, in `hdparm -I` output."""
+def _states(device: BlockDevice) -> set[str]:
+    """Which of ATA security's supported, enabled, locked, frozen and expired hold."""
+    identification = run_tool("hdparm", "-I", device.path)
     section = re.search(r"^Security:.*\n((?:[ \t].*\n?)*)", identification, re.MULTILINE)
     pattern = r"^\s*(supported|enabled|locked|frozen|expired)(?:: security count)?\s*$"
     return set(re.findall(pattern, section[1], re.MULTILINE)) if section else set()
-
-
-def _states(device: BlockDevice) -> set[str]:
-    return security_states(run_tool("hdparm", "-I", device.path))
 
 
 def _unlocking(device: BlockDevice) -> str:
@@ -58,13 +55,6 @@ def _why_not_erasable(device: BlockDevice) -> str | None:
             "machine, or replug the drive's power"
         )
     return None
-
-
-def _require_erasable(device: BlockDevice) -> None:
-    if reason := _why_not_erasable(device):
-        raise DrivelabError(
-            f"Refusing an ATA secure erase of {device.path}: {reason}, or set `erase: discard`."
-        )
 
 
 def secure_erase(device: BlockDevice) -> None:
@@ -173,7 +163,10 @@ def why_no_format(device: BlockDevice) -> str | None:
 def choose_erasure(device: BlockDevice, wanted: str) -> Erasure:
     """Refuses a method that would be unsafe, rather than quietly using a weaker one."""
     if wanted == "ata-secure-erase":
-        _require_erasable(device)
+        if reason := _why_not_erasable(device):
+            raise DrivelabError(
+                f"Refusing an ATA secure erase of {device.path}: {reason}, or set `erase: discard`."
+            )
         return "ata-secure-erase"
     may_format = wanted == "auto" and device.link == "NVMe" and not why_no_format(device)
     if may_format and _can_format(device):

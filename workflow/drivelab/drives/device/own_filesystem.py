@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import subprocess
 import time
 import uuid
@@ -39,7 +38,7 @@ class _Ledger(Record):
 
 
 def _new_uuid() -> str:
-    return _UUID_START + str(uuid.UUID(bytes=secrets.token_bytes(16), version=4))[-17:]
+    return _UUID_START + str(uuid.uuid4())[-17:]
 
 
 def is_ours(signature: Signature) -> bool:
@@ -213,8 +212,7 @@ class OwnFilesystem:
 
     def close(self) -> None:
         self.unmount()
-        if encryption.is_open(self.device):
-            encryption.close_luks(self.device)
+        encryption.close_luks(self.device)
 
     def replay_journal(self) -> None:
         """Replay the journal: after a power cut, the newest files show only there."""

@@ -29,8 +29,6 @@ _LINKS |= {"/block/md": "RAID", "/block/bcache": "bcache", "/block/zram": "memor
 class BlockDevice:
     name: str
     """The kernel's name, such as `nvme0n1`."""
-    number: str
-    """`major:minor`."""
     identity: str
     size_bytes: int
     block_bytes: int
@@ -154,7 +152,6 @@ def _describe(name: str) -> BlockDevice:
     cache = attribute(name, "queue/write_cache")
     return BlockDevice(
         name=name,
-        number=attribute(name, "dev") or "",
         identity=_lasting_identity(name, model, serial, size_bytes)
         if serial
         else _temporary_identity(name, size_bytes),
