@@ -68,15 +68,11 @@ _FLAGS = {
     Flag.VIRTUAL_DISK: {"loop", "disk image", "virtual disk"},
 }
 # With 4 KiB blocks, as on any volume large enough to matter. `msdos` is macOS's name for FAT.
-_LARGEST_FILES = dict.fromkeys(["vfat", "msdos"], 4 * GIB - 1)
-_LARGEST_FILES |= dict.fromkeys(["ext2", "ext3"], 2000 * GIB)
-_LARGEST_FILES |= {"f2fs": 4000 * GIB, "ext4": 16_383 * GIB}
+LARGEST_FILE_BYTES = dict.fromkeys(["vfat", "msdos"], 4 * GIB - 1)
+LARGEST_FILE_BYTES |= dict.fromkeys(["ext2", "ext3"], 2000 * GIB)
+LARGEST_FILE_BYTES |= {"f2fs": 4000 * GIB, "ext4": 16_383 * GIB}
 _CACHING_FILESYSTEMS = {"zfs", "ecryptfs", "macfuse", "osxfuse", "9p", "virtiofs", "vboxsf"}
 _CACHING_LAYERS = {"network", "fuse", "disk image"}
-
-
-def largest_file_bytes(filesystem: str | None) -> int | None:
-    return _LARGEST_FILES.get(filesystem or "")
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from drivelab.drives.health.query import read_health, why_no_health
 from drivelab.drives.link import Link
 from drivelab.drives.linux.inventory import SYS_BLOCK, BlockDevice, inspect_device
 from drivelab.drives.settings import DriveSettings
-from drivelab.drives.volume import largest_file_bytes
+from drivelab.drives.volume import LARGEST_FILE_BYTES
 from drivelab.system.errors import DrivelabError
 from drivelab.system.tools import find_tool
 from drivelab.values.units import format_size
@@ -45,7 +45,7 @@ class DeviceDrive(Drive):
             identity=device.identity,
             capacity_bytes=device.size_bytes,
             safe_bytes=stack.safe_bytes,
-            largest_file_bytes=largest_file_bytes("ext4"),
+            largest_file_bytes=LARGEST_FILE_BYTES["ext4"],
             block_bytes=device.block_bytes,
             **vars(device.hardware),
             filesystem=None if "filesystem" in cannot else "ext4",

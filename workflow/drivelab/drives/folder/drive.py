@@ -18,11 +18,10 @@ from drivelab.drives.link import Link
 from drivelab.drives.linux.mount_table import is_locked
 from drivelab.drives.settings import DriveSettings
 from drivelab.drives.volume import (
+    LARGEST_FILE_BYTES,
     MOST_THIN_BYTES,
     FolderVolume,
-    Thin,
     fingerprint,
-    largest_file_bytes,
     reserve_bytes,
     room_bytes,
 )
@@ -60,8 +59,7 @@ class FolderDrive(Drive):
         self._folders = {key: folder for key, folder in named.items() if folder}
         self._project = Path.cwd()
         self._held: dict[str, Subfolder] = {}
-        self._on_btrfs: set[str] = set()
-        self._thin: dict[str, Thin] = {}
+        self._inspected: dict[str, FolderVolume] = {}
         self._volume: FolderVolume | None = None
         self._counters: Counters | None = None
 
@@ -79,7 +77,7 @@ class FolderDrive(Drive):
             free_bytes=usage.free,
             used_bytes=usage.used,
             safe_bytes=volume.safe_bytes,
-            largest_file_bytes=largest_file_bytes(volume.filesystem),
+            largest_file_bytes=LARGEST_FILE_BYTES.get(volume.filesystem or ""),
             block_bytes=max(volume.block_bytes, 4096 if encryption else 0),
             flash_bytes=self.settings.spec.flash,
             **vars(volume.hardware),
@@ -244,7 +242,7 @@ class FolderDrive(Drive):
     def _hold(self, key: str, subfolder: Subfolder) -> None:
         self._held[key] = subfolder
         subfolder.claim()
-        if self.settings.nocow and key in self._on_btrfs:
+        if self.settings.nocow and self._inspected[key].filesystem == "btrfs":
             try:
                 subfolder.set_nocow()
             except OSError as error:
@@ -274,8 +272,7 @@ class FolderDrive(Drive):
                 volumes[key] = inspect_folder(folder, nocow=self.settings.nocow)
             if volumes[key].encryption == "fscrypt" and is_locked(folder):
                 raise self._error(key, "is locked. Unlock it, then run again.")
-        self._on_btrfs = {key for key, volume in volumes.items() if volume.filesystem == "btrfs"}
-        self._thin = {key: volume.thin for key, volume in volumes.items() if volume.thin}
+        self._inspected = volumes
         plain, encrypted = volumes[_PLAIN], volumes.get(_ENCRYPTED)
         if encrypted is None:
             return plain, None
@@ -307,7 +304,8 @@ class FolderDrive(Drive):
             )
         # A plan exceeds MOST_THIN_BYTES only if the user set its size, so no more is checked.
         added_bytes = min(size_bytes - present_bytes, MOST_THIN_BYTES)
-        if key in self._thin and added_bytes > (room := self._thin[key].host_room_bytes()):
+        thin = self._inspected[key].thin
+        if thin and added_bytes > (room := thin.host_room_bytes()):
             raise self._error(
                 key,
                 f"is on a virtual disk whose host has only {format_size(room)} to spare, and the "

@@ -286,12 +286,11 @@ def _identity(folder: Path, mount: Mount, tops: list[Path]) -> str:
 
 def _hardware(disk: Path) -> Hardware:
     try:
-        device = inspect_device(device_of(disk))
+        return inspect_device(device_of(disk)).hardware
     except DrivelabError:
         # A container usually has no node for its host's disk.
         model = ata_model_and_firmware(disk)[0] or attribute(disk, "device/model")
         return Hardware(model=model or None, link_speed=read_link(disk))
-    return device.hardware
 
 
 _THIN_NAMES = r"(nbd|rbd|zd)\d+"
