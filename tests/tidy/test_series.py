@@ -13,8 +13,7 @@ from drivelab.fio.results.model import Direction
 from drivelab.plans.steps import Fio
 from drivelab.plans.workload import Extent
 from drivelab.results.job_rows import log_rows
-from drivelab.tidy.condition import _before_flush
-from drivelab.tidy.logs import copy_progress, series, workload_progress
+from drivelab.tidy.logs import _before_flush, copy_progress, series, workload_progress
 
 SHAPE = {"pattern": "random", "read_percent": 0, "block_bytes": 4096, "span_bytes": 4096}
 

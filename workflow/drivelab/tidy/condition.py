@@ -1,7 +1,7 @@
 """One stored condition as tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
@@ -13,14 +13,12 @@ import numpy as np
 import pandas as pd
 
 from drivelab.drives.machine import Host
-from drivelab.fio.logs.reading import read_log
-from drivelab.fio.logs.series import Series, merge_logs
 from drivelab.fio.results.json import read_results
 from drivelab.fio.results.model import Job
 from drivelab.plans.steps import LEAD_IN, Copy, Files, Fio, Named, OwnJob, Replay
 from drivelab.plans.workload import Extent
 from drivelab.results import flagging
-from drivelab.results.job_rows import job_figures, job_rows, latency_rows, log_rows
+from drivelab.results.job_rows import job_figures, job_rows, latency_rows
 from drivelab.results.passes import pass_figures
 from drivelab.results.study import stacked
 from drivelab.results.tables import ELAPSED, LEFT_OUT, WORKLOAD, TableName, Tables
@@ -34,13 +32,7 @@ from drivelab.store.records import (
 )
 from drivelab.tidy import logs
 from drivelab.tidy.corrections import mark_fall
-from drivelab.tidy.logs import (
-    StoredFiles,
-    bandwidth_logs,
-    flush_start_s,
-    has_rows,
-    without_flush_row,
-)
+from drivelab.tidy.logs import StoredFiles
 from drivelab.values.flags import Flag, joined
 from drivelab.values.units import MB
 
@@ -165,7 +157,7 @@ def _transfer(direction: str, moved_bytes: int, seconds: float) -> MeasurementRo
 
 @lru_cache(maxsize=1)
 def _jobs_in(path: Path, _checksum: str) -> list[Job]:
-    return list(read_results(path).jobs)
+    return read_results(path).jobs
 
 
 def _workload(files: StoredFiles, step: Fio, record: StepRecord, manifest: Manifest) -> Tidied:
@@ -178,7 +170,7 @@ def _workload(files: StoredFiles, step: Fio, record: StepRecord, manifest: Manif
         "cpu_percent": job.cpu_percent,
     }
     # A flush empties the queue, which lowers the mean depth of a short run only.
-    pauses = step.sync_each or (step.flush and (job.runtime_s or 0) < _LONG_RUN_S)
+    pauses = step.sync_each or (step.flush and job.runtime_s < _LONG_RUN_S)
     pauses = pauses or bool(step.arrivals)
     grows = bool(record.launch and GROW_FILE in record.launch.options)
     asked = flagging.Asked(
@@ -242,23 +234,8 @@ def _samples(files: StoredFiles, manifest: Manifest) -> Iterator[pd.DataFrame]:
     yield samples.assign(**keys, elapsed_s=samples["time_s"])[[*keys, *samples, ELAPSED]]
 
 
-def _before_flush(
-    rows: pd.DataFrame, series: Sequence[Series], job: Job, extent: Extent
-) -> pd.DataFrame:
-    if all(extent.options.get(name, "0") == "0" for name in ("end_fsync", "fsync_on_close")):
-        return rows
-    in_flight = extent.depth * extent.workers
-    series = [without_flush_row(each, job.directions[each.direction]) for each in series]
-    logged_s = max(each.time_s[each.values > 0].max(initial=0) for each in series)
-    end_s = max(flush_start_s([each], job.directions[each.direction], in_flight) for each in series)
-    # The last, unfinished interval has no row in the log, and would pass for a stall.
-    return rows[(rows["time_s"] <= logged_s) | (rows["time_s"] < end_s - rows["interval_s"] / 2)]
-
-
-def _own_job_tables(
-    files: StoredFiles, step: OwnJob, host: Host
-) -> tuple[list[dict[str, Any]], Tables]:
-    rows, logs, latencies = [], [], []
+def _own_job_tables(files: StoredFiles, step: OwnJob, host: Host) -> Tidied:
+    rows, logged, latencies = [], [], []
     reported = read_results(files[f"{step.name}.json.gz"]).jobs
     for number, (section, job) in enumerate(zip(step.sections, reported, strict=True), 1):
         extent = Extent(section.options)
@@ -267,14 +244,5 @@ def _own_job_tables(
             row | {"span_bytes": step.span_bytes} for row in job_rows(job, extent.workers, host)
         ]
         latencies.append(latency_rows(job).assign(job=section.name))
-        # Workers that stop at a byte count end at different times, which is no stall.
-        duration_s = None if extent.most_bytes else job.runtime_s
-        workers = [
-            read_log(path, interval_s=extent.log_interval_ms / 1000, duration_s=duration_s)
-            for path in bandwidth_logs(files, f"{step.name}-{number}")
-            if has_rows(path)
-        ]
-        if len(workers) == extent.workers:
-            series = merge_logs(workers).series
-            logs.append(_before_flush(log_rows(section.name, series), series, job, extent))
-    return rows, {"logs": stacked(logs), "latencies": stacked(latencies)}
+        logged.append(logs.own_job_log(files, f"{step.name}-{number}", job, extent))
+    return rows, {"logs": stacked(logged), "latencies": stacked(latencies)}

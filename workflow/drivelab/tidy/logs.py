@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from drivelab.fio.logs.reading import read_log, read_rows
-from drivelab.fio.logs.series import Series
+from drivelab.fio.logs.series import Series, merge_logs
 from drivelab.fio.results.model import Direction, Job
 from drivelab.plans.steps import Copy, Files, Fio
+from drivelab.plans.workload import Extent
+from drivelab.results.job_rows import log_rows
 from drivelab.store.attempt import DamageError
 from drivelab.values.units import MB
 
@@ -24,11 +26,12 @@ type StoredFiles = dict[str, Path]
 """The files that a condition's manifest lists, by name."""
 
 
-def bandwidth_logs(files: StoredFiles, prefix: str) -> list[Path]:
-    return [files[name] for name in sorted(files) if name.startswith(f"{prefix}_bw.")]
+def _bandwidth_logs(files: StoredFiles, prefix: str) -> list[Path]:
+    paths = [files[name] for name in sorted(files) if name.startswith(f"{prefix}_bw.")]
+    return list(filter(_has_rows, paths))
 
 
-def has_rows(path: Path) -> bool:
+def _has_rows(path: Path) -> bool:
     """fio logs no row for a stall, so a brief or stalled step leaves an empty log."""
     with gzip.open(path) as log:
         return bool(log.read(1))
@@ -57,7 +60,7 @@ def _corrected(log: Series, mean_rate: float) -> np.ndarray:
     return np.asarray(_without_false_stalls(rates, mean_rate))
 
 
-def without_flush_row(log: Series, moved: Direction) -> Series:
+def _without_flush_row(log: Series, moved: Direction) -> Series:
     """fio may log a last row after the flush, which spreads the last transfers over that flush."""
     logged = np.flatnonzero(log.values)
     if len(logged) < 3 or moved.clat_max_ns is None:
@@ -72,7 +75,7 @@ def without_flush_row(log: Series, moved: Direction) -> Series:
     return replace(log, values=np.where(np.arange(len(log.values)) > before, 0, log.values))
 
 
-def flush_start_s(
+def _flush_start_s(
     logs: Sequence[Series], moved: Direction, in_flight: int, planned_s: float = 0
 ) -> float:
     """When the transfers ended and the final flush began. fio's runtime includes that flush.
@@ -113,7 +116,7 @@ def _end_s(logs: Sequence[Series], step: Fio, moved: Direction) -> float:
         return moved.runtime_s
     ran_out_of_time = moved.io_bytes < 0.99 * (step.most_bytes or np.inf)
     planned_s = (step.seconds or 0) if ran_out_of_time else 0
-    return flush_start_s(logs, moved, step.depth * step.workers, planned_s)
+    return _flush_start_s(logs, moved, step.depth * step.workers, planned_s)
 
 
 def _whole_run(
@@ -141,12 +144,11 @@ def series(files: StoredFiles, step: Fio, job: Job) -> pd.DataFrame:
     read = partial(
         read_log, metric="bandwidth", interval_s=step.log_interval_s, duration_s=runtime_s
     )
-    paths = filter(has_rows, bandwidth_logs(files, step.name))
-    logs = [log for path in paths for log in read(path).series]
+    logs = [log for path in _bandwidth_logs(files, step.name) for log in read(path).series]
     parts = []
     for direction, moved in job.directions.items():
         own = [log for log in logs if log.direction == direction]
-        own = [without_flush_row(log, moved) for log in own] if step.flush else own
+        own = [_without_flush_row(log, moved) for log in own] if step.flush else own
         end_s = _end_s(own, step, moved)
         if not logs and end_s < step.log_interval_s + _FIRST_ROW_BY_S:
             return pd.DataFrame()
@@ -154,6 +156,33 @@ def series(files: StoredFiles, step: Fio, job: Job) -> pd.DataFrame:
         speeds = {"iops": rate / step.block_bytes, "throughput_mb_s": rate / MB}
         parts.append(pd.DataFrame({"direction": direction, "time_s": time_s, **speeds}))
     return pd.concat(parts, ignore_index=True)
+
+
+def _before_flush(
+    rows: pd.DataFrame, series: Sequence[Series], job: Job, extent: Extent
+) -> pd.DataFrame:
+    if all(extent.options.get(name, "0") == "0" for name in ("end_fsync", "fsync_on_close")):
+        return rows
+    in_flight = extent.depth * extent.workers
+    series = [_without_flush_row(each, job.directions[each.direction]) for each in series]
+    logged_s = max(each.time_s[each.values > 0].max(initial=0) for each in series)
+    end_s = max(
+        _flush_start_s([each], job.directions[each.direction], in_flight) for each in series
+    )
+    # The last, unfinished interval has no row in the log, and would pass for a stall.
+    return rows[(rows["time_s"] <= logged_s) | (rows["time_s"] < end_s - rows["interval_s"] / 2)]
+
+
+def own_job_log(files: StoredFiles, prefix: str, job: Job, extent: Extent) -> pd.DataFrame:
+    """The speed of one section's workers together. Empty unless each of them logged a row."""
+    # Workers that stop at a byte count end at different times, which is no stall.
+    duration_s = None if extent.most_bytes else job.runtime_s
+    read = partial(read_log, interval_s=extent.log_interval_ms / 1000, duration_s=duration_s)
+    workers = [read(path) for path in _bandwidth_logs(files, prefix)]
+    if len(workers) != extent.workers:
+        return pd.DataFrame()
+    series = merge_logs(workers).series
+    return _before_flush(log_rows(job.name, series), series, job, extent)
 
 
 def workload_progress(files: StoredFiles, step: Fio, job: Job) -> pd.DataFrame:
