@@ -74,8 +74,8 @@ class _Report:
     job: Job
     stopped: bool = False
     lines: list[tuple[int, str]] = field(default_factory=list)
-    has_ended: bool = False
-    """The line of CPU use has come, after which no direction can follow."""
+    cpu_percent: float | None = None
+    """Set by the line of CPU use, after which no direction can follow."""
 
 
 def _amount(text: str, base: int) -> float:
@@ -117,8 +117,9 @@ class _DirectionLines:
         return {float(p): float(n) * NANOSECONDS[found[1]] for p, n in pairs} or None
 
 
-def _moved(totals: re.Match[str], base: int) -> Direction:
+def _moved(totals: re.Match[str]) -> Direction:
     """The bytes, time and speed in a line of totals, which may give the speed in two units."""
+    base = 1024 if totals.re in (_OLD_TOTALS, _OLD_SUMMARY) else 1000
     runtime_s, again = float(totals["ms"]) / 1000, totals.groupdict().get("again")
     bandwidth = _fix_rounding(totals["bw"], base, _amount(again, base) if again else 0)
     io_bytes = round(_fix_rounding(totals["io"], base, bandwidth * runtime_s))
@@ -129,7 +130,7 @@ def _direction(section: _DirectionLines, ios: int | None) -> Direction:
     totals = _NEW_TOTALS.search(section.totals) or _OLD_TOTALS.search(section.totals)
     if not totals:
         raise _BadLineError(section.number, f"{section.totals[:80]!r} is cut off or changed")
-    moved = _moved(totals, 1000 if totals.re is _NEW_TOTALS else 1024)
+    moved = _moved(totals)
     counted_iops = ios / moved.runtime_s if ios and moved.runtime_s else 0
     clat_mean_ns, clat_max_ns = section.latency_ns("clat")
     return replace(
@@ -199,16 +200,13 @@ def _sections(report: _Report, warnings: list[str]) -> dict[str, _DirectionLines
 
 def _job(report: _Report, warnings: list[str]) -> Job:
     issued: dict[str, int] = {}
-    cpu_percent = None
     for _, line in report.lines:
-        if cpu := _CPU.match(line):
-            cpu_percent = float(cpu[1]) + float(cpu[2])
-        elif counts := _ISSUED.match(line):
+        if counts := _ISSUED.match(line):
             issued = dict(zip((*_ORDER, "sync"), map(int, counts.groups("0")), strict=True))
     job, sections = report.job, _sections(report, warnings)
     sync = _sync(sections.pop("sync", None), issued.pop("sync", None))
     directions = {name: _direction(section, issued.get(name)) for name, section in sections.items()}
-    if cpu_percent is None:
+    if report.cpu_percent is None:
         last_line = report.lines[-1][0] if report.lines else job.line
         if not directions and not job.error:
             raise _BadLineError(last_line, "the job's report is cut off")
@@ -218,7 +216,7 @@ def _job(report: _Report, warnings: list[str]) -> Job:
             warnings.append(f"line {job.line}: the job issued {name}s, but has no line for them")
     directions = with_sync(without_double_count(directions), sync)
     status = job_status(job.error, job.options, directions, stopped=report.stopped)
-    return replace(job, status=status, directions=directions, cpu_percent=cpu_percent)
+    return replace(job, status=status, directions=directions, cpu_percent=report.cpu_percent)
 
 
 def _announced_options(match: re.Match[str]) -> dict[str, str]:
@@ -267,7 +265,7 @@ def _reports(text: str, warnings: list[str]) -> list[_Report]:
         elif line.startswith("Run status group"):
             current = stage = None
             in_dump.clear()
-        elif _TOTALS.search(line) and (not current or current.has_ended):
+        elif _TOTALS.search(line) and (not current or current.cpu_percent is not None):
             cause = "has a job's figures without the line that begins its report, `NAME: (groupid=`"
             current = reports[number] = _Report(damaged(number, cause, stage=stage))
             reported = True
@@ -275,7 +273,8 @@ def _reports(text: str, warnings: list[str]) -> list[_Report]:
             stopped |= SIGNAL_NOTICE in line
         elif line:
             current.lines.append((number, line))
-            current.has_ended |= bool(_CPU.match(line))
+            if cpu := _CPU.match(line):
+                current.cpu_percent = float(cpu[1]) + float(cpu[2])
     return list(reports.values())
 
 
@@ -305,11 +304,6 @@ _LONGEST_SUMMARY = 400
 _ONLY_TOTALS = "has fio's totals without the jobs' reports, so their IOPS and options are not known"
 
 
-def _summary_direction(line: str) -> Direction | None:
-    totals = _NEW_SUMMARY.search(line) or _OLD_SUMMARY.search(line)
-    return totals and _moved(totals, 1000 if totals.re is _NEW_SUMMARY else 1024)
-
-
 def parse_summary(text: str) -> JobResults:
     """A job for each group whose reports do not stand above it."""
     groups: list[tuple[int, int, dict[str, Direction]]] = []
@@ -330,8 +324,8 @@ def parse_summary(text: str) -> JobResults:
             groups += [] if is_reported else [(number, group, moved)]
         if totals:
             seen.add(totals[1])
-            if found := _summary_direction(line):
-                moved[totals[1].lower()] = found
+            if found := _NEW_SUMMARY.search(line) or _OLD_SUMMARY.search(line):
+                moved[totals[1].lower()] = _moved(found)
             elif not is_reported:
                 lost.append(damaged(number, f"{line[:80]!r} is cut off or changed"))
     jobs = [
