@@ -111,6 +111,8 @@ def generating_bytes_per_s() -> float:
 # Errors by which the system refuses a kind of request. They say nothing of the drive.
 _REFUSALS = {errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EPERM}
 _REFUSALS |= {errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.EFBIG}
+# fio's status when a signal ended it. Any other status is the number of jobs that failed.
+_SIGNALLED = 128
 _MOST_QUOTED_LINES = 4
 
 
@@ -123,7 +125,7 @@ def accepted_results(
     """The results, unless fio failed or `check` gives a reason to reject them."""
     lines = [line for line in dict.fromkeys(map(str.strip, ran.stdout.splitlines())) if line]
     said = "; ".join(lines[:_MOST_QUOTED_LINES])
-    if ran.returncode > 0 and _errors(report) <= _REFUSALS and not _was_signalled(ran):
+    if ran.returncode > 0 and _errors(report) <= _REFUSALS and ran.returncode != _SIGNALLED:
         raise DrivelabError(
             f"fio refused the job: {said or 'it gave no reason'}. That is a limit of this fio, "
             f"system or filesystem, and no fault of the drive. {if_refused}."
@@ -137,11 +139,6 @@ def accepted_results(
         f"fio's run does not count: {fault}{quoted}. Check that the drive is connected, healthy "
         "and not full."
     )
-
-
-def _was_signalled(ran: subprocess.CompletedProcess[str]) -> bool:
-    """Whether a signal ended fio. Any other status is the number of jobs that failed."""
-    return ran.returncode == 128
 
 
 def _errors(report: Path) -> set[int]:
@@ -160,9 +157,8 @@ def why_rejected(
             return f"it met error {job.error} ({os.strerror(job.error)})"
         if job.status != "ok":
             return f"it was {job.status}"
-    directions = [each for job in results.jobs for each in job.directions.values()]
-    moved = sum(each.io_bytes or 0 for each in directions)
-    lasted = max((each.runtime_s or 0 for each in directions), default=0)
+    moved = sum(each.io_bytes for job in results.jobs for each in job.directions.values())
+    lasted = max((job.runtime_s for job in results.jobs), default=0)
     if moved == 0:
         return "it moved no data"
     if most_bytes is not None and moved > most_bytes + slack_bytes:
