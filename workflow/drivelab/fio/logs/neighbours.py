@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePath, PureWindowsPath
 
 from drivelab.fio.logs.series import Log
@@ -104,7 +105,7 @@ class Neighbours:
     """A cache of what was read beside logs. Use one for all logs that are read together."""
 
     def __init__(self) -> None:
-        self._units: dict[Path, _Units] = {}
+        self._units_in = cache(_units_in)
         self.iops_logs: dict[Path, Log] = {}
 
     def latency_unit(self, path: Path) -> tuple[str, Path] | None:
@@ -112,9 +113,7 @@ class Neighbours:
 
         Results that name the log come first; otherwise all the results in the folder must agree.
         """
-        if (folder := path.parent) not in self._units:
-            self._units[folder] = _units_in(folder)
-        units = self._units[folder]
+        units = self._units_in(path.parent)
         found = units[parse_name(path).prefix] or units[None]
         return next(iter(found.items())) if len(found) == 1 else None
 

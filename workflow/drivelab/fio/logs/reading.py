@@ -320,9 +320,8 @@ def _with_counts(latencies: list[Series], path: Path, neighbours: Neighbours) ->
     for one in latencies:
         if rate := rates.get(one.direction):
             iops = np.interp(one.time_s, rate.time_s, rate.values)
-            counted.append(replace(one, ios=np.maximum(iops * one.interval_s, 1)))
-        else:
-            counted.append(one)
+            one = replace(one, ios=np.maximum(iops * one.interval_s, 1))
+        counted.append(one)
     return counted
 
 
@@ -385,8 +384,6 @@ def read_log(
     neighbours = neighbours or Neighbours()
     warnings: list[str] = []
     metric = {"bw": "bandwidth"}.get(metric or "", metric) or _metric(path, layout, warnings)
-    if metric not in UNITS:
-        raise ValueError(f"{metric!r} is not one of {', '.join(UNITS)}")
     if metric in LATENCIES:
         unit = unit or _latency_unit(path, layout, warnings, neighbours)
     scale = scale_for(path, metric, unit) if unit else KIB if metric == "bandwidth" else 1

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
-from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -171,7 +169,7 @@ def weighted_means(parts: Sequence[Series], steps: NDArray[np.int64], interval_s
         time_s=np.round(present * interval_s, 9),
         values=np.bincount(index, weights * values) / totals,
         ios=totals if counted else None,
-        histogram=reduce(add, histograms) if len(histograms) == len(parts) else None,
+        histogram=sum(histograms[1:], histograms[0]) if len(histograms) == len(parts) else None,
         bins=_joined_bins(parts, index),
     )
 
