@@ -10,7 +10,7 @@ import pandas as pd
 
 from drivelab.charts.chart import Chart
 from drivelab.results.findings import Finding
-from drivelab.results.study import DriveRun, ExperimentResult, Study
+from drivelab.results.study import DriveRun, ExperimentResult, Study, stacked
 from drivelab.values.schema import Basis
 
 type ExperimentResults = Sequence[ExperimentResult]
@@ -56,6 +56,18 @@ class Form:
 
 
 @dataclass(frozen=True)
+class OwnChart:
+    """A chart that an experiment describes itself, in a tab for each drive."""
+
+    chart: Callable[[ExperimentResult], Chart]
+    data: Callable[[ExperimentResult], pd.DataFrame]
+
+    def __call__(self, results: ExperimentResults) -> Content:
+        views = [View(self.chart(result), result.title, result.drive_run) for result in results]
+        return Content(views, stacked(map(self.data, results)))
+
+
+@dataclass(frozen=True)
 class Exhibit:
     id: str
     draw: Callable[[ExperimentResults], Content]
@@ -86,10 +98,6 @@ class Background:
     _: KW_ONLY
     of_drives: bool = False
     needs: Callable[[DriveRun], str | None] = lambda _: None
-
-
-def tabs(results: ExperimentResults, draw: Callable[[ExperimentResult], Chart]) -> list[View]:
-    return [View(draw(result), result.title, result.drive_run) for result in results]
 
 
 def why_alone(result: ExperimentResult, has_log: Callable[[ExperimentResult], bool]) -> str | None:

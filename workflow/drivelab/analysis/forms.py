@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from itertools import product
 from operator import attrgetter
 from typing import Literal
 
@@ -261,6 +262,19 @@ class Table(FindingsForm):
         return f"{finding.value:.0f}" if is_count else format_number(finding.value)
 
 
+def _label_and_look(
+    drive_run: DriveRun, name: Tag, names: Sequence[Tag], is_alone: bool, with_markers: bool = False
+) -> tuple[str, Look]:
+    """A lone drive's lines differ in colour. Among several drives, they differ in dashes."""
+    place = names.index(name)
+    if is_alone:
+        looks = own_looks(drive_run, len(names), with_markers=with_markers)
+        return capitalised(str(name)), looks[place]
+    look = look_of(drive_run, with_markers=with_markers)
+    dashes = DASHES[place % len(DASHES)] if names[1:] else look.dashes
+    return _tab_name(drive_run, str(name)), replace(look, dashes=dashes)
+
+
 def _is_host_limited(finding: Finding) -> bool:
     return bool(finding.flags & {Flag.CPU_BOUND, Flag.DEPTH_NOT_REACHED})
 
@@ -305,7 +319,7 @@ class Curves(FindingsForm):
     ) -> View:
         swept = _values_of(self.x, every(found))
         places = {x: n if self.spacing == "even" else float(x) for n, x in enumerate(swept)}
-        names = _values_of(self.lines, every(found))
+        names, is_alone = _values_of(self.lines, every(found)), len(found) == 1
         levels = [Level(f"{each.drive} (published)", each.value) for each in self.published]
         models = [
             Line("By formula", Look(look_of(each.drive_run).colour, "--", is_thin=True), *curve)
@@ -314,11 +328,11 @@ class Curves(FindingsForm):
         ]
         panels, by_panel = [], split(found, self.panels)
         for name, some in by_panel.items():
-            lines = [
-                self._line(label, look, points, places)
-                for drive_run, own in some.items()
-                for label, look, points in self._lines(drive_run, own, names, len(found) == 1)
-            ]
+            lines = []
+            for (run, own), line in product(some.items(), names):
+                if points := own.where(**{self.lines: line}):
+                    label, look = _label_and_look(run, line, names, is_alone, with_markers=True)
+                    lines.append(self._line(label, look, points, places))
             title, metric = capitalised(str(name)), every(some)[0].metric
             if self.panels == "metric" and len(by_panel) == 1:
                 title = ""
@@ -326,7 +340,7 @@ class Curves(FindingsForm):
             panels.append(Panel(heading, lines + models, title, levels, log_y=None))
         ticks = {at: self.x_text(x) for x, at in places.items() if self.ticks_at_points}
         x_axis = XAxis(self.x_label, self.spacing == "log", ticks)
-        subtitle = self.described(found, names_drive=len(found) == 1)
+        subtitle = self.described(found, names_drive=is_alone)
         bases: dict[Basis, object] = {"published": levels, "modelled": models}
         return View(
             LineChart(panels, x_axis, subtitle=subtitle, hollow_means=self.hollow[1]),
@@ -336,19 +350,6 @@ class Curves(FindingsForm):
             remarks=list(self._remarks(found)),
             stories={run: self._story(run, own) for run, own in found.items()},
         )
-
-    def _lines(
-        self, drive_run: DriveRun, own: Findings, names: list[Tag], is_alone: bool
-    ) -> Iterator[tuple[str, Look, Findings]]:
-        for place, name in enumerate(names):
-            if is_alone:
-                label = capitalised(str(name))
-                look = own_looks(drive_run, len(names), with_markers=True)[place]
-            else:
-                label, look = _tab_name(drive_run, str(name)), look_of(drive_run, with_markers=True)
-                look = replace(look, dashes=DASHES[place % len(DASHES)]) if names[1:] else look
-            if points := own.where(**{self.lines: name}):
-                yield label, look, points
 
     def _line(self, label: str, look: Look, points: Findings, places: dict[Tag, float]) -> Line:
         x = np.array([places[each.tag(self.x)] for each in points], float)
@@ -405,7 +406,7 @@ class XScale:
 TIME = XScale("Time", "time_s", {"s": 1, "h": 3600})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Timeline:
     """Places on the x axis are in the unit of the scale's column."""
 
@@ -449,10 +450,7 @@ class OverTime(Form):
             for trace in self.traces(result)
             if len(trace.x)
         ]
-        by_view: dict[tuple[DriveRun | None, str], list[_Owned]] = {}
-        for drive_run, trace in every:
-            key = None if self.together else drive_run, trace.tab
-            by_view.setdefault(key, []).append((drive_run, trace))
+        by_view = grouped(((None if self.together else run, t.tab), (run, t)) for run, t in every)
         views = [self._view(whose, tab, own, every) for (whose, tab), own in by_view.items()]
         return Content(views, stacked(self._data(*each) for each in every))
 
@@ -469,17 +467,14 @@ class OverTime(Form):
         fitting = [p for p in self.x.units.items() if 2 * p[1] <= max(t.x[-1] for t in alike)]
         unit, size = fitting[-1] if fitting else next(iter(self.x.units.items()))
         drive_runs = list(dict.fromkeys(drive_run for drive_run, _ in own))
-        names, panels = list(dict.fromkeys(trace.name for _, trace in own)), []
-        by_panel = grouped(((trace.metric, trace.panel), n) for n, (_, trace) in enumerate(own))
-        for (_, title), places in by_panel.items():
-            some = [own[place] for place in places]
-            panel = self._panel(some, names, size, is_shared=len(drive_runs) > 1)
-            panels.append(replace(panel, title=capitalised(title)))
+        names, is_alone = list(dict.fromkeys(t.name for _, t in own)), len(drive_runs) == 1
+        by_panel = grouped(((trace.metric, trace.panel), (run, trace)) for run, trace in own)
+        panels = [self._panel(some, names, size, is_alone) for some in by_panel.values()]
         is_log = self.x.log or (self.together and max(ends) > _WIDE_RANGE * min(ends) > 0)
         first = 0.99 * start if is_log or start > max(ends) / 2 else 0
         limits = (first / size, 1.01 * max(ends) / size)
         label = f"{self.x.words} ({unit})" if unit else self.x.words
-        alone = drive_runs[0].title if len(drive_runs) == 1 else ""
+        alone = drive_runs[0].title if is_alone else ""
         chart = LineChart(
             panels,
             XAxis(label, is_log, limits=None if is_log and not start else limits),
@@ -490,21 +485,16 @@ class OverTime(Form):
         stories = {run: " ".join(sentences) for run, sentences in told.items()}
         return View(chart, _tab_name(whose, tab), whose, stories=stories)
 
-    def _panel(self, own: list[_Owned], names: list[str], size: float, *, is_shared: bool) -> Panel:
+    def _panel(self, own: list[_Owned], names: list[str], size: float, is_alone: bool) -> Panel:
         lines, traces = [], [trace for _, trace in own]
         for drive_run, trace in own:
-            if is_shared:
-                label, look = _tab_name(drive_run, trace.name), look_of(drive_run)
-                dashes = DASHES[names.index(trace.name) % len(DASHES)]
-                look = replace(look, dashes=dashes) if names[1:] else look
-            else:
-                look = own_looks(drive_run, len(names))[names.index(trace.name)]
-                label = capitalised(trace.name)
+            label, look = _label_and_look(drive_run, trace.name, names, is_alone)
             look = replace(look, dashes="") if self.dots else look
             lines.append(Line(label, look, trace.x / size, trace.y))
         return Panel(
             traces[0].metric.heading,
             lines,
+            title=capitalised(traces[0].panel),
             levels=[
                 replace(level, ends=level.ends and (level.ends[0] / size, level.ends[1] / size))
                 for trace in traces

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, ExperimentResults, tabs
+from drivelab.analysis.exhibit import Exhibit, OwnChart
 from drivelab.analysis.forms import Bars, OverTime, Timeline, XScale, findings_data
 from drivelab.analysis.looks import own_looks
 from drivelab.analysis.metrics import THROUGHPUT, TIME
@@ -84,11 +84,7 @@ def _draw_passes(result: ExperimentResult) -> LineChart:
     )
 
 
-def hot_passes(results: ExperimentResults) -> Content:
-    data = findings_data(each for result in results for each in _passes(result))
-    return Content(tabs(results, _draw_passes), data)
-
-
+_HOT_PASSES = OwnChart(_draw_passes, lambda result: findings_data(_passes(result)))
 _TRAFFIC = Metric("traffic", "MB/s")
 
 
@@ -193,7 +189,7 @@ _SYNTHETIC = [
         _lacks_random,
         story=_scattered,
     ),
-    Exhibit("fusion-hot-span", hot_passes, _lacks_passes, story=_promoted),
+    Exhibit("fusion-hot-span", _HOT_PASSES, _lacks_passes, story=_promoted),
     Exhibit(
         "fusion-granularity",
         Bars(

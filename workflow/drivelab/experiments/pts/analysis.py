@@ -7,14 +7,13 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from drivelab.analysis.exhibit import Content, Exhibit, ExperimentResults, tabs
+from drivelab.analysis.exhibit import Content, Exhibit, ExperimentResults, OwnChart
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import Bars, OverTime, Table, Timeline, XScale
 from drivelab.analysis.looks import colour_of
 from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
 from drivelab.analysis.model import Analysis
 from drivelab.analysis.phrases import figure_of
-from drivelab.charts.chart import Chart
 from drivelab.charts.lines import Line, LineChart, Look, Panel, XAxis, line
 from drivelab.charts.style import INK, MUTED
 from drivelab.experiments.pts.plan import PROFILES, TRACKED_BYTES, Parameters
@@ -207,13 +206,11 @@ def _of_test(test: str | None, id: str, draw: Callable[[ExperimentResults], Cont
     return Exhibit(id, draw, partial(_lacks, test), story=partial(_unsteady, test))
 
 
-def _plots(draw: Callable[[ExperimentResult], Chart], results: ExperimentResults) -> Content:
-    data = stacked(
+def _writes(result: ExperimentResult) -> pd.DataFrame:
+    return stacked(
         labelled(loop.steps[loop.steps["read_percent"] == 0], result.drive_run, test=loop.title)
-        for result in results
         for loop in loops(result)
     )
-    return Content(tabs(results, draw), data)
 
 
 def _grid(*metrics: Metric) -> Table:
@@ -254,8 +251,8 @@ _EXHIBITS = [
             },
         ),
     ),
-    _of_test(None, "pts-convergence", partial(_plots, _convergence_chart)),
-    _of_test(None, "pts-window", partial(_plots, _window_chart)),
+    _of_test(None, "pts-convergence", OwnChart(_convergence_chart, _writes)),
+    _of_test(None, "pts-window", OwnChart(_window_chart, _writes)),
     _of_test("iops", "pts-iops", _grid(IOPS)),
     _of_test(
         "throughput",

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from drivelab.analysis import published
-from drivelab.analysis.exhibit import Content, Exhibit, ExperimentResults, View, tabs
+from drivelab.analysis.exhibit import Content, Exhibit, ExperimentResults, OwnChart, View
 from drivelab.analysis.forms import Table
 from drivelab.analysis.looks import colour_of
 from drivelab.analysis.metrics import THROUGHPUT, TIME
 from drivelab.analysis.model import Analysis, Imports
 from drivelab.analysis.passes import mean_speed
 from drivelab.analysis.phrases import faster, figure_of, percent, subtitle
-from drivelab.charts.chart import Chart
 from drivelab.charts.lines import Line, LineChart, Look, Panel, XAxis, line
 from drivelab.charts.style import INK, MUTED, tint
 from drivelab.experiments.rated.plan import SEQ1M_Q1
@@ -53,7 +52,7 @@ def _fits(result: ExperimentResult, direction: str) -> list[Line]:
     return lines
 
 
-def time_against_size(result: ExperimentResult, direction: str) -> LineChart:
+def time_against_size(direction: str, result: ExperimentResult) -> LineChart:
     rows, dots = road.files(result, direction), Look(tint(colour_of(result.drive_run), 0.7), "")
     lines = [line("File", dots, *_times(rows)), *_fits(result, direction)]
     for column, marker, name in (("outlier", "o", "Outlier"), ("cached", "s", "Seems cached")):
@@ -122,10 +121,9 @@ def _lacks(direction: str, result: ExperimentResult) -> str | None:
     return f"The imported files hold no {direction} times. Measure the drive with `road`."
 
 
-def _files(results: ExperimentResults, wanted: Sequence[str]) -> pd.DataFrame:
+def _files(result: ExperimentResult, wanted: Sequence[str] = road.DIRECTIONS) -> pd.DataFrame:
     return stacked(
         labelled(road.files(result, direction), result.drive_run)
-        for result in results
         for direction in road.directions(result)
         if direction in wanted
     )
@@ -156,12 +154,6 @@ def _against_one_file(result: ExperimentResult, direction: str) -> str:
     return f"{text}. {cause}. The tests also ran at different times, this one for {lasted}."
 
 
-def _scatter(
-    draw: Callable[[ExperimentResult], Chart], wanted: Sequence[str]
-) -> Callable[[ExperimentResults], Content]:
-    return lambda results: Content(tabs(results, draw), _files(results, wanted))
-
-
 def _fit_story(direction: str, result: ExperimentResult) -> str:
     found = findings(result).where(condition=direction)
     speed = figure_of(findings(result).of(road.RATE, condition=direction))
@@ -181,7 +173,7 @@ def _fit_story(direction: str, result: ExperimentResult) -> str:
 def _fit(direction: str) -> Exhibit:
     return Exhibit(
         f"road-{direction}-fit",
-        _scatter(partial(time_against_size, direction=direction), [direction]),
+        OwnChart(partial(time_against_size, direction), partial(_files, wanted=[direction])),
         partial(_lacks, direction),
         story=partial(_fit_story, direction),
     )
@@ -213,7 +205,7 @@ def _total(tag: str, write: Callable[[float], str], quoted: str) -> Callable[[Fi
 def _outliers(results: ExperimentResults) -> Content:
     views, parts = [], []
     for result in results:
-        every = _files([result], road.DIRECTIONS)
+        every = _files(result)
         marked = every[every["outlier"] | every["cached"]]
         marked = marked.sort_values("robust_residual", key=abs, ascending=False, kind="stable")
         parts.append(marked)
@@ -242,10 +234,10 @@ def _outliers(results: ExperimentResults) -> Content:
 _EXHIBITS = [
     _fit("read"),
     _fit("write"),
-    Exhibit("road-speed-by-size", _scatter(speed_against_size, road.DIRECTIONS), story=_by_size),
+    Exhibit("road-speed-by-size", OwnChart(speed_against_size, _files), story=_by_size),
     Exhibit(
         "road-speed-by-time",
-        _scatter(speed_against_time, ["write"]),
+        OwnChart(speed_against_time, partial(_files, wanted=["write"])),
         lambda result: None if road.has_write_times(result) else road.NO_WRITE_TIMES,
         story=_by_time,
     ),
