@@ -1,6 +1,5 @@
 """Judges runs against a baseline (the rows of changes.csv), and against fixed limits."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
@@ -136,7 +135,7 @@ def _why_not_compared(key: Key, baseline: _Side, side: _Side, on_purpose: Sequen
             f"Not compared: the protocols differ in {listed(differing)}. Measure both sides with "
             "the same settings and release, or name what you changed in `changes.on_purpose`."
         )
-    if not all(0 < each.value < math.inf for each in both):
+    if not all(0 < each.value < inf for each in both):
         return "Not compared: a ratio needs figures above zero."
     for first, *others in (baseline.findings[key], side.findings[key]):
         if not others and Flag.ONE_BRIEF_ROUND in first.flags:
@@ -151,10 +150,8 @@ def _judged(
     if outcome == verdicts.Outcome.SAME:
         reason = f"Within {margin}, and the interval rules out twice that."
     elif outcome != verdicts.Outcome.UNDECIDED and not row.metric.better:
-        outcome, reason = (
-            verdicts.Outcome.UNDECIDED,
-            "It changed, but neither way is the better one.",
-        )
+        outcome = verdicts.Outcome.UNDECIDED
+        reason = "It changed, but neither way is the better one."
     elif outcome != verdicts.Outcome.UNDECIDED:
         reason = f"Beyond {margin}, and more than noise explains."
     elif verdicts.is_within(ratio.value, how.margin):

@@ -100,8 +100,9 @@ class Background:
     needs: Callable[[DriveRun], str | None] = lambda _: None
 
 
-def why_alone(result: ExperimentResult, has_log: Callable[[ExperimentResult], bool]) -> str | None:
+def why_alone(result: ExperimentResult, logs: Callable[[ExperimentResult], object]) -> str | None:
     """Why an exhibit of several drives' logs cannot be drawn, or None if it can."""
-    if sum(map(has_log, result.drive_run.study.results(result.setup.experiment))) > 1:
+    results = result.drive_run.study.results(result.setup.experiment)
+    if sum(bool(logs(each)) for each in results) > 1:
         return None
     return "It needs logs of two drives or runs. List another drive, or use `compare`."

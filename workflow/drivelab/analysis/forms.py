@@ -27,7 +27,7 @@ from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.charts.lines import Level, Line, LineChart, Look, Panel, XAxis
 from drivelab.results.findings import Finding, Findings, Metric, Tag, flags_of
 from drivelab.results.study import DriveRun, ExperimentResult, labelled, stacked
-from drivelab.stats.arrays import Floats
+from drivelab.stats.arrays import Floats, batch_means
 from drivelab.values.flags import Flag, joined
 from drivelab.values.schema import Basis
 from drivelab.values.units import GB, MB, format_number
@@ -508,7 +508,5 @@ class OverTime(Form):
 
 def _thinned(trace: Timeline) -> Timeline:
     """Means of neighbouring points, so that one drive's log does not hide another's."""
-    count = len(trace.x)
-    starts = np.linspace(0, count, min(count, _MOST_AMONG_OTHERS), endpoint=False).astype(int)
-    x, y = (np.add.reduceat(v, starts) / np.diff(starts, append=count) for v in (trace.x, trace.y))
+    x, y = (batch_means(values, _MOST_AMONG_OTHERS) for values in (trace.x, trace.y))
     return replace(trace, x=x, y=y)

@@ -12,7 +12,6 @@ import pandas as pd
 from drivelab.analysis import published
 from drivelab.analysis.exhibit import Background, Content, Exhibit, ExperimentResults, View
 from drivelab.analysis.phrases import basis_line, standing
-from drivelab.analysis.published import counterparts
 from drivelab.charts.chart import NARROW_IN, Chart
 from drivelab.charts.lines import LineChart
 from drivelab.charts.style import PALETTE, save
@@ -173,7 +172,7 @@ def _saved(
         availability.append(Availability("", "", basis, file=views[0].file))
     if not content:
         return SavedExhibit(id, availability)
-    beside_article = counterparts(id, content.data, found, shown)
+    beside_article = published.counterparts(id, content.data, found, shown)
     return SavedExhibit(id, availability, views, content.credit, beside_article)
 
 

@@ -6,6 +6,7 @@ THROUGHPUT = Metric("throughput", "MB/s", Better.HIGHER, "Speed")
 IOPS = Metric("iops", "IOPS", Better.HIGHER, "IOPS")
 LATENCY = Metric("latency", "µs", Better.LOWER, "Mean latency")
 TIME = Metric("time", "s", Better.LOWER)
+STEADY_FROM = Metric("steady-from", "s")
 TEMPERATURE = Metric("temperature", "°C")
 PEAK_TEMPERATURE = Metric("peak-temperature", "°C", Better.LOWER)
 

@@ -98,16 +98,9 @@ class _Comparison:
     drive_run: DriveRun
     ours: Finding
     peers: pd.DataFrame
-
-    @property
-    def direction(self) -> str:
-        return _WORKLOADS[self.peers["workload"].iloc[0]][1]
-
-    @property
-    def chart(self) -> str:
-        first = self.peers.iloc[0]
-        kind = "best passes" if is_best_pass(self.ours) else "averages"
-        return f"{_CLASS_NAMES[first['class']]}s: {_WORKLOADS[first['workload']][0]}, {kind}"
+    direction: str
+    chart: str
+    """The name of the view that it belongs in."""
 
     @property
     def place(self) -> str:
@@ -135,7 +128,10 @@ def _comparisons(drive_run: DriveRun, found: Findings) -> Iterator[_Comparison]:
         is_read = ours.tag("direction") == "read"
         is_cached = may_be_cached(ours.flags) if is_read else Flag.BUFFERED in ours.flags
         if len(peers) and ours.metric.better and not is_cached:
-            yield _Comparison(drive_run, ours, peers)
+            first, kind = peers.iloc[0], "best passes" if is_best_pass(ours) else "averages"
+            workload, direction = _WORKLOADS[first["workload"]]
+            chart = f"{_CLASS_NAMES[first['class']]}s: {workload}, {kind}"
+            yield _Comparison(drive_run, ours, peers, direction, chart)
 
 
 @dataclass(frozen=True)

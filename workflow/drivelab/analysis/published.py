@@ -34,15 +34,12 @@ def counterparts(
         if not {row.column, tag} <= set(source):
             continue
         rows = source[source[tag].astype(str).str.fullmatch(pattern)].dropna(subset=row.column)
-        for each in sorted(
-            shown, key=lambda d: (d.listed.simulated != row.model, not d.is_subject)
-        ):
-            own = rows.loc[
-                (rows["drive"] == each.key[0]) & (rows["run"] == each.key[1]), row.column
-            ]
+        in_order = sorted(shown, key=lambda d: (d.listed.simulated != row.model, not d.is_subject))
+        for drive, run in (each.key for each in in_order):
+            own = rows.loc[(rows["drive"] == drive) & (rows["run"] == run), row.column]
             if len(own):
                 value = float(_STATISTICS[row.statistic](own)) / row.divisor
-                found.append(Counterpart(row.key, *each.key, value))
+                found.append(Counterpart(row.key, drive, run, value))
                 break
     return found
 

@@ -56,19 +56,15 @@ class SpeedCurve:
     def speed(self, start_s: float, end_s: float) -> float:
         return (self.done_by(end_s) - self.done_by(start_s)) / max(end_s - start_s, 1e-9)
 
-    def _resampled(self, count: int) -> tuple[Floats, Floats]:
-        edges = np.linspace(0, self.seconds, count + 1)
-        return edges[1:], np.diff(np.interp(edges, self.time_s, self.done_mb)) / np.diff(edges)
-
     @cached_property
     def intervals(self) -> tuple[Floats, Floats]:
         """End times and speeds of equal intervals. An uneven log is resampled."""
         gaps = np.diff(self.time_s)
         if len(gaps) > 1 and np.ptp(gaps[:-1]) < 1e-6:
             return self.time_s[1:], np.diff(self.done_mb) / np.maximum(gaps, 1e-9)
-        return self._resampled(
-            min(max(len(gaps) // 3, min(len(gaps), 32)), max(100, int(self.seconds)))
-        )
+        count = min(max(len(gaps) // 3, min(len(gaps), 32)), max(100, int(self.seconds)))
+        edges = np.linspace(0, self.seconds, count + 1)
+        return edges[1:], np.diff(np.interp(edges, self.time_s, self.done_mb)) / np.diff(edges)
 
     def thinned(self) -> tuple[Floats, Floats, Floats]:
         """The intervals to be drawn: their ends, the MB done by then, and their speeds."""
