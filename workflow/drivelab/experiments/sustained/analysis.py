@@ -134,14 +134,11 @@ def _story(result: ExperimentResult) -> str:
     write, sentences = curve_of(result), []
     for fall in falls(result):
         drop, swings = fall.drop, write.cycles
-        speeds = (
-            f"falls from {format_number(drop.before_mb_s)} to {format_number(drop.after_mb_s)} MB/s"
-        )
+        before, after = format_number(drop.before_mb_s), format_number(drop.after_mb_s)
+        speeds = f"falls from {before} to {after} MB/s"
         if swings and drop.time_s == swings.from_s:
-            speeds = (
-                f"begins to swing between {format_number(swings.high)} and "
-                f"{format_number(swings.low)} MB/s, every {format_duration(swings.period_s)}"
-            )
+            period = format_duration(swings.period_s)
+            speeds = f"begins to swing between {before} and {after} MB/s, every {period}"
         sentences.append(
             f"after {decimal_size(drop.at_mb * MB)} ({format_duration(drop.time_s)}), speed "
             f"{speeds}. {_explanation(result, fall)}"
@@ -204,22 +201,19 @@ def _lacks_recovery(result: ExperimentResult) -> str | None:
     if reason := _lacks_log(result):
         return reason
     if not falls(result):
-        remedy = (
-            " A larger `size` for `sustained` may find a fall." if result.setup.scaled_down else ""
-        )
-        return f"Speed never dropped for good, so there was nothing to regain.{remedy}"
-    if not findings(result).having("rest_s"):
-        return (
-            "No write after a rest was logged. Give `sustained` `rests` and a longer `probe_time`."
-        )
-    return None
+        text = "Speed never dropped for good, so there was nothing to regain."
+        remedy = " A larger `size` for `sustained` may find a fall."
+        return text + remedy if result.setup.scaled_down else text
+    if findings(result).having("rest_s"):
+        return None
+    return "No write after a rest was logged. Give `sustained` `rests` and a longer `probe_time`."
 
 
 _EXHIBITS = [
     Exhibit(
         "sustained-together",
         OverTime(_by_amount, XScale("Written", "written_bytes"), subtitle=_WORKLOAD, together=True),
-        lambda result: _lacks_log(result) or why_alone(result, lambda each: bool(stages(each))),
+        lambda result: _lacks_log(result) or why_alone(result, stages),
         ranked_by=("over the whole write", findings.where(THROUGHPUT, condition=WHOLE_WRITE)),
     ),
     Exhibit("sustained-write", OverTime(_timeline, subtitle=_WORKLOAD), _lacks_log, story=_story),

@@ -40,8 +40,9 @@ def _hottest_near(heat: Temperatures, time_s: float) -> float:
     return float(heat[abs(heat.index - time_s) <= _SENSOR_LAG_S].max())
 
 
-def _ignores_heat(probe: SpeedCurve, heat: Temperatures, drop: Drop, fell_c: float) -> bool | None:
+def _ignores_heat(result: ExperimentResult, name: str, drop: Drop, fell_c: float) -> bool | None:
     """Whether a write after a rest was slow while cooler, or fast while hotter; None if unclear."""
+    probe, heat = curve_of(result, name), temperatures(result, name)
     fast_mb = probe.taken_fast(drop.before_mb_s, drop.after_mb_s)
     fast_s = probe.time_of(fast_mb)
     if heat[(heat.index > 0) & (heat.index < fast_s)].max() >= fell_c + _CLEARLY_C:
@@ -55,22 +56,16 @@ def _ignores_heat(probe: SpeedCurve, heat: Temperatures, drop: Drop, fell_c: flo
     return abs(cooler_c) >= _CLEARLY_C
 
 
-def _cause_of(
-    drop: Drop,
-    curve: SpeedCurve,
-    heat: Temperatures,
-    probes: list[tuple[SpeedCurve, Temperatures]],
-    *,
-    counted: bool,
-) -> Cause:
-    """Why speed dropped. `counted` is whether the drive reported throttling during the write."""
+def _cause_of(result: ExperimentResult, drop: Drop) -> Cause:
+    """Why speed dropped."""
+    curve, heat, counted = curve_of(result), temperatures(result), counted_throttling(result)
     if min(drop.time_s, curve.seconds - drop.time_s) < _SHORTEST_SIDE_S:
         return "too-brief"
     fell_c = _hottest_near(heat, drop.time_s)
     if pd.isna(fell_c):
         return "unknown"
     later = heat[(heat.index > drop.time_s) & (heat.index < curve.seconds)]
-    ignored = [_ignores_heat(probe, own, drop, fell_c) for probe, own in probes]
+    ignored = [_ignores_heat(result, name, drop, fell_c) for name in probes(result)]
     # Throttling holds the temperature down, and ends once the drive has cooled.
     warmed_on = later.max() >= fell_c + _NEAR_C
     if curve.cycles and curve.cycles.from_s < drop.time_s + curve.cycles.period_s:
@@ -179,9 +174,7 @@ def began_s(result: ExperimentResult, name: str) -> float:
 def temperatures(result: ExperimentResult, name: str = FIRST) -> Temperatures:
     """Temperatures through all writes and rests, timed from the start of this write."""
     rows = result.table("samples")[["time_s", "temperature_c"]].astype(float).dropna()
-    return rows.assign(time_s=rows["time_s"] - began_s(result, name)).set_index("time_s")[
-        "temperature_c"
-    ]
+    return rows["temperature_c"].set_axis(rows["time_s"] - began_s(result, name))
 
 
 def counted_throttling(result: ExperimentResult) -> bool:
@@ -206,15 +199,8 @@ def falls(result: ExperimentResult) -> list[Slowdown]:
     if swings := write.cycles:
         drops = [drop for drop in drops if drop.time_s < swings.from_s - swings.period_s / 2]
         drops.append(Drop(swings.from_s, write.done_by(swings.from_s), swings.high, swings.low))
-    later = [(curve_of(result, name), temperatures(result, name)) for name in probes(result)]
-    counted = counted_throttling(result)
     return [
-        Slowdown(
-            drop,
-            _hottest_near(heat, drop.time_s),
-            _cause_of(drop, write, heat, later, counted=counted),
-        )
-        for drop in drops
+        Slowdown(drop, _hottest_near(heat, drop.time_s), _cause_of(result, drop)) for drop in drops
     ]
 
 
@@ -281,37 +267,30 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         yield result.finding(condition, metric, fast_mb * MB / GB, own, rest_s=rest_s, **tags)
 
 
-def _too_small(result: ExperimentResult) -> str:
-    return f"The write was too small to show a lasting drop. {larger_run(result)}"
-
-
 def _speed_holds(result: ExperimentResult) -> Effect | str:
+    too_small = f"The write was too small to show a lasting drop. {larger_run(result)}"
     if not stages(result):
-        return _too_small(result)
+        return too_small
     write = curve_of(result)
-    size = decimal_size(write.size_mb * MB)
+    size, end_s = decimal_size(write.size_mb * MB), write.seconds
     levels = findings(result).where(THROUGHPUT).having("stage")
     if found := falls(result):
-        fall, end_s = found[0], write.seconds
-        if result.setup.scaled_down and fall.cause not in ("cache", "heat"):
-            return _too_small(result)
-        early, late = write.level(0, fall.drop.time_s), write.level(fall.drop.time_s, end_s)
+        drop = found[0].drop
+        if result.setup.scaled_down and found[0].cause not in ("cache", "heat"):
+            return too_small
+        early, late = write.level(0, drop.time_s), write.level(drop.time_s, end_s)
         if early.has_interval:
             change = ratio(late, early)
         else:
-            change = late.scaled(1 / write.speed(0, fall.drop.time_s))
-        fell = decimal_size(fall.drop.at_mb * MB)
-        return Effect(change, levels, f"Speed fell after {fell}.")
-    change = ratio(
-        write.level(write.seconds / 2, write.seconds), write.level(0, write.seconds / 10)
-    )
-    if not Target(result.setup.facts).is_past_any_cache(write.size_mb * MB):
-        if result.setup.scaled_down:
-            return _too_small(result)
-        cause = f"Speed did not fall in {size}, but a cache may be larger still."
-        too_small = Reason(cause, larger_run(result))
-        return Effect(change, levels, too_small=too_small)
-    return Effect(change, levels, f"Judged on a write of {size}.")
+            change = late.scaled(1 / write.speed(0, drop.time_s))
+        return Effect(change, levels, f"Speed fell after {decimal_size(drop.at_mb * MB)}.")
+    change = ratio(write.level(end_s / 2, end_s), write.level(0, end_s / 10))
+    if Target(result.setup.facts).is_past_any_cache(write.size_mb * MB):
+        return Effect(change, levels, f"Judged on a write of {size}.")
+    if result.setup.scaled_down:
+        return too_small
+    cause = f"Speed did not fall in {size}, but a cache may be larger still."
+    return Effect(change, levels, too_small=Reason(cause, larger_run(result)))
 
 
 EVIDENCE = [speed_holds_over_time("sustained-write", _speed_holds)]
