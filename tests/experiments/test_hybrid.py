@@ -241,10 +241,8 @@ def test_only_traffic_that_reaches_the_other_member_is_migration():
     promotion = {"drive_slow_reads": 8, "drive_slow_read_bytes": MIB}
     journal = {"drive_slow_writes": 9, "drive_slow_written_bytes": 36 * KIB}
     rows = [quiet | promotion | {"drive_fast_written_bytes": MIB}, quiet | journal, quiet]
-    moves = speeds.migrations(made_up(own=rows))
-    assert {name: speeds.migration_size(rests).value for name, rests in moves.items()} == {
-        "promotion": 128
-    }
+    sizes = speeds.migration_sizes(made_up(own=rows))
+    assert {name: size.value for name, size in sizes.items()} == {"promotion": 128}
 
 
 @pytest.mark.slow

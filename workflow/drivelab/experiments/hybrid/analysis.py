@@ -36,12 +36,12 @@ from drivelab.experiments.hybrid.findings import (
     findings,
     lacks_fill,
     left_out,
+    size_of,
 )
 from drivelab.experiments.hybrid.plan import VIDEOS, Parameters
-from drivelab.experiments.hybrid.speeds import FEWEST_READINGS
 from drivelab.results.findings import Finding, Findings, Metric
 from drivelab.results.study import ExperimentResult
-from drivelab.values.units import KIB, MB, format_duration, format_number, format_size
+from drivelab.values.units import KIB, MB, format_duration, format_number
 from drivelab.values.words import counted, listed
 
 WRITTEN = XScale("Written", "done_bytes")
@@ -95,8 +95,7 @@ def _tiers(result: ExperimentResult) -> str:
             f"{result.title} takes the first {figure_of(size)} at {figure_of(found.of(FAST_SPEED))}"
             f". Then a slower tier takes over, at {figure_of(found.of(SLOW_SPEED))}."
         )
-    filled = format_size(result.measurements(measurement="fill")["moved_bytes"].max())
-    return f"{result.title} shows no second tier in {filled}."
+    return f"{result.title} shows no second tier in {size_of(result, measurement='fill')}."
 
 
 def _activity(result: ExperimentResult) -> Iterator[Timeline]:
@@ -130,14 +129,10 @@ def _accesses(result: ExperimentResult, state: str) -> str:
     )
 
 
-def _when(finding: Finding) -> str:
-    return f"when {finding.tag('state')}".replace("when after", "after")
-
-
 def _promoted(result: ExperimentResult) -> str:
     gains = findings(result).where(HOT_GAIN)
-    ratios = {f"writes {_when(each)}": each.estimate for each in gains}
-    return f"On {result.title}, repeating the test {effects(ratios)}."
+    said = effects({f"writes when {each.tag('state')}": each.estimate for each in gains})
+    return f"On {result.title}, repeating the test {said.replace('when after', 'after')}."
 
 
 def _scattered(result: ExperimentResult) -> str:
@@ -163,10 +158,74 @@ def _lacks_passes(result: ExperimentResult) -> str | None:
 
 def _lacks_migration(result: ExperimentResult) -> str | None:
     still = "No data moved between the members while the volume rested. Try a longer `rest`."
-    return _lacks_counters(result) or (None if speeds.migrations(result) else still)
+    return _lacks_counters(result) or (None if speeds.migration_sizes(result) else still)
 
 
-_SYNTHETIC = [
+def _lacks_buffer(result: ExperimentResult) -> str | None:
+    if result.measurements(measurement="buffer-rested").empty:
+        return left_out("buffer")
+    runs = speeds.transfers(result, "buffer-rested")
+    if not runs or len(runs[0].done_mb) <= speeds.FEWEST_READINGS:
+        return "The write ended too soon to chart. Raise `large_file`."
+    return None
+
+
+def _buffer(result: ExperimentResult) -> str:
+    if sizes := findings(result).where(WRITE_BUFFER):
+        when = {"rested": "after a rest", "unrested": "without one"}
+        said = listed(
+            f"{figure_of(f) if f.value else 'nothing'} {when[f.condition]}" for f in sizes
+        )
+        return f"At its fast speed, {result.title} takes {said}."
+    written = size_of(result, measurement="buffer-rested")
+    return f"{result.title} shows no write buffer in {written}."
+
+
+def _copies(result: ExperimentResult) -> Iterator[Timeline]:
+    for video, label in VIDEOS.items():
+        yield from transfers(result, f"copy-{video}", f"{label} source")
+
+
+def _copied(result: ExperimentResult) -> str:
+    said = []
+    for video, label in VIDEOS.items():
+        speed = findings(result).of(THROUGHPUT, condition=f"copy-{video}")
+        share = speeds.fast_share(result, "read_bytes", measurement=f"copy-{video}")
+        source = "" if math.isnan(share) else f" ({percent(share)} from the fast member)"
+        said.append(f"the {label} file at {figure_of(speed)}{source}")
+    return f"With the final flush, {result.title} copies {listed(said)}."
+
+
+def _task(task: str) -> Exhibit:
+    def times(result: ExperimentResult) -> Iterator[Finding]:
+        # Times for different amounts of work must not pass for a ranking.
+        for time in findings(result).where(TIME, condition=task):
+            photo = findings(result).get(BUFFER_FULL_AT, condition=task)
+            note = f"buffer full at photo {photo.value:.0f}" if photo else ""
+            yield time.tagged(work=f"{size_of(result, task=task)} of work", note=note)
+
+    def story(result: ExperimentResult) -> str | None:
+        found = findings(result).where(condition=task)
+        text = f"{result.title} takes {figure_of(found.of(TIME))}"
+        if place := found.get(BETWEEN_MEMBERS):
+            text += f", {percent(place.value)} of the way from its fast member to its slow one"
+        if photo := found.get(BUFFER_FULL_AT):
+            photos = len(result.table("files", measurement="export-1"))
+            return f"{text}; its buffer fills at photo {photo.value:.0f} of {photos}."
+        share = speeds.fast_share(result, "read_bytes", task=task)
+        if task == "launch" and not math.isnan(share):
+            return f"{text}; the fast member serves {percent(share)} of the reads."
+        return f"{text}." if place else None
+
+    return Exhibit(
+        f"fusion-{task}",
+        Bars(lambda result: list(times(result)), panels="work", notes="note"),
+        left_out(task),
+        story=story,
+    )
+
+
+_EXHIBITS = [
     Exhibit(
         "fusion-fill",
         OverTime(
@@ -200,77 +259,6 @@ _SYNTHETIC = [
         _lacks_migration,
         story=_moved,
     ),
-]
-
-
-def _lacks_buffer(result: ExperimentResult) -> str | None:
-    if result.measurements(measurement="buffer-rested").empty:
-        return left_out("buffer")
-    runs = speeds.transfers(result, "buffer-rested")
-    if not runs or len(runs[0].done_mb) <= FEWEST_READINGS:
-        return "The write ended too soon to chart. Raise `large_file`."
-    return None
-
-
-def _work(result: ExperimentResult, **equal: object) -> str:
-    return format_size(result.measurements(**equal)["moved_bytes"].max())
-
-
-def _buffer(result: ExperimentResult) -> str:
-    if sizes := findings(result).where(WRITE_BUFFER):
-        when = {"rested": "after a rest", "unrested": "without one"}
-        said = listed(
-            f"{figure_of(f) if f.value else 'nothing'} {when[f.condition]}" for f in sizes
-        )
-        return f"At its fast speed, {result.title} takes {said}."
-    return f"{result.title} shows no write buffer in {_work(result, measurement='buffer-rested')}."
-
-
-def _copies(result: ExperimentResult) -> Iterator[Timeline]:
-    for video, label in VIDEOS.items():
-        yield from transfers(result, f"copy-{video}", f"{label} source")
-
-
-def _copied(result: ExperimentResult) -> str:
-    said = []
-    for video, label in VIDEOS.items():
-        speed = findings(result).of(THROUGHPUT, condition=f"copy-{video}")
-        share = speeds.fast_share(result, "read_bytes", measurement=f"copy-{video}")
-        source = "" if math.isnan(share) else f" ({percent(share)} from the fast member)"
-        said.append(f"the {label} file at {figure_of(speed)}{source}")
-    return f"With the final flush, {result.title} copies {listed(said)}."
-
-
-def _task(task: str) -> Exhibit:
-    def times(result: ExperimentResult) -> Iterator[Finding]:
-        # Times for different amounts of work must not pass for a ranking.
-        for time in findings(result).where(TIME, condition=task):
-            photo = findings(result).get(BUFFER_FULL_AT, condition=task)
-            note = f"buffer full at photo {photo.value:.0f}" if photo else ""
-            yield time.tagged(work=f"{_work(result, task=task)} of work", note=note)
-
-    def story(result: ExperimentResult) -> str | None:
-        found = findings(result).where(condition=task)
-        text = f"{result.title} takes {figure_of(found.of(TIME))}"
-        if place := found.get(BETWEEN_MEMBERS):
-            text += f", {percent(place.value)} of the way from its fast member to its slow one"
-        if photo := found.get(BUFFER_FULL_AT):
-            photos = len(result.table("files", measurement="export-1"))
-            return f"{text}; its buffer fills at photo {photo.value:.0f} of {photos}."
-        share = speeds.fast_share(result, "read_bytes", task=task)
-        if task == "launch" and not math.isnan(share):
-            return f"{text}; the fast member serves {percent(share)} of the reads."
-        return f"{text}." if place else None
-
-    return Exhibit(
-        f"fusion-{task}",
-        Bars(lambda result: list(times(result)), panels="work", notes="note"),
-        left_out(task),
-        story=story,
-    )
-
-
-_EVERYDAY = [
     Exhibit(
         "fusion-write-buffer",
         OverTime(
@@ -294,19 +282,14 @@ _EVERYDAY = [
 ]
 
 
-def _size(result: ExperimentResult, measurement: str, column: str = "moved_bytes") -> str | None:
-    rows = result.measurements(measurement=measurement)
-    return format_size(rows[column].max()) if len(rows) else None
-
-
 def _tasks(result: ExperimentResult, p: Parameters) -> Iterator[str]:
-    if size := _size(result, "buffer-rested"):
+    if size := size_of(result, measurement="buffer-rested"):
         yield f"a new file of {size}"
-    if size := _size(result, "copy-unread"):
+    if size := size_of(result, measurement="copy-unread"):
         yield f"two copies of {size}"
     if photos := len(result.table("files", measurement="export-1")):
         yield f"{counted(p.repeats, 'export')} of {counted(photos, 'photo')}"
-    if size := _size(result, "launch-1", "span_bytes"):
+    if size := size_of(result, "span_bytes", measurement="launch-1"):
         yield (
             f"{counted(p.repeats, 'launch', 'launches')}, each {counted(p.launch_reads, 'read')} "
             f"scattered over a newly installed application of {size}"
@@ -315,9 +298,9 @@ def _tasks(result: ExperimentResult, p: Parameters) -> Iterator[str]:
 
 def method(result: ExperimentResult) -> str:
     p, sentences = result.parameters(Parameters), []
-    if span := _size(result, "fill"):
+    if span := size_of(result, measurement="fill"):
         sentences.append(f"A span of {span} is filled in order, 128 KiB at a time.")
-    if hot_span := _size(result, "hot-1", "span_bytes"):
+    if hot_span := size_of(result, "span_bytes", measurement="hot-1"):
         states = ", then ".join(speeds.states(result))
         sentences.append(
             f"With the volume {states}, 4 KiB random writes at depth 16 "
@@ -334,4 +317,4 @@ def method(result: ExperimentResult) -> str:
     return " ".join(sentences)
 
 
-ANALYSIS = Analysis(findings, method, [*_SYNTHETIC, *_EVERYDAY], claims=CLAIMS)
+ANALYSIS = Analysis(findings, method, _EXHIBITS, claims=CLAIMS)

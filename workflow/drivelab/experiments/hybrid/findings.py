@@ -9,12 +9,6 @@ from drivelab.analysis.passes import mean_speed
 from drivelab.analysis.phrases import decimal_size
 from drivelab.experiments.hybrid import speeds
 from drivelab.experiments.hybrid.plan import VIDEOS, how_to_fill
-from drivelab.experiments.hybrid.speeds import (
-    FEWEST_READINGS,
-    covering_no_change,
-    steepest_fall,
-    swings_first,
-)
 from drivelab.plans.plan import Target
 from drivelab.results.findings import Better, Finding, Metric
 from drivelab.results.study import ExperimentResult
@@ -49,19 +43,17 @@ def _sequential(result: ExperimentResult) -> Iterator[Finding]:
         yield result.finding("fill", FAST_SPEED, found.fast_mb_s, flags)
         yield result.finding("fill", SLOW_SPEED, found.slow_mb_s, flags)
     for state, size_mb in speeds.write_buffer_mb(result).items():
-        yield result.finding(
-            state, WRITE_BUFFER, size_mb, result.flags(measurement=f"buffer-{state}")
-        )
+        flags = result.flags(measurement=f"buffer-{state}")
+        yield result.finding(state, WRITE_BUFFER, size_mb, flags)
 
 
 def _random(result: ExperimentResult) -> Iterator[Finding]:
     for state in speeds.states(result):
         for name in ("full-span", *speeds.passes(result)):
             flags = _flags(result, state=state, measurement=name)
-            speed = speeds.random_speed(result, state, name)
-            yield result.finding(
-                f"{name}, {state}", THROUGHPUT, speed, flags, test=name, state=state
-            ).from_rows(result.measurements(state=state, measurement=name).index)
+            speed, tags = speeds.random_speed(result, state, name), {"test": name, "state": state}
+            found = result.finding(f"{name}, {state}", THROUGHPUT, speed, flags, **tags)
+            yield found.from_rows(result.measurements(state=state, measurement=name).index)
         flags, gain = _flags(result, state=state), speeds.hot_gain(result, state)
         yield result.finding(f"hot-span, {state}", HOT_GAIN, gain, flags, state=state)
         accesses = speeds.access_ratio(result, state)
@@ -84,13 +76,19 @@ def _tasks(result: ExperimentResult) -> Iterator[Finding]:
 @computed_once
 def findings(result: ExperimentResult) -> Iterator[Finding]:
     yield from (*_sequential(result), *_random(result), *_tasks(result))
-    for direction, rests in speeds.migrations(result).items():
-        size = speeds.migration_size(rests)
+    for direction, size in speeds.migration_sizes(result).items():
         yield result.finding(direction, MIGRATION_SIZE, size, result.flags(kind="idle"))
 
 
-def larger_run(result: ExperimentResult) -> str:
-    return how_to_fill(Target(result.setup.facts))
+def size_of(result: ExperimentResult, column: str = "moved_bytes", **equal: object) -> str:
+    """The largest size among these measurements, in words. Empty if there are none."""
+    rows = result.measurements(**equal)
+    return format_size(rows[column].max()) if len(rows) else ""
+
+
+def _if_scaled_down(result: ExperimentResult, cause: str) -> Reason | None:
+    remedy = how_to_fill(Target(result.setup.facts))
+    return Reason(cause, remedy) if result.setup.scaled_down else None
 
 
 def left_out(part: str) -> str:
@@ -101,7 +99,7 @@ def lacks_fill(result: ExperimentResult) -> str | None:
     if result.measurements(measurement="fill").empty:
         return left_out("fill")
     runs = speeds.transfers(result, "fill")
-    if not runs or min(len(run.done_mb) for run in runs) <= FEWEST_READINGS:
+    if not runs or min(len(run.done_mb) for run in runs) <= speeds.FEWEST_READINGS:
         return "The fill ended too soon to show its speed over time. Raise `span`."
     return None
 
@@ -109,24 +107,19 @@ def lacks_fill(result: ExperimentResult) -> str | None:
 def _fast_tier_first(result: ExperimentResult) -> Effect | str:
     if reason := lacks_fill(result):
         return reason
-    runs, too_small = speeds.transfers(result, "fill"), None
-    if result.setup.scaled_down:
-        size = format_size(result.measurements(measurement="fill")["moved_bytes"].max())
-        too_small = Reason(
-            f"A fast tier larger than the fill's {size} cannot show.", larger_run(result)
-        )
+    runs, size = speeds.transfers(result, "fill"), size_of(result, measurement="fill")
+    too_small = _if_scaled_down(result, f"A fast tier larger than the fill's {size} cannot show.")
     of_fill = findings(result).where(condition="fill")
     if found := speeds.hand_over_in(result, "fill"):
         note = f"The drop came after {decimal_size(found.at_mb.value * MB)}."
         # In a short fill, a spell of other work on the machine would look the same.
         is_short = runs[0].seconds < _LONG_FILL_S
         return Effect(found.drop, of_fill, note, too_small if is_short else None)
-    if any(map(swings_first, runs)):
+    if any(map(speeds.swings_first, runs)):
         return (
             "Speed swung up and down, as it does with heat, which hides any tier. Cool the drive."
         )
-    note = "No second tier was found."
-    return Effect(steepest_fall(runs), of_fill, note, too_small)
+    return Effect(speeds.steepest_fall(runs), of_fill, "No second tier was found.", too_small)
 
 
 def _hot_data_promoted(result: ExperimentResult) -> Effect | str:
@@ -137,14 +130,14 @@ def _hot_data_promoted(result: ExperimentResult) -> Effect | str:
     gains = {state: speeds.hot_gain(result, state) for state in speeds.states(result)}
     state, too_small = max(gains, key=lambda state: gains[state].value), None
     gain, note = gains[state], f"Judged in the state “{state}”."
-    if result.setup.scaled_down and not (gain.low > 1 and "promotion" in speeds.migrations(result)):
-        too_small = Reason(
-            "The hot span may have been on a fast tier all along.", larger_run(result)
-        )
-    if gain.low > 1 and "promotion" not in speeds.migrations(result):
+    was_promoted = "promotion" in speeds.migration_sizes(result)
+    if not (gain.low > 1 and was_promoted):
+        too_small = _if_scaled_down(result, "The hot span may have been on a fast tier all along.")
+    if gain.low > 1 and not was_promoted:
         note += " No counters showed data being promoted, so the gain may have another cause."
         if Flag.WITHIN_RUN in _flags(result, state=state):
-            gain, note = covering_no_change(gain), f"{note} Raise `rounds` to rule out drift."
+            gain = speeds.covering_no_change(gain)
+            note += " Raise `rounds` to rule out drift."
     return Effect(gain, findings(result).where(HOT_GAIN, state=state), note, too_small)
 
 
@@ -162,9 +155,7 @@ def _half_way(result: ExperimentResult) -> Effect | str:
 
     task = max(places, key=lambda task: stray(places[task]))
     note = f"Of the two tasks, the {task} strays further, and is judged." * (len(places) > 1)
-    too_small = None
-    if result.setup.scaled_down:
-        too_small = Reason("The tasks may have fitted on the fast tier.", larger_run(result))
+    too_small = _if_scaled_down(result, "The tasks may have fitted on the fast tier.")
     rests_on = findings(result).where(BETWEEN_MEMBERS)
     return Effect(places[task], rests_on, note, too_small, exhibit=f"fusion-{task}")
 

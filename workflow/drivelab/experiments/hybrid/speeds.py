@@ -140,22 +140,15 @@ def fast_share(result: ExperimentResult, counter: str, **equal: object) -> float
     return float(fast / (fast + slow)) if fast + slow else np.nan
 
 
-def migrations(result: ExperimentResult) -> dict[str, pd.DataFrame]:
-    """The rests in which data moved from one member to the other, by direction."""
+def migration_sizes(result: ExperimentResult) -> dict[str, Estimate]:
+    """The mean transfer in KiB, for each direction in which data moved between members at rest."""
     rests, found = result.measurements(kind="idle"), {}
     for direction, (transfers, moved, matching) in _MIGRATIONS.items():
         rows = rests[(rests[transfers] > 0) & (rests[moved] > 0)]
         rows = rows[rows[matching] >= rows[moved] / 2]
         if len(rows):
-            found[direction] = pd.DataFrame(
-                {"transfers": rows[transfers], "moved_bytes": rows[moved]}
-            )
+            found[direction] = mean_of_runs(rows[moved] / rows[transfers] / KIB).on_log_scale()
     return found
-
-
-def migration_size(rests: pd.DataFrame) -> Estimate:
-    """The mean size of a transfer between the members at rest, in KiB."""
-    return mean_of_runs(rests["moved_bytes"] / rests["transfers"] / KIB).on_log_scale()
 
 
 TASKS = ("export", "launch")
@@ -202,31 +195,26 @@ def logged(result: ExperimentResult, state: str, measurement: str) -> pd.Series:
     return result.table("series", state=state, measurement=measurement)["throughput_mb_s"]
 
 
-def _rounds(result: ExperimentResult, state: str, measurement: str) -> pd.Series:
-    rows = result.measurements(state=state, measurement=measurement)
-    return rows.sort_values("round")["throughput_mb_s"]
-
-
 @cache
 def random_speed(result: ExperimentResult, state: str, measurement: str) -> Estimate:
-    rounds = _rounds(result, state, measurement)
-    if len(rounds) != 1:
-        return mean_speed(result.measurements(state=state, measurement=measurement))
+    rows = result.measurements(state=state, measurement=measurement)
+    if len(rows) != 1:
+        return mean_speed(rows)
     # The last interval may be worked out from the total.
     within = mean_of_series(logged(result, state, measurement).iloc[:-1])
+    speed = rows["throughput_mb_s"].iloc[0]
     if not within.has_interval:
-        return Estimate.exact(rounds.iloc[0])
-    return Estimate.around(rounds.iloc[0], within.high - within.value, within.n).on_log_scale()
+        return Estimate.exact(speed)
+    return Estimate.around(speed, within.high - within.value, within.n).on_log_scale()
 
 
 @cache
 def hot_gain(result: ExperimentResult, state: str) -> Estimate:
     """The hot span's speed in the last pass over its speed in the first."""
     first, *_, last = passes(result)
-    if len(_rounds(result, state, first)) > 1:
-        return speed_ratio(
-            *(result.measurements(state=state, measurement=name) for name in (last, first))
-        )
+    earlier, later = (result.measurements(state=state, measurement=name) for name in (first, last))
+    if len(earlier) > 1:
+        return speed_ratio(later, earlier)
     return ratio(random_speed(result, state, last), random_speed(result, state, first))
 
 
