@@ -26,13 +26,14 @@ from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Better, Finding, Findings, Metric
 from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.results.tables import KEYS
-from drivelab.stats import histogram
-from drivelab.stats.histogram import exceedance, merge
+from drivelab.stats.histogram import Histogram, exceedance, merge, percentile_of_rounds
 from drivelab.values.flags import Flag
 from drivelab.values.units import KIB, format_duration, format_number, format_size
 from drivelab.values.words import counted, listed
 
 PERCENTS = (50, 99, 99.9, 99.99, 99.999)
+_DIRECTIONS = {100: "read", 0: "write"}
+"""By the percentage of reads."""
 
 
 class SweepPoint(NamedTuple):
@@ -44,9 +45,7 @@ class SweepPoint(NamedTuple):
 
     def described(self, without: str = "") -> str:
         """The workload in words, such as `4 KiB random read, depth 32`, less the swept field."""
-        verb = {100: "read", 0: "write"}.get(
-            self.read_percent, f"mix of {self.read_percent}% reads"
-        )
+        verb = _DIRECTIONS.get(self.read_percent, f"mix of {self.read_percent}% reads")
         words = [] if without == "block_bytes" else [format_size(self.block_bytes)]
         words += [self.pattern, "transfers" if without == "read_percent" else verb]
         parts = [" ".join(words)] + ([] if without == "depth" else [f"depth {self.depth}"])
@@ -69,7 +68,7 @@ def workloads(result: ExperimentResult) -> dict[SweepPoint, pd.DataFrame]:
 
 
 @cache
-def latencies(result: ExperimentResult, workload: SweepPoint) -> list[histogram.Histogram]:
+def latencies(result: ExperimentResult, workload: SweepPoint) -> list[Histogram]:
     """A workload's latency histogram for each round, in µs."""
     return histograms(result, workloads(result)[workload])
 
@@ -97,7 +96,7 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         within = flags_of_rows(rows) | ({Flag.WITHIN_RUN} if is_one_pass else set())
         for percent in PERCENTS:
             in_flight = workload.depth * workload.workers
-            found = histogram.percentile_of_rounds(latencies(result, workload), percent, in_flight)
+            found = percentile_of_rounds(latencies(result, workload), percent, in_flight)
             if found.value > 0:
                 yield result.finding(name, latency_percentile(percent), found, within, **tags)
 
@@ -114,7 +113,7 @@ def longest_sweep(among: list[SweepPoint], varied: str) -> list[SweepPoint]:
 
 def by_direction(result: ExperimentResult) -> list[list[SweepPoint]]:
     """The workloads that only read, and those that only write."""
-    return [[each for each in workloads(result) if each.read_percent == mix] for mix in (100, 0)]
+    return [[each for each in workloads(result) if each.read_percent == mix] for mix in _DIRECTIONS]
 
 
 def swept(varied: str, metric: Metric, result: ExperimentResult) -> list[Finding]:
@@ -137,12 +136,10 @@ _SLOWER = Metric("slower", "%", Better.LOWER, "Slower requests")
 
 
 def _method(result: ExperimentResult) -> str:
-    p, rows = result.parameters(Parameters), result.measurements()
-    span = format_size(rows["span_bytes"].max())
+    p, span = result.parameters(Parameters), format_size(result.span_bytes)
     count = counted(len(workloads(result)), "random workload")
-    engines = listed(
-        f"`{name}`" for name in rows.loc[rows["depth"] > 1, "engine"].dropna().unique()
-    )
+    queued = result.measurements().query("depth > 1")
+    engines = listed(f"`{name}`" for name in queued["engine"].dropna().unique())
     text = (
         f"A span of {span} is filled, then given {count} for "
         f"{format_duration(p.time)} each. From {format_size(BLOCK_BYTES)} at depth "
@@ -153,12 +150,6 @@ def _method(result: ExperimentResult) -> str:
     if p.rounds == 1:
         return f"{text} Each runs once, so only those among CrystalDiskMark's tests have intervals."
     return f"{text} Of the {p.rounds} rounds, every other one runs backwards."
-
-
-def _lacks_sweep(what: str, setting: str) -> str:
-    return (
-        f"It needs workloads that differ only in their {what}. Run `depth` with more `{setting}`."
-    )
 
 
 def _against_load(result: ExperimentResult) -> list[Finding]:
@@ -230,11 +221,18 @@ def _lacks_tail(result: ExperimentResult) -> str | None:
     return "Too few requests were timed. Give `depth` a longer `time`."
 
 
-def _curves(
-    varied: str, x_label: str, point: str | Callable[[str], str], metric: Metric = IOPS
-) -> Curves:
-    return Curves(
-        partial(swept, varied, metric),
+_VARIED = {
+    "depth": ("depth", "depths"),
+    "block_bytes": ("block size", "blocks"),
+    "workers": ("number of workers", "workers"),
+    "read_percent": ("mix of reads and writes", "mixes"),
+}
+"""Each field that is swept: its name in words, and the setting that lists its values."""
+
+
+def _sweep(id: str, varied: str, x_label: str, point: str | Callable[[str], str]) -> Exhibit:
+    curves = Curves(
+        partial(swept, varied, THROUGHPUT if varied == "block_bytes" else IOPS),
         x=varied,
         x_label=x_label,
         point=point,
@@ -242,29 +240,15 @@ def _curves(
         spacing="linear" if varied == "read_percent" else "log",
         panels="held",
     )
+    needs = "It needs workloads that differ only in their {}. Run `depth` with more `{}`."
+    return Exhibit(id, curves, needs.format(*_VARIED[varied]))
 
 
 _EXHIBITS = [
-    Exhibit(
-        "depth-queue",
-        _curves("depth", "Queue depth (requests)", "at depth {}"),
-        _lacks_sweep("depth", "depths"),
-    ),
-    Exhibit(
-        "depth-blocks",
-        _curves("block_bytes", "Block size", "in blocks of {}", THROUGHPUT),
-        _lacks_sweep("block size", "blocks"),
-    ),
-    Exhibit(
-        "depth-workers",
-        _curves("workers", "Workers (threads)", with_workers),
-        _lacks_sweep("number of workers", "workers"),
-    ),
-    Exhibit(
-        "depth-mix",
-        _curves("read_percent", "Reads (%)", "with {}% reads"),
-        _lacks_sweep("mix of reads and writes", "mixes"),
-    ),
+    _sweep("depth-queue", "depth", "Queue depth (requests)", "at depth {}"),
+    _sweep("depth-blocks", "block_bytes", "Block size", "in blocks of {}"),
+    _sweep("depth-workers", "workers", "Workers (threads)", with_workers),
+    _sweep("depth-mix", "read_percent", "Reads (%)", "with {}% reads"),
     Exhibit(
         "depth-load",
         Curves(
@@ -278,10 +262,7 @@ _EXHIBITS = [
         ),
         "It needs mean latencies at two depths or more. Run `depth` with more `depths`.",
         story=_knee,
-        ranked_by=(
-            "in the shallowest queue",
-            lambda result: _against_load(result)[:1],
-        ),
+        ranked_by=("in the shallowest queue", _against_load),
     ),
     Exhibit(
         "depth-tail",
@@ -299,7 +280,7 @@ _EXHIBITS = [
 def _headlines(found: Findings) -> Iterator[Headline]:
     """The workload that most drives have: 4 KiB random if possible, else the fastest."""
     for words, metric, depth in [("", IOPS, 32), (" latency", LATENCY, 1)]:
-        for way, mix in (("read", 100), ("write", 0)):
+        for mix, way in _DIRECTIONS.items():
             among = found.where(metric, read_percent=mix)
             among = among.where(depth=depth) if metric == LATENCY else among
             merits = {
