@@ -37,7 +37,7 @@ from drivelab.results.conclusions import Headline
 from drivelab.results.findings import Findings, Metric
 from drivelab.results.study import ExperimentResult, Study, stacked
 from drivelab.stats.amplification import desnoyers_greedy, lambert
-from drivelab.stats.arrays import Floats
+from drivelab.stats.arrays import Floats, Mask
 from drivelab.values.flags import Flag
 from drivelab.values.units import KIB, format_duration, format_number, format_size
 from drivelab.values.words import listed
@@ -103,10 +103,8 @@ def _method(result: ExperimentResult) -> str:
     return text
 
 
-def _shown(run: Run, *, zoomed: bool) -> np.ndarray:
+def _sampled(run: Run) -> Mask:
     """Which intervals to plot. A run of many hours is sampled, but keeps every stall."""
-    if zoomed:
-        return (run.time_s >= run.zoom_s[0]) & (run.time_s <= run.zoom_s[1])
     every_nth = np.arange(len(run.iops)) % -(-len(run.iops) // _MOST_DOTS) == 0
     return np.asarray(every_nth | (run.iops == 0))
 
@@ -114,7 +112,7 @@ def _shown(run: Run, *, zoomed: bool) -> np.ndarray:
 def _dots(story: Callable[[Run], str], *, zoomed: bool, log: bool) -> OverTime:
     def traces(result: ExperimentResult) -> Iterator[Timeline]:
         for run in runs(result):
-            kept, levels = _shown(run, zoomed=zoomed), []
+            kept, levels = run.in_zoom if zoomed else _sampled(run), []
             time_s = run.time_s[kept]
             if run.steady and run.steady.from_s < time_s[-1]:
                 label = f"Steady mean, {format_number(run.level.value)} IOPS"
@@ -142,7 +140,7 @@ def _settling(run: Run) -> str:
 
 
 def _dips(run: Run) -> str:
-    iops = run.iops[_shown(run, zoomed=True)]
+    iops = run.iops[run.in_zoom]
     if iops.min() > _EVEN_SHARE * iops.mean():
         return f"is even: its slowest interval has {percent(iops.min() / iops.mean())} of the mean"
     slowest, fastest = format_number(iops.min()), format_number(iops.max())
@@ -150,11 +148,10 @@ def _dips(run: Run) -> str:
 
 
 def _spread(run: Run) -> str:
-    iops = run.iops[_shown(run, zoomed=True)]
-    near = np.isclose(iops, iops.mean(), rtol=1 - _EVEN_SHARE).mean()
-    return (
-        f"spends {percent(near)} of this time within {percent(1 - _EVEN_SHARE)} of its mean speed"
-    )
+    iops = run.iops[run.in_zoom]
+    tolerance = 1 - _EVEN_SHARE
+    near = np.isclose(iops, iops.mean(), rtol=tolerance).mean()
+    return f"spends {percent(near)} of this time within {percent(tolerance)} of its mean speed"
 
 
 def _lacks_log(result: ExperimentResult) -> str | None:
@@ -166,13 +163,9 @@ def _lacks_log(result: ExperimentResult) -> str | None:
 
 
 def _lacks_window(result: ExperimentResult) -> str | None:
-    if runs(result) and _shown(runs(result)[0], zoomed=True).sum() < _FEWEST_DOTS:
+    if runs(result) and runs(result)[0].in_zoom.sum() < _FEWEST_DOTS:
         return "The run was too short for a closer look. Use a larger `scale`."
     return _lacks_log(result)
-
-
-def _lacks_rival(result: ExperimentResult) -> str | None:
-    return _lacks_log(result) or why_alone(result, lambda each: bool(runs(each)))
 
 
 def _against_spare(metric: Metric) -> Curves:
@@ -236,7 +229,7 @@ _EXHIBITS: list[Exhibit | Background] = [
             subtitle=_WORKLOAD,
             together=True,
         ),
-        _lacks_rival,
+        lambda result: _lacks_log(result) or why_alone(result, runs),
         ranked_by=("at the end", findings.where(STEADY_IOPS)),
     ),
     Exhibit("neutron-full-log", _dots(_settling, zoomed=False, log=True), _lacks_log),

@@ -10,19 +10,19 @@ import pandas as pd
 
 from drivelab.analysis.claims import Claim, Effect, Reason
 from drivelab.analysis.findings import computed_once
+from drivelab.analysis.metrics import STEADY_FROM
 from drivelab.analysis.phrases import percent
 from drivelab.experiments.consistency.plan import DEFAULT, GAUGE, STEADY
 from drivelab.plans.articles import spare_bytes, steady_bytes
 from drivelab.results.findings import Better, Finding, Metric
 from drivelab.results.study import ExperimentResult, flags_of_rows
 from drivelab.stats import series
-from drivelab.stats.arrays import Floats, batch_means
+from drivelab.stats.arrays import Floats, Mask, batch_means
 from drivelab.stats.intervals import Estimate, mean_of_series, ratio
 from drivelab.values.flags import Flag
 from drivelab.values.units import GIB
 
 STEADY_IOPS = Metric("steady-iops", "IOPS", Better.HIGHER, "IOPS at the end")
-STEADY_FROM = Metric("steady-from", "s")
 EVENNESS = (
     Metric("mean-iops", "IOPS", Better.HIGHER, "Mean"),
     Metric("first-percentile-iops", "IOPS", Better.HIGHER, "1st percentile"),
@@ -54,9 +54,15 @@ class Run:
     result: ExperimentResult
     condition: str
     measurement: str
-    name: str
     time_s: Floats
     iops: Floats
+
+    @property
+    def name(self) -> str:
+        condition, log = self.condition, self.measurement
+        if self.result.setup.is_imported:
+            return log if log.startswith(condition) else f"{condition}, {log}"
+        return DEFAULT if condition == DEFAULT else f"{condition.removeprefix('spare-')}% spare"
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -93,23 +99,18 @@ class Run:
         if math.isnan(self.spare_factor) or self.written_bytes < 0.999 * steady_bytes(facts, span):
             return None
         done = np.cumsum(self.iops) / self.iops.sum() * self.written_bytes
-        return float(
-            np.interp(spare_bytes(facts, span) + _SETTLING_SHARE * span, done, self.time_s)
-        )
+        worn_bytes = spare_bytes(facts, span) + _SETTLING_SHARE * span
+        return float(np.interp(worn_bytes, done, self.time_s))
 
     @cached_property
     def interval_s(self) -> float:
         return float(pd.Series(self.time_s).diff().median())
 
     @property
-    def zoom_s(self) -> tuple[float, float]:
-        """The article's window, or the same share of a shorter run."""
+    def in_zoom(self) -> Mask:
+        """Which intervals lie in the article's window, or in the same share of a shorter run."""
         end_s = min(float(self.time_s[-1]), _ARTICLE_S)
-        return float(f"{_ZOOM_SHARE * end_s:.2g}"), end_s
-
-    @property
-    def scored_s(self) -> float:
-        return min(_SCORED_S, float(f"{self.time_s[-1] / 2:.2g}"))
+        return (self.time_s >= float(f"{_ZOOM_SHARE * end_s:.2g}")) & (self.time_s <= end_s)
 
     @cached_property
     def steady(self) -> series.Steady | None:
@@ -133,10 +134,6 @@ class Run:
         return mean_of_series(self.iops[self.time_s > _ZOOM_SHARE * self.time_s[-1]]).on_log_scale()
 
     @cached_property
-    def evenness(self) -> series.Consistency:
-        return series.consistency(self.time_s, self.iops, self.scored_s)
-
-    @cached_property
     def amplification(self) -> float:
         """Write amplification in the writes after the run; NaN if the counter is too coarse."""
         rows = self.result.measurements(condition=self.condition, workload=GAUGE)
@@ -158,12 +155,6 @@ def knows_flash(result: ExperimentResult) -> bool:
     return (facts.flash_bytes or 0) > facts.capacity_bytes
 
 
-def _name(result: ExperimentResult, condition: str, measurement: str) -> str:
-    if result.setup.is_imported:
-        return measurement if measurement.startswith(condition) else f"{condition}, {measurement}"
-    return DEFAULT if condition == DEFAULT else f"{condition.removeprefix('spare-')}% spare"
-
-
 @cache
 def runs(result: ExperimentResult) -> list[Run]:
     """The runs in the order measured: the default, then more and more spare area."""
@@ -179,8 +170,7 @@ def runs(result: ExperimentResult) -> list[Run]:
             )
             iops = np.concatenate([own["iops"].to_numpy(float) for _, own in parts])
             if len(iops) >= _FEWEST_INTERVALS:
-                name = _name(result, str(condition), parts[0][0])
-                found.append(Run(result, str(condition), parts[0][0], name, time_s, iops))
+                found.append(Run(result, str(condition), parts[0][0], time_s, iops))
     return found
 
 
@@ -215,10 +205,12 @@ def nearest_to_article(result: ExperimentResult) -> Run:
 @computed_once
 def findings(result: ExperimentResult) -> Iterator[Finding]:
     for run in runs(result):
-        even, scored = run.evenness, round(run.scored_s / run.interval_s)
+        window_s = min(_SCORED_S, float(f"{run.time_s[-1] / 2:.2g}"))
+        even = series.consistency(run.time_s, run.iops, window_s)
+        scored = round(window_s / run.interval_s)
         evenness = (even.mean, even.first_percentile, even.worst, even.stalled_share, even.score)
         steady_from_s = run.steady.from_s if run.steady else math.nan
-        tags = {"window_s": run.scored_s, "interval_s": run.interval_s}
+        tags = {"window_s": window_s, "interval_s": run.interval_s}
         tags |= {"spare_percent": 100 * run.spare_factor} if run in sweep(result) else {}
         for metric, figure in [
             (STEADY_IOPS, run.level),
@@ -232,9 +224,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
             yield found.from_rows(run.rows.index)
     for run in sweep(result)[1:]:
         default = sweep(result)[0]
-        yield result.finding(
-            run.name, GAIN, ratio(run.level, default.level), run.flags | default.flags
-        )
+        gain = ratio(run.level, default.level)
+        yield result.finding(run.name, GAIN, gain, run.flags | default.flags)
 
 
 def _spare_area_helps(result: ExperimentResult) -> Effect | str:

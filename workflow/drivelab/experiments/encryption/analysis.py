@@ -92,10 +92,9 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         for number, rows in wear[pattern].groupby("pass_number"):
             when = f"pass {number:.0f}" if number else "before wear"
             flags = _wear_flags(result, pattern=pattern, pass_number=number)
-            condition, tags = f"{pattern}-write, {when}, {layer}", {"pass_number": int(number)}
-            yield result.finding(
-                condition, THROUGHPUT, mean_speed(rows), flags, wear=pattern, **tags
-            ).from_rows(rows.index)
+            condition = f"{pattern}-write, {when}, {layer}"
+            speed = result.finding(condition, THROUGHPUT, mean_speed(rows), flags)
+            yield speed.tagged(wear=pattern, pass_number=int(number)).from_rows(rows.index)
     random, sequential = (
         wear[pattern].pivot(index="round", columns="pass_number", values="throughput_mb_s")
         for pattern in ("random", "sequential")
@@ -119,10 +118,8 @@ def _defeats_compression(result: ExperimentResult) -> Effect | str:
     if Flag.ENCRYPTED_VOLUME in facts.flags:
         return "`folder` is encrypted too, which leaves nothing to compare. Use one that is not."
     plain, encrypted = (_advantages(result, "sequential", layer) for layer in (PLAIN, ENCRYPTED))
-    shrinkage = as_timed(
-        paired_ratio(plain[0] / plain[1], encrypted[0] / encrypted[1]),
-        _compared(result, "sequential"),
-    )
+    shrinkage = paired_ratio(plain[0] / plain[1], encrypted[0] / encrypted[1])
+    shrinkage = as_timed(shrinkage, _compared(result, "sequential"))
     note = "Encrypted writes passed through the cache." if became_buffered(result) else ""
     return Effect(shrinkage, findings(result).where(ADVANTAGE, pattern="sequential"), note)
 
@@ -165,10 +162,8 @@ def _restore(result: ExperimentResult) -> Effect | str:
     too_small = _too_little_wear(result, regained.estimate)
     passes = result.measurements(condition="wear-1", stage="wear", pattern="sequential")
     is_brief = passes["moved_bytes"].sum() < result.setup.facts.capacity_bytes
-    if is_brief and not regained.estimate.low > _SLOWED:
-        too_small = too_small or Reason(
-            "Recovery may need more passes.", "Raise `sequential_passes`."
-        )
+    if not too_small and is_brief and not regained.estimate.low > _SLOWED:
+        too_small = Reason("Recovery may need more passes.", "Raise `sequential_passes`.")
     return Effect.of(regained, _note(result), too_small)
 
 
@@ -207,9 +202,7 @@ def _cost(pattern: str, result: ExperimentResult) -> str:
     kept = findings(result).where(KEPT, pattern=pattern)
     if len(kept) < 2:
         return _untimed(result)
-    ratios = dict(
-        zip(("repeating data", "incompressible data"), (f.estimate for f in kept), strict=True)
-    )
+    ratios = {"repeating data": kept[0].estimate, "incompressible data": kept[1].estimate}
     text = f"On {result.title}, encryption {effects(ratios)}."
     if became_buffered(result):
         return f"{text} Encrypted writes passed through the cache, so this is not the cipher alone."

@@ -12,7 +12,7 @@ import numpy as np
 
 from drivelab.analysis.findings import computed_once
 from drivelab.analysis.forms import Curves
-from drivelab.analysis.metrics import IOPS, LATENCY, THROUGHPUT
+from drivelab.analysis.metrics import IOPS, LATENCY, STEADY_FROM, THROUGHPUT
 from drivelab.analysis.passes import p99_of
 from drivelab.fio.logs.series import PERCENTILES, UNKNOWN, Series
 from drivelab.fio.logs.summary import METRIC_NAMES, Summary, summarise
@@ -32,14 +32,7 @@ CLAT_P99 = Metric("clat-p99", "µs", Better.LOWER)
 TAILS = {each: Metric(f"clat-p{each}", "µs", Better.LOWER) for each in (99.9, 99.99)}
 SYNC_MEAN = Metric("sync-mean", "µs", Better.LOWER)
 SYNC_P99 = Metric("sync-p99", "µs", Better.LOWER)
-_COLUMNS = {
-    THROUGHPUT: "throughput_mb_s",
-    IOPS: "iops",
-    LATENCY: "latency_mean_us",
-    CLAT_P99: "clat_p99_us",
-    SYNC_MEAN: "sync_mean_us",
-    SYNC_P99: "sync_p99_us",
-}
+_FIGURES = (THROUGHPUT, IOPS, LATENCY, CLAT_P99, SYNC_MEAN, SYNC_P99)
 _LOG_UNITS = {"B/s": ("MB/s", MB), "ns": ("µs", 1000)}
 
 
@@ -66,12 +59,13 @@ class Point:
     flags: set[Flag]
 
 
-def _figure(rounds: list[dict[str, Any]], column: str) -> Estimate:
+def _figure(rounds: list[dict[str, Any]], metric: Metric) -> Estimate:
+    column = "latency_mean_us" if metric == LATENCY else metric.column
     values = [row[column] for row in rounds]
-    if len(rounds) > 1 and column in ("throughput_mb_s", "iops"):
+    if len(rounds) > 1 and metric in (THROUGHPUT, IOPS):
         return mean_of_speeds(values, [row["seconds"] for row in rounds])
     mean = mean_of_runs(values).on_log_scale()
-    if "_p99_" not in column:
+    if metric not in (CLAT_P99, SYNC_P99):
         return mean
     if len(rounds) > 1:
         return mean.at_least_as_wide(_BIN_WIDTH)
@@ -128,7 +122,7 @@ def points(result: ExperimentResult) -> list[Point]:
         parts = [source, job] if result.setup.is_imported else [job, source]
         condition = ", ".join(filter(None, [*parts, direction]))
         flags, figures = flags_in(row["flags"] for row in own), Findings()
-        estimates = {metric: _figure(own, column) for metric, column in _COLUMNS.items()}
+        estimates = {metric: _figure(own, metric) for metric in _FIGURES}
         for metric, figure in (estimates | _tails(result, own)).items():
             if figure.n:
                 within = {Flag.WITHIN_RUN} if len(own) == 1 and figure.has_interval else set()
@@ -194,16 +188,13 @@ def _log_findings(result: ExperimentResult, log: LoggedSeries) -> Iterator[Findi
     unit, size = _LOG_UNITS.get(series.unit, (series.unit, 1))
     direction = "" if series.direction == UNKNOWN else f"{series.direction} "
     condition, count = f"{log.name}, {direction}{METRIC_NAMES[series.metric]}", len(series.values)
-    yield result.finding(
-        condition, Metric("steps", "steps"), Estimate.exact(len(summary.steps), count)
-    )
+    steps = Estimate.exact(len(summary.steps), count)
+    yield result.finding(condition, Metric("steps", "steps"), steps)
     if steady := summary.steady:
         level = Metric("steady-level", unit, Better.HIGHER if series.is_rate else Better.LOWER)
         flags = {Flag.WITHIN_RUN} | if_brief(series.time_s)
         yield result.finding(condition, level, steady.level.scaled(1 / size), flags)
-        yield result.finding(
-            condition, Metric("steady-from", "s"), Estimate.exact(steady.from_s, count)
-        )
+        yield result.finding(condition, STEADY_FROM, Estimate.exact(steady.from_s, count))
 
 
 @computed_once
@@ -231,10 +222,6 @@ class Sweep:
 
     option: str
     lines: list[dict[str, list[Point]]]
-
-    @property
-    def size(self) -> int:
-        return sum(len(line) - 1 for line in self.lines)
 
 
 def shown_value(option: str, value: str) -> str:
@@ -281,7 +268,7 @@ def sweeps(result: ExperimentResult) -> list[Sweep]:
             lines[key][point.options.get(option, _DEFAULT)].append(point)
         if kept := [line for line in lines.values() if len(line) > 1]:
             found.append(Sweep(option, sorted(kept, key=lambda line: -len(line))))
-    return sorted(found, key=lambda sweep: -sweep.size)
+    return sorted(found, key=lambda sweep: -sum(len(line) - 1 for line in sweep.lines))
 
 
 def _order(value: str) -> tuple[bool, int, str]:
@@ -309,9 +296,8 @@ def _along(result: ExperimentResult, sweep: Sweep) -> Iterator[Finding]:
     """The findings of a sweep, in the option's order. Jobs that repeat a value are averaged."""
     values = sorted({value for line in sweep.lines for value in line}, key=_order)
     lines = list(enumerate(zip(_labels(result, sweep), sweep.lines, strict=True)))
-    for metric, value, (place, (label, line)) in product(
-        (IOPS, THROUGHPUT, LATENCY), values, lines
-    ):
+    metrics = IOPS, THROUGHPUT, LATENCY
+    for metric, value, (place, (label, line)) in product(metrics, values, lines):
         if own := [each for point in line.get(value, []) for each in point.figures.where(metric)]:
             mean = mean_of_runs([each.value for each in own]).on_log_scale()
             first = replace(own[0], estimate=mean) if own[1:] else own[0]
@@ -326,7 +312,6 @@ def curves(sweep: Sweep) -> Curves:
         lambda result: list(_along(result, sweep)),
         x="value",
         x_label=f"{title} ({sweep.option})" if title else sweep.option,
-        point="at {}",
         spacing="even",
         lines="line",
         tabs="part",

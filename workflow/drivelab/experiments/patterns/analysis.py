@@ -28,7 +28,6 @@ from drivelab.values.words import counted
 _WORKLOAD_NAMES = ("sequential-read", "sequential-write", "random-read", "random-write")
 ADVANTAGE = Metric("repeating-advantage", "ratio")
 """Speed with repeating data over speed with incompressible data."""
-NEEDS_BOTH_KINDS = "It needs sequential writes with both kinds of data. Run `patterns`."
 _MARGIN = 1.1
 _UNKNOWN_DATA = -1
 """Marks imported reads, and writes of fio's default data, which is neither kind."""
@@ -50,16 +49,15 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
             data = "unknown" if percent == _UNKNOWN_DATA else describe_data(int(percent))
             tags = {"workload": workload, "data": data}
             known = {} if percent == _UNKNOWN_DATA else {"compressible_percent": int(percent)}
+            condition, flags = f"{workload}, {data}", flags_of_rows(rows)
             for metric, estimate in [
                 (THROUGHPUT, mean_speed(rows)),
                 (IOPS, mean_speed(rows, "iops")),
                 (LATENCY, mean_of_runs(rows["latency_mean_us"]).on_log_scale()),
             ]:
-                flags = flags_of_rows(rows)
-                yield result.finding(
-                    f"{workload}, {data}", metric, estimate, flags, **tags, **known
-                ).from_rows(rows.index)
-            yield from first_level(result, f"{workload}, {data}", rows, **tags)
+                found = result.finding(condition, metric, estimate, flags, **tags, **known)
+                yield found.from_rows(rows.index)
+            yield from first_level(result, condition, rows, **tags)
         flags = result.flags(workload=workload)
         yield result.finding(workload, ADVANTAGE, _advantage(result, by_data), flags)
 
@@ -71,7 +69,7 @@ def _incompressible_slower(result: ExperimentResult) -> Effect | str:
         return "The volume is encrypted, so all data reaches the drive incompressible."
     gain = findings(result).get(ADVANTAGE, condition="sequential-write")
     if not gain:
-        return NEEDS_BOTH_KINDS
+        return "It needs sequential writes with both kinds of data. Run `patterns`."
     slower = findings(result).of(THROUGHPUT, workload="sequential-write", data="incompressible")
     if Flag.CPU_BOUND in slower.flags and gain.estimate.high > _MARGIN:
         reason = "The processor limited the incompressible writes, which may be all of the gap."
@@ -80,13 +78,10 @@ def _incompressible_slower(result: ExperimentResult) -> Effect | str:
     return Effect.of(gain)
 
 
-INCOMPRESSIBLE_SLOWER = Claim(
-    "incompressible-slower", "air-sequential-write", _incompressible_slower, _MARGIN
-)
+CLAIMS = [Claim("incompressible-slower", "air-sequential-write", _incompressible_slower, _MARGIN)]
 
 
 _KINDS = ("incompressible", "repeating", "unknown")
-_SHOWN = ("random-read", "random-write", "sequential-read", "sequential-write")
 
 
 def _method(result: ExperimentResult) -> str:
@@ -179,8 +174,8 @@ _NOTE = (
 ANALYSIS = Analysis(
     findings,
     _method,
-    [*map(_bars, _SHOWN), _SWEEP],
-    claims=[INCOMPRESSIBLE_SLOWER],
+    [*map(_bars, sorted(_WORKLOAD_NAMES)), _SWEEP],
+    claims=CLAIMS,
     headlines=_headlines,
     imports=Imports(_NOTE, jobs=_accepted),
 )

@@ -95,9 +95,8 @@ def _draw(results: ExperimentResults) -> Content:
         f"{each.title}: {in_words(own)}" for each, own in known.items() if judge(own).advice
     ]
     key = " ".join(text for heading, text in _MEANINGS.items() if heading in filled)
-    return Content(
-        [View(tables.text_table(rows, filled), remarks=warnings, key=key)], tables.data_table(rows)
-    )
+    view = View(tables.text_table(rows, filled), remarks=warnings, key=key)
+    return Content([view], tables.data_table(rows))
 
 
 HEALTH = Exhibit("rated-health", _draw, lambda result: why_no_health(result.drive_run))
@@ -178,13 +177,12 @@ SPECIFICATIONS = Background(
 
 
 def _method(result: ExperimentResult) -> str:
-    p, rows = result.parameters(Parameters), result.measurements()
-    span = format_size(rows["span_bytes"].max())
+    p, span = result.parameters(Parameters), format_size(result.span_bytes)
     text = (
         f"A span of {span} is filled with incompressible data. The tests take turns for up to "
         f"{counted(p.rounds, 'round')}, in passes of up to {format_duration(p.pass_time)}."
     )
-    is_settled = rows["ahead_s"].notna().any()
+    is_settled = result.measurements()["ahead_s"].notna().any()
     return f"{text} A pass's speed is taken once it has settled." if is_settled else text
 
 
@@ -237,12 +235,12 @@ def _against_ratings(result: ExperimentResult) -> list[Finding]:
             link_limit=each.link_limit or nan,
             outcome=str(each.outcome),
         )
-        for each in rated.rated_figures(result.drive_run, findings(result))
+        for each in rated.rated_figures(result)
     ]
 
 
 def _shortfalls(result: ExperimentResult) -> str:
-    figures, sentences = rated.rated_figures(result.drive_run, findings(result)), []
+    figures, sentences = rated.rated_figures(result), []
     if met := [each for each in figures if each.outcome == rated.RatingOutcome.AS_RATED]:
         ratings = sum(bool(each.rating) for each in figures)
         which = "every rating" if len(met) == ratings else f"{len(met)} of the {ratings} ratings"
@@ -257,7 +255,7 @@ def _shortfalls(result: ExperimentResult) -> str:
 
 
 def _lacks_rating(result: ExperimentResult) -> str | None:
-    compared = rated.rated_figures(result.drive_run, findings(result))
+    compared = rated.rated_figures(result)
     if not compared:
         return "Ratings are for a deep queue, and no imported job has one. Run `rated`."
     if result.setup.scale == "smoke":

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import product
+from math import inf
 
 import pandas as pd
 
@@ -32,10 +34,7 @@ from drivelab.values.flags import Flag
 from drivelab.values.units import MB, format_number
 from drivelab.values.words import listed
 
-_METRICS = {
-    "MB/s": Metric("throughput", "MB/s", Better.HIGHER, "Cap"),
-    "IOPS": Metric("iops", "IOPS", Better.HIGHER, "Cap"),
-}
+_CAPS = {metric.unit: replace(metric, words="Cap") for metric in (THROUGHPUT, IOPS)}
 
 
 def cap_findings(result: ExperimentResult) -> Iterator[Finding]:
@@ -46,14 +45,13 @@ def cap_findings(result: ExperimentResult) -> Iterator[Finding]:
         for each in figures(own):
             flags = {Flag.BURST} if name == "burst cap" or each.unit in doubted else set()
             condition = f"{name} {each.direction}".strip()
-            yield result.finding(condition, _METRICS[each.unit], each.value, flags)
+            yield result.finding(condition, _CAPS[each.unit], each.value, flags)
 
 
 BEST = {
     THROUGHPUT: Metric("best-throughput", "MB/s", Better.HIGHER, "Best pass"),
     IOPS: Metric("best-iops", "IOPS", Better.HIGHER, "Best pass"),
 }
-_COLUMNS = {THROUGHPUT: "throughput_mb_s", IOPS: "iops"}
 
 
 def _of_row(passes: pd.DataFrame) -> Iterator[tuple[Metric, Estimate]]:
@@ -61,26 +59,23 @@ def _of_row(passes: pd.DataFrame) -> Iterator[tuple[Metric, Estimate]]:
     for_mean = passes[passes["reported_pass"] != "best"]
     for_best = passes[passes["reported_pass"].fillna("best") == "best"]
     if len(for_mean):
-        for metric, column in _COLUMNS.items():
-            yield metric, mean_speed(for_mean, column)
+        yield THROUGHPUT, mean_speed(for_mean)
+        yield IOPS, mean_speed(for_mean, "iops")
         yield LATENCY, mean_latency(for_mean)
     if len(for_best):
-        for metric, column in _COLUMNS.items():
-            yield BEST[metric], Estimate.exact(for_best[column].max(), len(for_best))
+        for metric, best in BEST.items():
+            yield best, Estimate.exact(for_best[metric.column].max(), len(for_best))
 
 
 @computed_once
 def findings(result: ExperimentResult) -> Iterator[Finding]:
-    for row in ROWS:
-        for direction in DIRECTIONS:
-            passes = result.measurements(test=row.name, direction=direction)
-            condition, flags = row.condition(direction), usual_flags(passes)
-            tags = {"test": row.name, "direction": direction}
-            for metric, figure in _of_row(passes):
-                yield result.finding(condition, metric, figure, flags, **tags).from_rows(
-                    passes.index
-                )
-            yield from first_level(result, condition, passes, **tags)
+    for row, direction in product(ROWS, DIRECTIONS):
+        passes = result.measurements(test=row.name, direction=direction)
+        condition, flags = row.condition(direction), usual_flags(passes)
+        tags = {"test": row.name, "direction": direction}
+        for metric, figure in _of_row(passes):
+            yield result.finding(condition, metric, figure, flags, **tags).from_rows(passes.index)
+        yield from first_level(result, condition, passes, **tags)
     yield from cap_findings(result)
     hottest_c = result.table("samples")["temperature_c"].max()
     yield result.finding("whole test", PEAK_TEMPERATURE, hottest_c)
@@ -165,13 +160,9 @@ class RatedFigure:
 
     @property
     def is_cached(self) -> bool:
-        flags = self.finding.flags
-        if (
-            self.link
-            and self.value * self._unit_bytes > 1.02 * self.link.narrowest.line_bytes_per_s
-        ):
-            return True
-        return Flag.CACHE_SUSPECTED in flags or Flag.MEMORY_BACKED in flags
+        line_rate = self.link.narrowest.line_bytes_per_s if self.link else inf
+        is_flagged = bool(self.finding.flags & {Flag.CACHE_SUSPECTED, Flag.MEMORY_BACKED})
+        return is_flagged or self.value * self._unit_bytes > 1.02 * line_rate
 
     @property
     def outcome(self) -> RatingOutcome:
@@ -201,21 +192,18 @@ class RatedFigure:
         return f"{format_number(value)} {self.row.unit}"
 
 
-def rated_figures(drive_run: DriveRun, found: Findings) -> list[RatedFigure]:
+def rated_figures(result: ExperimentResult) -> list[RatedFigure]:
     """A figure for each kind of rating that was measured, whether or not `spec` gives it."""
-    facts = drive_run.results["rated"].setup.facts
-    spec, compared = dict(drive_run.listed.spec), []
-    for unit, deep_rows in _DEEP_ROWS.items():
-        for direction in plan.DIRECTIONS:
-            measured = {
-                row: f for row in deep_rows if (f := _speed_at_first(found, row, direction))
-            }
-            if measured:
-                row = max(measured, key=lambda row: measured[row].value)
-                rating = spec[f"rated_{direction}_{unit}"]
-                needs_workers = unit == "iops" and (rating or 0) > _ONE_WORKER_IOPS
-                lacks = needs_workers and plan.RND4K_Q32_T16 not in measured
-                compared.append(RatedFigure(row, direction, measured[row], rating, facts, lacks))
+    found, facts = findings(result), result.setup.facts
+    spec, compared = dict(result.drive_run.listed.spec), []
+    for (unit, deep_rows), direction in product(_DEEP_ROWS.items(), DIRECTIONS):
+        measured = {row: f for row in deep_rows if (f := _speed_at_first(found, row, direction))}
+        if measured:
+            row = max(measured, key=lambda row: measured[row].value)
+            rating = spec[f"rated_{direction}_{unit}"]
+            needs_workers = unit == "iops" and (rating or 0) > _ONE_WORKER_IOPS
+            lacks = needs_workers and plan.RND4K_Q32_T16 not in measured
+            compared.append(RatedFigure(row, direction, measured[row], rating, facts, lacks))
     return compared
 
 
@@ -324,8 +312,7 @@ def _without_rating(read: RatedFigure) -> Reply:
 
 
 def _as_rated(result: ExperimentResult) -> Reply:
-    found = findings(result)
-    compared = rated_figures(result.drive_run, found)
+    compared = rated_figures(result)
     if not compared:
         return Reply(NOT_TESTED, "Ratings are for a deep queue, and no imported job has one.")
     rated = [each for each in compared if each.rating]
@@ -335,7 +322,7 @@ def _as_rated(result: ExperimentResult) -> Reply:
         return [each for each in rated or compared[:1] if each.outcome == outcome]
 
     if short := having(RatingOutcome.SHORT):
-        text = sentence(f"{short[0]}; {why_short(short[0], found)}")
+        text = sentence(f"{short[0]}; {why_short(short[0], findings(result))}")
         more = f" It misses {len(short)} of {len(rated)} ratings." if len(rated) > 1 else ""
         return Reply("No", text + more, rests_on)
     if cached := having(RatingOutcome.CACHED):

@@ -154,9 +154,8 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
         steps = result.measurements(direction=direction).index
         yield from (rate.from_rows(steps) for rate in _rates(result, direction, flags))
         for mark, metric in (("outlier", OUTLIERS), ("cached", CACHED)):
-            yield result.finding(
-                direction, metric, Estimate.exact(rows[mark].sum(), len(rows)), flags
-            )
+            count = Estimate.exact(rows[mark].sum(), len(rows))
+            yield result.finding(direction, metric, count, flags)
         if direction == "write" and has_write_times(result):
             yield result.finding(direction, LATE_OVER_EARLY, fall.ratio, flags)
         if fall.time_s is not None:
@@ -164,12 +163,9 @@ def findings(result: ExperimentResult) -> Iterator[Finding]:
             yield result.finding(direction, FALL_OFF_AT, fell, flags)
 
 
-_NO_WRITES = "It needs the times of written files. Run `road`."
-
-
 def _time_linear(result: ExperimentResult) -> Effect | str:
     if "write" not in directions(result):
-        return _NO_WRITES
+        return "It needs the times of written files. Run `road`."
     if reason := why_no_slope(result):
         return reason
     too_small = None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import pandas as pd
 
@@ -15,9 +15,10 @@ from drivelab.analysis.metrics import THROUGHPUT
 from drivelab.analysis.model import Analysis
 from drivelab.analysis.passes import as_timed, mean_speed
 from drivelab.analysis.phrases import decimal_size, effects, times
-from drivelab.experiments.trim_filesystem.plan import LARGE_BLOCK, Parameters
+from drivelab.experiments.trim_filesystem.plan import Parameters
 from drivelab.results.findings import Finding, Metric
-from drivelab.results.study import ExperimentResult
+from drivelab.results.study import ExperimentResult, flags_of_rows
+from drivelab.results.tables import KEYS
 from drivelab.stats.intervals import Estimate, aligned_ratio, mean_of_series, paired_ratio, ratio
 from drivelab.values.flags import Flag
 from drivelab.values.units import format_duration, format_number, format_size
@@ -35,14 +36,14 @@ _MARGIN = 1.05
 
 @dataclass(frozen=True)
 class FileTest:
-    kind: str
+    workload: str
     direction: str
-    block_bytes: int = LARGE_BLOCK
+    block_bytes: int
 
     @property
     def shape(self) -> str:
-        small = f"{format_size(self.block_bytes)} {self.kind}"
-        return "large-file" if self.kind == "large" else small
+        small = f"{format_size(self.block_bytes)} {self.workload}"
+        return "large-file" if self.workload == "large" else small
 
     @property
     def name(self) -> str:
@@ -59,34 +60,23 @@ class State:
     def name(self) -> str:
         return f"TRIM {self.trim}, {self.use}"
 
-    def _of(self, test: FileTest) -> dict[str, object]:
-        keys = {"trim": self.trim, "state": self.use}
-        return keys | {"workload": test.kind, "direction": test.direction}
-
     def rows(self, test: FileTest) -> pd.DataFrame:
-        rows = self.result.measurements(**self._of(test), block_bytes=test.block_bytes)
+        rows = self.result.measurements(trim=self.trim, state=self.use, **asdict(test))
         return rows.sort_values("round")
 
     def log(self, test: FileTest) -> pd.Series:
         """The first round's log, scaled to its mean speed; empty if nothing was logged."""
         row = self.rows(test).iloc[0]
-        log = self.result.table(
-            "series", condition=row["condition"], measurement=row["measurement"]
-        )
-        if log.empty or not log["throughput_mb_s"].any():
-            return pd.Series(dtype=float)
-        return pd.Series(
-            log["throughput_mb_s"] * row["throughput_mb_s"] / log["throughput_mb_s"].mean()
-        )
+        speeds = self.result.table("series", **row[KEYS])["throughput_mb_s"]
+        return speeds * row["throughput_mb_s"] / speeds.mean() if speeds.any() else speeds[:0]
 
     def speed(self, test: FileTest) -> Estimate:
-        speeds = self.rows(test)["throughput_mb_s"]
-        if len(speeds) == 1 and len(log := self.log(test)):
+        if len(self.rows(test)) == 1 and len(log := self.log(test)):
             return mean_of_series(log).on_log_scale()
         return mean_speed(self.rows(test))
 
     def flags(self, test: FileTest) -> set[Flag]:
-        flags = self.result.flags(**self._of(test), block_bytes=test.block_bytes)
+        flags = flags_of_rows(self.rows(test))
         return flags | {Flag.WITHIN_RUN} if len(self.rows(test)) == 1 else flags
 
 
@@ -101,7 +91,7 @@ def workloads(result: ExperimentResult) -> list[FileTest]:
 
 def judged(result: ExperimentResult) -> FileTest:
     """The test that decides the claim: small random writes, which depend most on collection."""
-    return next(t for t in workloads(result) if (t.kind, t.direction) == ("random", "write"))
+    return next(t for t in workloads(result) if (t.workload, t.direction) == ("random", "write"))
 
 
 def states(result: ExperimentResult) -> States:
@@ -239,8 +229,7 @@ def _why_untested(result: ExperimentResult, found: States) -> str | None:
         return "No TRIM reached the drive while it was switched on. Check the layers above it."
     if discarded_bytes(off, "off") > deleted_bytes(off, "off") / 100:
         return "TRIM reached the drive while it was switched off. Stop any scheduled `fstrim`."
-    filled_bytes = _filled_bytes(off)
-    if filled_bytes < _FULL_SHARE * result.setup.facts.capacity_bytes:
+    if _filled_bytes(off) < _FULL_SHARE * result.setup.facts.capacity_bytes:
         return "The fills missed much of the drive. Set `fill_volume: true`, on an empty volume."
     return None
 
@@ -294,9 +283,8 @@ def _story(result: ExperimentResult, *tests: str) -> str:
 
 
 def _small_blocks(result: ExperimentResult) -> list[Finding]:
-    return [
-        each for each in findings(result).where(THROUGHPUT) if each.tag("shape") != "large-file"
-    ]
+    speeds = findings(result).where(THROUGHPUT)
+    return [each for each in speeds if each.tag("shape") != "large-file"]
 
 
 _EXHIBITS = [
