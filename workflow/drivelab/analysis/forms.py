@@ -450,7 +450,10 @@ class OverTime(Form):
             for trace in self.traces(result)
             if len(trace.x)
         ]
-        by_view = grouped(((None if self.together else run, t.tab), (run, t)) for run, t in every)
+        by_view: dict[tuple[DriveRun | None, str], list[_Owned]] = {}
+        for drive_run, trace in every:
+            key = None if self.together else drive_run, trace.tab
+            by_view.setdefault(key, []).append((drive_run, trace))
         views = [self._view(whose, tab, own, every) for (whose, tab), own in by_view.items()]
         return Content(views, stacked(self._data(*each) for each in every))
 
