@@ -15,6 +15,8 @@ from drivelab.values.units import MB, MIB, format_size
 FAIR_SPEED = 400 * MB
 # A smaller transfer is taken to last as long as one of this size.
 _SMALLEST_BYTES = 10_000
+_LAUNCH_S = 0.4
+"""The time to start fio."""
 # A further job in the same launch, against a launch.
 _STONEWALL_SHARE = 0.65
 _OTHER_S = 0.05
@@ -40,104 +42,88 @@ def assumed_speed(drive: DriveSettings) -> float:
     return rated_speed(drive) or FAIR_SPEED
 
 
-@dataclass(frozen=True)
-class AssumedSpeed:
-    """What a drive is taken to do."""
-
-    bytes_per_s: float
-    launch_s: float = 0.4
-
-    def in_blocks(self, block_bytes: int) -> float:
-        return self.bytes_per_s * min(block_bytes / _SMALLEST_BYTES, 1)
+def _speed_in_blocks(bytes_per_s: float, block_bytes: int) -> float:
+    return bytes_per_s * min(block_bytes / _SMALLEST_BYTES, 1)
 
 
-def _fio_cost(step: s.Fio, pace: AssumedSpeed) -> Cost:
-    speed = pace.in_blocks(step.block_bytes)
+def _fio_cost(step: s.Fio, bytes_per_s: float, launch_s: float = _LAUNCH_S) -> Cost:
+    speed = _speed_in_blocks(bytes_per_s, step.block_bytes)
     moved = min(step.most_bytes or inf, speed * (step.seconds or inf))
     write_share = 1 - step.read_percent / 100
     # Whole bytes, so that sums of these are exact.
     most = ceil(step.most_bytes * write_share) if step.most_bytes else inf if write_share else 0
-    return Cost(moved / speed + pace.launch_s, moved * write_share, most)
+    return Cost(moved / speed + launch_s, moved * write_share, most)
 
 
-def _rounds_cost(rounds: s.Rounds, pace: AssumedSpeed) -> Cost:
-    shared = replace(pace, launch_s=pace.launch_s * _STONEWALL_SHARE)
-    one = sum((_fio_cost(step, shared) for step in rounds.steps), Cost())
+def _rounds_cost(rounds: s.Rounds, bytes_per_s: float) -> Cost:
+    stonewall_s = _LAUNCH_S * _STONEWALL_SHARE
+    one = sum((_fio_cost(step, bytes_per_s, stonewall_s) for step in rounds.steps), Cost())
     count = rounds.rounds
     if rounds.budget_s:
         count = min(count, max(rounds.rounds_a_launch, int(rounds.budget_s / one.seconds)))
-    before = _fio_cost(rounds.lead_in, shared) if rounds.lead_in else Cost()
-    seconds = count * one.seconds + pace.launch_s
+    before = _fio_cost(rounds.lead_in, bytes_per_s, stonewall_s) if rounds.lead_in else Cost()
+    seconds = count * one.seconds + _LAUNCH_S
     return before + Cost(seconds, count * one.written_bytes, rounds.rounds * one.most_bytes)
 
 
-def _worn_cost(worn: s.UntilWorn, pace: AssumedSpeed) -> Cost:
-    first = _fio_cost(worn.first, pace)
+def _worn_cost(worn: s.UntilWorn, bytes_per_s: float) -> Cost:
+    first = _fio_cost(worn.first, bytes_per_s)
     # It ends soon after its least bytes, if the drive settles as most do.
     left = {"limit_bytes": max(worn.least_bytes - round(first.written_bytes), worn.further_bytes)}
-    return first + _fio_cost(worn.further(1, worn.most_s).replace(**left), pace)
+    return first + _fio_cost(worn.further(1, worn.most_s).replace(**left), bytes_per_s)
 
 
-def _rising_cost(load: s.RisingLoad, pace: AssumedSpeed) -> Cost:
-    def slowed(share: float) -> AssumedSpeed:
-        return replace(pace, bytes_per_s=pace.bytes_per_s * share)
-
-    return sum((_fio_cost(load.peak, slowed(n / 100)) for n in [100, *load.percents]), Cost())
-
-
-def _own_job_cost(step: s.OwnJob, pace: AssumedSpeed) -> Cost:
-    total = Cost(pace.launch_s)
+def _own_job_cost(step: s.OwnJob, bytes_per_s: float) -> Cost:
+    total = Cost(_LAUNCH_S)
     for stage in stages(step):
         longest_s = 0.0
         for extent in (Extent(section.options) for section in stage):
-            speed = pace.in_blocks(extent.blocks_bytes[0]) / len(stage)
+            speed = _speed_in_blocks(bytes_per_s, extent.blocks_bytes[0]) / len(stage)
             speed = min(speed, extent.paced_bytes_per_s)
             moved = extent.most_bytes or speed * ((extent.runtime_s or 0) + extent.lead_in_s)
             seconds = min(extent.runtime_s or moved / speed, moved / speed)
             longest_s = max(longest_s, seconds + extent.lead_in_s)
             if share := extent.write_share:
-                total += Cost(
-                    0,
-                    speed * seconds * share if extent.most_bytes else moved * share,
-                    (extent.most_bytes or inf) * share,
-                )
+                transferred = speed * seconds if extent.most_bytes else moved
+                total += Cost(0, transferred * share, (extent.most_bytes or inf) * share)
         total += Cost(longest_s)
     return total
 
 
-def step_cost(step: s.Step, speed: float | AssumedSpeed) -> Cost:
-    pace = speed if isinstance(speed, AssumedSpeed) else AssumedSpeed(speed)
+def step_cost(step: s.Step, bytes_per_s: float) -> Cost:
     match step:
         case s.Fio():
-            return _fio_cost(step, pace)
+            return _fio_cost(step, bytes_per_s)
         case s.OwnJob():
-            return _own_job_cost(step, pace)
+            return _own_job_cost(step, bytes_per_s)
         case s.Replay():
             size = step.read_bytes + step.written_bytes
-            speed = pace.in_blocks(-(-size // step.requests))
-            return Cost(size / speed + pace.launch_s, step.written_bytes, step.written_bytes)
+            speed = _speed_in_blocks(bytes_per_s, -(-size // step.requests))
+            return Cost(size / speed + _LAUNCH_S, step.written_bytes, step.written_bytes)
         case s.RisingLoad():
-            return _rising_cost(step, pace)
+            speeds = (bytes_per_s * (percent / 100) for percent in [100, *step.percents])
+            return sum((_fio_cost(step.peak, each) for each in speeds), Cost())
         case s.Files():
             size = sum(step.sizes_bytes.values())
             written = size if step.direction == "write" else 0
-            return Cost(size / pace.bytes_per_s + pace.launch_s, written, written)
+            return Cost(size / bytes_per_s + _LAUNCH_S, written, written)
         case s.Copy():
             written = step.size_bytes if step.target else 0
-            return Cost(step.size_bytes / pace.bytes_per_s, written, written)
+            return Cost(step.size_bytes / bytes_per_s, written, written)
         case s.Idle():
             return Cost(step.seconds)
         case s.UntilSteady():
-            return sum((_fio_cost(each, pace) for each in step.steps * step.most_rounds), Cost())
+            passes = step.steps * step.most_rounds
+            return sum((_fio_cost(each, bytes_per_s) for each in passes), Cost())
         case s.Rounds():
-            return _rounds_cost(step, pace)
+            return _rounds_cost(step, bytes_per_s)
         case s.UntilWorn():
-            return _worn_cost(step, pace)
+            return _worn_cost(step, bytes_per_s)
         case _:
             return Cost(_OTHER_S)
 
 
-def cost(conditions: Iterable[Condition], speed: float | AssumedSpeed = FAIR_SPEED) -> Cost:
+def cost(conditions: Iterable[Condition], speed: float = FAIR_SPEED) -> Cost:
     return sum((step_cost(step, speed) for each in conditions for step in each.steps), Cost())
 
 
