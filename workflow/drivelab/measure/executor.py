@@ -6,7 +6,7 @@ import math
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from contextlib import contextmanager
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -22,14 +22,13 @@ from drivelab.measure.transfers import Session, Transfers
 from drivelab.plans import steps as s
 from drivelab.plans.cost import assumed_speed, cost, step_cost
 from drivelab.plans.plan import Condition
-from drivelab.plans.steps import Fio, RisingLoad, Rounds, UntilSteady, UntilWorn
 from drivelab.plans.wording import describe
 from drivelab.store.attempt import Attempt
 from drivelab.store.records import SAMPLES_FILE, Manifest, StepRecord
 from drivelab.system.errors import DrivelabError
 from drivelab.system.stopping import stop_if_asked
 
-type _Launcher = Callable[[list[Fio]], list[Direction]]
+type _Launcher = Callable[[list[s.Fio]], list[Direction]]
 """Runs and records steps in one launch, and gives the first direction of each."""
 
 _LEVEL_RUNS, _LEVEL_SHARE = 3, 0.05
@@ -37,19 +36,18 @@ _LEVEL_RUNS, _LEVEL_SHARE = 3, 0.05
 _MOST_WORKERS_ON_MACOS, _MOST_WORKERS = 16, 2048
 
 
-def _until_steady(rounds: UntilSteady, run: _Launcher) -> None:
+def _until_steady(rounds: s.UntilSteady, run: _Launcher) -> None:
     from drivelab.stats.snia import first_steady_window
 
     tracked: list[float] = []
     while len(tracked) < rounds.most_rounds and first_steady_window(tracked) is None:
         number = len(tracked) + 1
-        moved = {step.name: run([step.numbered(number)])[0] for step in rounds.steps}[
-            rounds.tracked
-        ]
+        done = {step.name: run([step.numbered(number)])[0] for step in rounds.steps}
+        moved = done[rounds.tracked]
         tracked.append((moved.iops if rounds.metric == "iops" else moved.lat_mean_ns) or 0)
 
 
-def until_worn(worn: UntilWorn, run: _Launcher) -> None:
+def until_worn(worn: s.UntilWorn, run: _Launcher) -> None:
     done = run([worn.first])
     while True:
         written, spent_s = sum(each.io_bytes for each in done), sum(each.runtime_s for each in done)
@@ -65,7 +63,7 @@ def until_worn(worn: UntilWorn, run: _Launcher) -> None:
         done += run([worn.further(len(done) + 1, math.floor(left_s))])
 
 
-def _at_rising_rates(load: RisingLoad, run: _Launcher) -> None:
+def _at_rising_rates(load: s.RisingLoad, run: _Launcher) -> None:
     (moved,) = run([load.peak])
     # The first direction is the reads, unless there are none.
     share = load.peak.read_percent / 100 or 1
@@ -74,9 +72,9 @@ def _at_rising_rates(load: RisingLoad, run: _Launcher) -> None:
         run([load.at(percent, peak_iops)])
 
 
-def _launches(steps: list[Fio], machine: Machine) -> Iterator[list[Fio]]:
+def _launches(steps: list[s.Fio], machine: Machine) -> Iterator[list[s.Fio]]:
     most = _MOST_WORKERS_ON_MACOS if machine.is_macos else _MOST_WORKERS
-    launch: list[Fio] = []
+    launch: list[s.Fio] = []
     for step in steps:
         if launch and sum(each.workers for each in launch) + step.workers > most:
             yield launch
@@ -85,7 +83,7 @@ def _launches(steps: list[Fio], machine: Machine) -> Iterator[list[Fio]]:
     yield launch
 
 
-def in_rounds(rounds: Rounds, run: _Launcher, machine: Machine) -> None:
+def in_rounds(rounds: s.Rounds, run: _Launcher, machine: Machine) -> None:
     began_s = machine.now_s()
     for numbers in batched(range(1, rounds.rounds + 1), rounds.rounds_a_launch):
         done, spent_s = numbers[0] - 1, machine.now_s() - began_s
@@ -175,10 +173,10 @@ class Execution:
         elapsed_s = (self._machine.date() - manifest.started).total_seconds()
         # Often enough to see a short condition, seldom enough to keep a long one's file small.
         interval_s = min(max(cost([self._condition]).seconds / 400, 0.2), 1.0)
-        sampler = _Sampler(self._sample, self._machine, elapsed_s)
-        with self._machine.every(interval_s, sampler.sample):
-            paused = self._run_steps(steps, sampler)
-        sampler.save(self._folder)
+        self._sampler = _Sampler(self._sample, self._machine, elapsed_s)
+        with self._machine.every(interval_s, self._sampler.sample):
+            paused = self._run_steps(steps)
+        self._sampler.save(self._folder)
         link = fastest(manifest.link_speed, self._link)
         manifest = manifest.replace(steps=self._records, link_speed=link)
         if paused:
@@ -222,8 +220,7 @@ class Execution:
                 steps = steps[steps.index(record.step) + 1 :]
         return manifest, steps
 
-    def _run_steps(self, steps: list[s.Step], sampler: _Sampler) -> bool:
-        run = partial(self._workloads, sampler)
+    def _run_steps(self, steps: list[s.Step]) -> bool:
         for step in steps:
             match step:
                 case s.Restart():
@@ -231,60 +228,49 @@ class Execution:
                         return True
                     self._records.append(StepRecord(step=step, restarted=True))
                 case s.UntilSteady():
-                    _until_steady(step, run)
+                    _until_steady(step, self._workloads)
                 case s.UntilWorn():
-                    until_worn(step, run)
+                    until_worn(step, self._workloads)
                 case s.RisingLoad():
-                    _at_rising_rates(step, run)
+                    _at_rising_rates(step, self._workloads)
                 case s.Rounds():
-                    in_rounds(step, run, self._machine)
+                    in_rounds(step, self._workloads, self._machine)
                 case _:
-                    self._action(sampler, step)
+                    with self._recording([step]) as records:
+                        records.append(self._perform(step))
         return False
 
-    def _action(self, sampler: _Sampler, step: s.SingleStep) -> None:
-        self._record([step], sampler, lambda: [self._perform(step)])
-
-    def _workloads(self, sampler: _Sampler, steps: list[s.Fio]) -> list[Direction]:
-        moved: list[Direction] = []
-
-        def perform() -> list[StepRecord]:
+    def _workloads(self, steps: list[s.Fio]) -> list[Direction]:
+        with self._recording(steps) as records:
             passes = self._transfers.workloads(steps)
-            moved.extend(each.moved for each in passes)
-            return [each.record for each in passes]
+            records.extend(each.record for each in passes)
+        return [each.moved for each in passes]
 
-        self._record(steps, sampler, perform)
-        return moved
-
-    def _record(
-        self,
-        steps: Sequence[s.SingleStep],
-        sampler: _Sampler,
-        perform: Callable[[], list[StepRecord]],
-    ) -> None:
-        step = steps[0]
+    @contextmanager
+    def _recording(self, steps: Sequence[s.SingleStep]) -> Iterator[list[StepRecord]]:
+        """Gives a list for these steps' records, and keeps them with their time and counters."""
         stop_if_asked()
-        expected_s = sum(
-            step_cost(each, assumed_speed(self._drive.settings)).seconds for each in steps
-        )
-        what = describe(step, in_folder=self._drive.is_folder)
+        speed = assumed_speed(self._drive.settings)
+        expected_s = sum(step_cost(each, speed).seconds for each in steps)
+        what = describe(steps[0], in_folder=self._drive.is_folder)
         self._progress.begin_step(what, expected_s)
-        before = self._totals(sampler)
-        earlier, started_s = self._machine.disturbances(), sampler.now_s()
+        before = self._totals()
+        earlier, started_s = self._machine.disturbances(), self._sampler.now_s()
+        records: list[StepRecord] = []
         try:
-            records = perform()
+            yield records
         except (DrivelabError, OSError) as error:
             self._require_no_sleep()
             raise DrivelabError(f"{what}: {error}") from None
         self._require_no_sleep()
-        seconds = sampler.now_s() - started_s
+        seconds = self._sampler.now_s() - started_s
         later = self._machine.disturbances()
         busy = (later.other_programs_s - earlier.other_programs_s) / max(seconds, 0.25)
         stolen = (later.stolen_s - earlier.stolen_s) / max(seconds, 0.25)
         # Asking costs a tenth of a second, so only drives that count something are asked.
         if _health_totals(self._health):
             self._health = self._drive.health()
-        after = self._totals(sampler)
+        after = self._totals()
         counted = {key: after[key] - before[key] for key in before if key in after}
         if len(records) > 1:
             # Bytes cannot be divided among the steps of one launch.
@@ -300,8 +286,9 @@ class Execution:
             for record in records
         ]
 
-    def _totals(self, sampler: _Sampler) -> dict[str, float]:
-        totals = {key: value for key, value in sampler.sample().items() if key != "temperature_c"}
+    def _totals(self) -> dict[str, float]:
+        readings = self._sampler.sample()
+        totals = {key: value for key, value in readings.items() if key != "temperature_c"}
         return totals | _health_totals(self._health)
 
     def _perform(self, step: s.SingleStep) -> StepRecord:
