@@ -66,14 +66,12 @@ class _Fill:
         self._written: list[FileExtent] = []
         self._written_bytes = 0
         self._is_suspect = False
-        self._announced = ("", -1)
 
     def write(self, layout: list[FileExtent]) -> None:
         began_s, next_check_bytes = time.monotonic(), _FIRST_CHECK_BYTES
         try:
             with closing(OpenFile(os.O_WRONLY | os.O_CREAT, self._changes)) as file:
-                for part in (part for extent in layout for part in extent.parts()):
-                    self._show("writing", self._written_bytes, part)
+                for part in self._shown_parts("writing", layout):
                     size_bytes = file.write(part, self._pattern.at(part.place, part.size_bytes))
                     self._note_written(part._replace(size_bytes=size_bytes))
                     if size_bytes < part.size_bytes:
@@ -111,9 +109,8 @@ class _Fill:
 
     def _proof_of_a_fake(self) -> Tally | None:
         """Samples that prove a fake. With half of them gone, its real size can be estimated."""
-        tally = Tally()
         self._empty_caches()
-        self._count(self._samples(), tally)
+        tally = self._count(self._samples())
         if tally.gone_bytes >= tally.tested_bytes / 8 and not self._is_suspect:
             self._is_suspect = True
             say(f"Data is lost after {format_size(self._written_bytes)}. Finding out how much.")
@@ -122,21 +119,13 @@ class _Fill:
 
     def read_back(self) -> None:
         """Read everything back, oldest first, so that no cache in the drive still holds it."""
-        began_s, tally = time.monotonic(), self.evidence.tally
+        began_s = time.monotonic()
         self._progress.expect_further(self._written_bytes / _ASSUMED_BYTES_PER_S)
-
-        def parts() -> Iterator[FileExtent]:
-            done_bytes = 0
-            for part in (part for extent in self._written for part in extent.parts()):
-                self._show("reading back", done_bytes, part)
-                yield part
-                done_bytes += part.size_bytes
-
         outruns_memory = self._written_bytes > 2 * psutil.virtual_memory().total
         self.evidence.maybe_cached = not self._empty_caches() and not outruns_memory
-        self._count(parts(), tally)
+        self.evidence.tally = self._count(self._shown_parts("reading back", self._written))
         self.evidence.read_s = time.monotonic() - began_s
-        met_errors = self.evidence.write_error or tally.unreadable_bytes
+        met_errors = self.evidence.write_error or self.evidence.tally.unreadable_bytes
         if met_errors and not self.evidence.stopped_early and not self._still_answers():
             reason = self.evidence.write_error or os.strerror(errno.EIO)
             raise DrivelabError(
@@ -145,8 +134,7 @@ class _Fill:
             )
 
     def _still_answers(self) -> bool:
-        tally = Tally()
-        self._count(self._samples(), tally)
+        tally = self._count(self._samples())
         return tally.unreadable_bytes < tally.tested_bytes
 
     def _empty_caches(self) -> bool:
@@ -158,7 +146,8 @@ class _Fill:
                 emptied += 1
         return emptied == len(self._caches)
 
-    def _count(self, parts: Iterator[FileExtent], tally: Tally) -> None:
+    def _count(self, parts: Iterator[FileExtent]) -> Tally:
+        tally = Tally()
         with closing(OpenFile(os.O_RDONLY, self._changes)) as file:
             for part, data in read_ahead(file, parts):
                 if data is None:
@@ -169,16 +158,22 @@ class _Fill:
                 # A proven fake is expected to wreck its own files.
                 if (data is None or sectors) and not self.evidence.stopped_early:
                     self._changes.require_unchanged(part)
+        return tally
 
-    def _show(self, doing: str, done_bytes: int, part: FileExtent) -> None:
-        stop_if_asked()
-        # Off a terminal, each call of begin_condition prints a line.
-        stage = (doing, 10 * done_bytes // max(self._free_bytes, 1))
-        if stage != self._announced:
-            self._announced = stage
-            self._progress.begin_condition(doing)
-        done = f"{format_size(done_bytes)} done"
-        self._progress.begin_step(done, part.size_bytes / _ASSUMED_BYTES_PER_S)
+    def _shown_parts(self, doing: str, extents: list[FileExtent]) -> Iterator[FileExtent]:
+        """The extents in parts, each shown on the progress bar as its turn comes."""
+        done_bytes, announced_tenths = 0, None
+        for part in (part for extent in extents for part in extent.parts()):
+            stop_if_asked()
+            # Off a terminal, each call of begin_condition prints a line.
+            tenths = 10 * done_bytes // max(self._free_bytes, 1)
+            if tenths != announced_tenths:
+                announced_tenths = tenths
+                self._progress.begin_condition(doing)
+            done = f"{format_size(done_bytes)} done"
+            self._progress.begin_step(done, part.size_bytes / _ASSUMED_BYTES_PER_S)
+            yield part
+            done_bytes += part.size_bytes
 
 
 def check_capacity(folder: Path, *, expendable: bool = False) -> CapacityResult:
