@@ -66,14 +66,13 @@ class Agenda:
         self, settings: Settings, listed: ListedDrive, requests: list[Request] | None = None
     ) -> None:
         self.listed, self._settings = listed, settings
-        run_folder = settings.store_of(listed) / listed.name / settings.run_name
+        self.run_folder = settings.store_of(listed) / listed.name / settings.run_name
         self._asked = [
             (request, attempt)
             for request in requests or settings.requests(listed)
             # Tidying reports damage. Only `redo` measures such an experiment again.
-            if not (attempt := Attempt(run_folder, request.name, request.attempt)).is_damaged()
+            if not (attempt := Attempt(self.run_folder, request.name, request.attempt)).is_damaged()
         ]
-        self.run_folder = run_folder
 
     @cached_property
     def drive(self) -> Drive:
@@ -143,8 +142,6 @@ class Agenda:
         return self.tasks_at(inf)
 
     def tasks_at(self, bytes_per_s: float) -> list[Task]:
-        if not self.has_work:
-            return []
         tasks = []
         for request, attempt, stored in self._stored:
             if stored and not attempt.unfinished(stored):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from drivelab.drives.base import Facts
 from drivelab.drives.opening import rated_speed
@@ -22,11 +21,6 @@ from drivelab.values.words import aligned
 _NAME_WIDTH = 15
 
 
-class Expectation(NamedTuple):
-    bytes_per_s: float
-    source: str
-
-
 def _earlier_fills(folder: Path, identity: str) -> Iterator[tuple[int, Path]]:
     """The most bytes, and fio's results, of each deep sequential write in the stored runs."""
     for attempt in (each for run in folder.glob("*/") for each in attempts_in(run)):
@@ -40,17 +34,17 @@ def _earlier_fills(folder: Path, identity: str) -> Iterator[tuple[int, Path]]:
                         yield step.most_bytes or 0, results
 
 
-def expectation(listed: DriveSettings, facts: Facts, stored: Path) -> Expectation:
-    """`stored` is the drive's folder in the raw data."""
+def expectation(listed: DriveSettings, facts: Facts, stored: Path) -> tuple[float, str]:
+    """The expected bytes a second, and their source. `stored` is the drive's raw data folder."""
     # The largest write is the least flattered by a cache.
     for _, path in sorted(_earlier_fills(stored, facts.identity), reverse=True):
         with suppress(DrivelabError, OSError, LookupError):
             written = read_results(path).jobs[0].directions["write"]
-            return Expectation(written.bandwidth_bytes_per_s, "as in an earlier run")
+            return written.bandwidth_bytes_per_s, "as in an earlier run"
     if rated := rated_speed(listed):
         is_rated = listed.spec.rated_write_mb_s
-        return Expectation(rated, "its rating" if is_rated else "its model's speed")
-    return Expectation(FAIR_SPEED, "a guess; give `spec.rated_write_mb_s` for a better one")
+        return rated, "its rating" if is_rated else "its model's speed"
+    return FAIR_SPEED, "a guess; give `spec.rated_write_mb_s` for a better one"
 
 
 def _totals(conditions: list[Condition], largest: list[Condition], bytes_per_s: float) -> str:
