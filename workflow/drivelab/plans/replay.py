@@ -35,6 +35,10 @@ _LINES = {
     "3": re.compile(rf"(?P<time>\d{{1,20}})\s+{_LINE}"),
 }
 _LONGEST_LINE = 1024
+_NO_TRACE = (
+    "is no trace; give an iolog that starts with `fio version 2 iolog` or `fio version 3 "
+    "iolog`, or blktrace's binary output (not blkparse's text)"
+)
 
 # From linux/blktrace_api.h. The magic number ends in the format's version.
 _MAGIC, _SECTOR_BYTES = 0x65617407, 512
@@ -58,7 +62,7 @@ def read_trace(path: Path) -> list[TracedRequest]:
     heads = [next(stored_blocks(part, []), b"")[:KIB] for part in parts]
     is_binary = any(head[:4] in _BYTE_ORDERS for head in heads)
     if not is_binary and b"iolog" not in heads[0].replace(b"\0", b"").lower():
-        raise _no_trace(path)
+        raise refusal(path, _NO_TRACE)
     if sum(part.stat().st_size for part in parts) > MOST_FILE_BYTES:
         raise _too_long(path, format_size(MOST_FILE_BYTES))
     every = _blktrace(parts) if is_binary else _iolog(path)
@@ -67,20 +71,11 @@ def read_trace(path: Path) -> list[TracedRequest]:
         raise _too_long(path, f"{MOST_REQUESTS:,} requests")
     if not any(each.action in ("read", "write") for each in requests):
         raise refusal(path, "holds no reads or writes; record the program while it uses the drive")
-    if (
-        largest := max(e.size_bytes for e in requests if e.action != "trim")
-    ) > LARGEST_REQUEST_BYTES:
+    largest = max(each.size_bytes for each in requests if each.action != "trim")
+    if largest > LARGEST_REQUEST_BYTES:
         limit = format_size(LARGEST_REQUEST_BYTES)
         raise refusal(path, f"has a request of {format_size(largest)}; keep each within {limit}")
     return requests
-
-
-def _no_trace(path: Path) -> Exception:
-    return refusal(
-        path,
-        "is no trace; give an iolog that starts with `fio version 2 iolog` or `fio version 3 "
-        "iolog`, or blktrace's binary output (not blkparse's text)",
-    )
 
 
 def _too_long(path: Path, limit: str) -> Exception:
@@ -93,7 +88,7 @@ def _iolog(path: Path) -> Iterator[TracedRequest]:
     if cut_off:
         raise refusal(path, "is a gzip file that is cut off; copy it again")
     if not (header := _HEADER.match(text)):
-        raise _no_trace(path)
+        raise refusal(path, _NO_TRACE)
     pattern, files = _LINES[header[1]], dict[str, int]()
     for found in re.compile(r"\S.*").finditer(text, header.end()):
         line = found[0].rstrip()
@@ -105,9 +100,8 @@ def _iolog(path: Path) -> Iterator[TracedRequest]:
             size = 0 if action == "sync" else int(words["size"])
             if size or action == "sync":
                 file = files.setdefault(words["file"], len(files))
-                yield TracedRequest(
-                    int(words["time"] or 0), file, action, int(words["offset"]), size
-                )
+                time_us, offset = int(words["time"] or 0), int(words["offset"])
+                yield TracedRequest(time_us, file, action, offset, size)
 
 
 def _of_all_processors(path: Path) -> list[Path]:
