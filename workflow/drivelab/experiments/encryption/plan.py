@@ -50,28 +50,20 @@ def _wear(
     p: Parameters, target: Target, span: int, ballast: int, layer: str, number: int
 ) -> Condition:
     percent = REPEATING if layer == ENCRYPTED else INCOMPRESSIBLE
-
-    # On a whole drive the passes run for their time, since they are there to wear it.
-    limit: dict[str, object] = {"limit_bytes": p.write_limit} if target.whole else {}
-    limit |= {"timed_whole": True}
-
-    def passes(pattern: Pattern, turns: range) -> list[Fio]:
-        tags: Tags = {"stage": "wear", "layer": layer}
-        return [
-            _write(
-                p, span, pattern, percent, f"{pattern}-{turn}", tags | {"pass_number": turn}
-            ).replace(**limit)
-            for turn in turns
-        ]
-
     steps = _start(span, layer)
     if ballast:
         steps += target.filling(ballast, "fill-rest", "rest", until_full=True)
     steps += rest("wear", p.rest)
     # Sequential pass 0 is the speed before wear.
-    steps += passes("sequential", range(1))
-    steps += passes("random", range(1, p.random_passes + 1))
-    steps += passes("sequential", range(1, p.sequential_passes + 1))
+    passes: list[tuple[Pattern, int]] = [("sequential", 0)]
+    passes += [("random", turn) for turn in range(1, p.random_passes + 1)]
+    passes += [("sequential", turn) for turn in range(1, p.sequential_passes + 1)]
+    for pattern, turn in passes:
+        tags: Tags = {"stage": "wear", "layer": layer, "pass_number": turn}
+        step = _write(p, span, pattern, percent, f"{pattern}-{turn}", tags)
+        # On a whole drive the passes run for their time, since they are there to wear it.
+        limit_bytes = p.write_limit if target.whole else step.limit_bytes
+        steps.append(step.replace(limit_bytes=limit_bytes, timed_whole=True))
     return Condition(name=f"wear-{number}", tags={"round": number}, steps=steps)
 
 

@@ -57,15 +57,11 @@ def _brief(p: Parameters, span: int) -> list[Condition]:
     )
     fills, large, small = [], [], []
     for offset, percent in zip((0, half), ends, strict=True):
-        own = [
-            fill(half, name=f"fill-{percent}", compressible_percent=percent),
-            _workload(p, half, "sequential", "read", percent),
-            *(_workload(p, half, "random", way, percent) for way in ("read", "write")),
-        ]
-        first, second, *others = (each.replace(offset_bytes=offset) for each in own)
-        fills.append(first)
-        large.append(second)
-        small += others
+        place = {"offset_bytes": offset}
+        fills.append(fill(half, name=f"fill-{percent}", compressible_percent=percent, **place))
+        large.append(_workload(p, half, "sequential", "read", percent).replace(**place))
+        for direction in ("read", "write"):
+            small.append(_workload(p, half, "random", direction, percent).replace(**place))
     between = [
         _workload(p, half, "sequential", "write", each) for each in sorted({*p.sweep} - {*ends})
     ]

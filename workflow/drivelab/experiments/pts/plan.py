@@ -69,14 +69,13 @@ class _Tests:
         )
 
     def _rounds(self, name: str, test: str, steps: list[Fio], tracked_bytes: int) -> Condition:
-        twice = {"limit_bytes": 2 * self.capacity_bytes}
         rounds = UntilSteady(
             steps=steps,
             tracked=f"read0-block{tracked_bytes}",
             metric="latency" if test == "latency" else "iops",
             most_rounds=self.p.most_rounds,
         )
-        prepared = fill(self.span_bytes, name="precondition").replace(**twice)
+        prepared = fill(self.span_bytes, name="precondition", limit_bytes=2 * self.capacity_bytes)
         return Condition(name=name, tags={"test": test}, steps=[Erase(), prepared, rounds])
 
     def iops(self) -> Iterator[Condition]:

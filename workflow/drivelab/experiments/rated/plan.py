@@ -5,7 +5,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from drivelab.drives.base import Facts
 from drivelab.plans.plan import (
     Condition,
     Experiment,
@@ -32,6 +31,8 @@ class Row:
     block_bytes: int
     depth: int
     workers: int = 1
+    write_weight: float = 1
+    """Its part of a round's written bytes. A pass then lasts 40 ms or more, even at 14 GB/s."""
 
     @property
     def unit(self) -> str:
@@ -50,33 +51,19 @@ class Row:
         return f"{self.pattern} {direction}s ({self.shape})"
 
 
-SEQ1M_Q8 = Row("SEQ1M Q8T1", "sequential", MIB, 8)
-SEQ1M_Q1 = Row("SEQ1M Q1T1", "sequential", MIB, 1)
-SEQ128K_Q32 = Row("SEQ128K Q32T1", "sequential", 128 * KIB, 32)
-RND4K_Q32_T16 = Row("RND4K Q32T16", "random", 4 * KIB, 32, 16)
+SEQ1M_Q8 = Row("SEQ1M Q8T1", "sequential", MIB, 8, write_weight=2.6)
+SEQ1M_Q1 = Row("SEQ1M Q1T1", "sequential", MIB, 1, write_weight=1.8)
+SEQ128K_Q32 = Row("SEQ128K Q32T1", "sequential", 128 * KIB, 32, write_weight=2.6)
+RND4K_Q32_T16 = Row("RND4K Q32T16", "random", 4 * KIB, 32, 16, write_weight=1.6)
 RND4K_Q32 = Row("RND4K Q32T1", "random", 4 * KIB, 32)
 RND4K_Q1 = Row("RND4K Q1T1", "random", 4 * KIB, 1)
 ROWS = (SEQ1M_Q8, SEQ1M_Q1, SEQ128K_Q32, RND4K_Q32_T16, RND4K_Q32, RND4K_Q1)
-
-
-def _is_nvme(facts: Facts) -> bool:
-    return (facts.link or "").startswith(_NVME_LINKS)
-
 
 CORES_FOR_16_WORKERS = 8
 _PLACES = 14
 """Where sequential passes start. Fewer would bring one back to what a disk has just read."""
 _SLOWEST_BYTES_PER_S = 15 * MB
 """A stick that is slower may take many seconds to empty one queue of small writes."""
-# Weights for the bytes that a round writes. A pass then lasts 40 ms or more, even at 14 GB/s.
-_WRITE_WEIGHTS = {
-    SEQ1M_Q8: 2.6,
-    SEQ1M_Q1: 1.8,
-    SEQ128K_Q32: 2.6,
-    RND4K_Q32_T16: 1.6,
-    RND4K_Q32: 1,
-    RND4K_Q1: 1,
-}
 
 
 class Parameters(Strict):
@@ -94,8 +81,9 @@ class Parameters(Strict):
 
 
 def _rows(p: Parameters, target: Target) -> list[Row]:
+    is_nvme = (target.facts.link or "").startswith(_NVME_LINKS)
     left_out = set()
-    if not (_is_nvme(target.facts) if p.nvme_rows == "auto" else p.nvme_rows):
+    if not (is_nvme if p.nvme_rows == "auto" else p.nvme_rows):
         left_out = {SEQ128K_Q32, RND4K_Q32_T16}
     elif p.nvme_rows == "auto" and target.cores < CORES_FOR_16_WORKERS:
         left_out = {RND4K_Q32_T16}
@@ -103,7 +91,7 @@ def _rows(p: Parameters, target: Target) -> list[Row]:
 
 
 def _pass(p: Parameters, span: int, row: Row, direction: str, chosen: list[Row]) -> Fio:
-    share = _WRITE_WEIGHTS[row] / sum(_WRITE_WEIGHTS[each] for each in chosen)
+    share = row.write_weight / sum(each.write_weight for each in chosen)
     limit = int(p.write_limit / p.rounds * share) if direction == "write" else None
     name = row.condition(direction).lower().replace(" ", "-")
     queue = {"depth": row.depth, "workers": row.workers}
