@@ -91,11 +91,9 @@ def percentile_of_rounds(rounds: Sequence[Histogram], percent: float, in_flight:
     return Estimate(value, float(low), float(high), int(count))
 
 
-def exceedance(
-    values: ArrayLike, counts: ArrayLike, fewest_beyond: int = FEWEST_BEYOND
-) -> Exceedance:
-    """The tail curve, as far as `fewest_beyond` slower events support it."""
+def exceedance(values: ArrayLike, counts: ArrayLike) -> Exceedance:
+    """The tail curve, as far as `FEWEST_BEYOND` slower events support it."""
     bins, events = merge([(values, counts)])
     beyond = events.sum() - np.cumsum(events)
-    supported = beyond >= max(fewest_beyond, 1)
+    supported = beyond >= FEWEST_BEYOND
     return Exceedance(bins[supported], beyond[supported] / events.sum())
