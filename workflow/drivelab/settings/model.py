@@ -105,13 +105,9 @@ class Settings(StudySettings):
                     )
         return self
 
-    @property
-    def raw(self) -> Path:
-        return self.stored or Path("data/raw")
-
     def store_of(self, drive: DriveSettings) -> Path:
         """The folder of a drive's raw data. Simulated data can be remade, so lies in results/."""
-        return Path("results/simulated") if drive.simulated and not self.stored else self.raw
+        return self.stored or Path("results/simulated" if drive.simulated else "data/raw")
 
     def drive(self, name: str) -> ListedDrive:
         return next(drive for drive in self.drives if drive.name == name)
