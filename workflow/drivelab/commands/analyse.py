@@ -64,15 +64,12 @@ def _analyse(arguments: argparse.Namespace) -> int:
     from drivelab.fio.logs.summary import summarise
 
     found = dict(inputs.read_each(arguments))
-    read = {path: content for path, content in found.items() if content}
-    complete = len(read) == len(found)
-    logs = {path: content for path, content in read.items() if isinstance(content, Log)}
-    for path in read:
-        if path not in logs and (path in arguments.paths or not logs):
+    complete = all(found.values())
+    logs = {path: content for path, content in found.items() if isinstance(content, Log)}
+    for path, content in found.items():
+        if content and path not in logs and (path in arguments.paths or not logs):
             say(f"{path}: is not a series over time; `drivelab tidy` reads it")
             complete = False
-    if not logs:
-        return 1
     summaries, warnings = [], []
     for name, each in _runs(logs, separate=arguments.separate):
         try:

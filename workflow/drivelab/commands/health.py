@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -44,8 +43,7 @@ def main(arguments: argparse.Namespace) -> int:
             else:
                 entries.append(entry)
     if arguments.json:
-        json.dump(entries, sys.stdout, indent=2)
-        print()
+        print(json.dumps(entries, indent=2))
     else:
         print("\n\n".join(map(_describe, entries)) or "No drives were found.")
     return status

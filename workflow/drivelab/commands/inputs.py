@@ -1,7 +1,7 @@
 """The files and options that `tidy` and `analyse` share."""
 
 import argparse
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,11 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument(
         "--interval", type=_interval, help="average logs over this long, such as 100ms or 5s"
     )
-
-
-def warn(source: object, warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        say(f"{source}: {warning}")
 
 
 def _files(paths: list[Path]) -> list[Path]:

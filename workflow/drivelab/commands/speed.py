@@ -56,8 +56,7 @@ def main(arguments: argparse.Namespace) -> int:
     if keep:
         _require_place(keep)
     # Late, so that a refusal above comes at once.
-    from drivelab import card as layouts
-    from drivelab.card import card_of
+    from drivelab.card import as_json, as_markdown, as_text, card_of
     from drivelab.measure.campaign import measure_briefly
     from drivelab.settings.model import ListedDrive, Settings
 
@@ -67,9 +66,9 @@ def main(arguments: argparse.Namespace) -> int:
         measure_briefly(settings, expendable=arguments.files_are_expendable)
         card = card_of(settings, drive)
         if arguments.json:
-            print(layouts.as_json(card))
+            print(as_json(card))
         else:
-            print(layouts.as_markdown(card) if arguments.markdown else f"\n{layouts.as_text(card)}")
+            print(as_markdown(card) if arguments.markdown else f"\n{as_text(card)}")
         if keep:
             shutil.copytree(Path(raw, _NAME), keep / _NAME)
             stored = shlex.quote(f"stored={keep}")

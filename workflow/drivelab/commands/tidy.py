@@ -154,8 +154,9 @@ def main(arguments: argparse.Namespace) -> int:
                 parts = []
             complete &= bool(parts)
             for job, content in parts:
-                inputs.warn(path, content.warnings)
-                inputs.warn(path, content.notices if isinstance(content, JobResults) else [])
+                notices = content.notices if isinstance(content, JobResults) else []
+                for warning in (*content.warnings, *notices):
+                    say(f"{path}: {warning}")
                 columns |= dict.fromkeys(columns_of(content))
                 keys = {"file": str(path)} | ({"job": job} if isinstance(content, Log) else {})
                 pickle.dump((keys, content), waiting)
