@@ -4,10 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
-from drivelab.analysis.model import headlines_of, is_unsettled
 from drivelab.analysis.phrases import grouped
-from drivelab.results.conclusions import Conclusions, Difference, Headline, LimitCheck, findings_in
-from drivelab.results.findings import Better, Finding, Findings, Key, flags_of
+from drivelab.results.conclusions import (
+    Conclusions,
+    Difference,
+    Headline,
+    LimitCheck,
+    findings_in,
+    headlines_of,
+)
+from drivelab.results.findings import Better, Finding, Findings, Key, flags_of, is_unsettled
 from drivelab.results.protocols import changed_on_purpose, differences
 from drivelab.results.settings import ChangeSettings, Limit, in_unit
 from drivelab.results.study import DriveRun, Study

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import product
-from operator import attrgetter
 from typing import Literal
 
 import numpy as np
@@ -25,10 +24,11 @@ from drivelab.analysis.phrases import (
 )
 from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.charts.lines import Level, Line, LineChart, Look, Panel, XAxis
-from drivelab.results.findings import Finding, Findings, Metric, Tag, flags_of
+from drivelab.results.findings import Finding, Findings, Metric, Tag
+from drivelab.results.public_tables import findings_data
 from drivelab.results.study import DriveRun, ExperimentResult, labelled, stacked
 from drivelab.stats.arrays import Floats, batch_means
-from drivelab.values.flags import Flag, joined
+from drivelab.values.flags import Flag
 from drivelab.values.schema import Basis
 from drivelab.values.units import GB, MB, format_number
 from drivelab.values.words import counted
@@ -100,21 +100,6 @@ def _tab_name(drive_run: DriveRun | None, part: str) -> str:
 
 def words(*parts: Tag) -> str:
     return ", ".join(str(part) for part in parts if part != "")
-
-
-def findings_data(findings: Iterable[Finding]) -> pd.DataFrame:
-    """A row for each condition of a drive, with a column for each tag and metric."""
-    rows = []
-    keys = ("drive", "run", "basis", "experiment", "condition")
-    for own in grouped((attrgetter(*keys)(each), each) for each in findings).values():
-        row: dict[str, object] = {key: getattr(own[0], key) for key in keys}
-        for each in own:
-            column, estimate = each.metric.column, each.estimate
-            row |= each.tags | {column: estimate.value}
-            if estimate.has_interval:
-                row[f"low_{column}"], row[f"high_{column}"] = estimate.shown_ends
-        rows.append(row | {"n": own[0].estimate.n, "flags": joined(flags_of(own))})
-    return pd.DataFrame(rows)
 
 
 @dataclass(frozen=True, kw_only=True)

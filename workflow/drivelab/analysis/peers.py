@@ -8,7 +8,7 @@ import pandas as pd
 
 from drivelab.analysis import published
 from drivelab.analysis.exhibit import Content, ExperimentResults, View
-from drivelab.analysis.forms import FindingsForm, findings_data
+from drivelab.analysis.forms import FindingsForm
 from drivelab.analysis.looks import colour_of
 from drivelab.analysis.metrics import HARD_DISK_IOPS, is_best_pass
 from drivelab.analysis.phrases import capitalised, grouped
@@ -16,6 +16,7 @@ from drivelab.charts.bars import BarChart, BarPanel, Group
 from drivelab.drives.settings import DriveClass
 from drivelab.results.findings import Finding, Findings
 from drivelab.results.flagging import has_one_real_link, is_hosted, may_be_cached
+from drivelab.results.public_tables import findings_data
 from drivelab.results.study import DriveRun, ExperimentResult, stacked
 from drivelab.stats.intervals import Estimate
 from drivelab.stats.verdicts import with_interval

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from drivelab.analysis.forms import findings_data
 from drivelab.results.conclusions import Counterpart
 from drivelab.results.findings import Finding, Metric, Tag
+from drivelab.results.public_tables import findings_data
 from drivelab.results.study import DriveRun, Study
 from drivelab.stats.intervals import Estimate
 from drivelab.system import shipped

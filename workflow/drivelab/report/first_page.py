@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from drivelab.analysis.model import headlines_of
 from drivelab.analysis.phrases import amount_of
 from drivelab.report.changes import limit_lines, terminal_lines
 from drivelab.report.markdown import Marked
@@ -16,6 +15,7 @@ from drivelab.results.conclusions import (
     Headline,
     LimitCheck,
     faults_in,
+    headlines_of,
     verdicts_in,
 )
 from drivelab.results.findings import Finding

@@ -9,7 +9,6 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from drivelab.analysis.forms import findings_data
 from drivelab.analysis.gallery import save_chart
 from drivelab.analysis.looks import colour_of
 from drivelab.analysis.phrases import basis_line, grouped, which_way
@@ -19,6 +18,7 @@ from drivelab.report.first_page import first_page
 from drivelab.report.ranking import MARKS, by_merit, contests, leading, written
 from drivelab.results.conclusions import OVERVIEW, Conclusions
 from drivelab.results.csv_file import write_csv
+from drivelab.results.public_tables import findings_data
 from drivelab.results.study import DriveRun, Study
 
 _ACROSS = 4

@@ -1,7 +1,7 @@
 """All that analysis concludes. The report, the terminal, `check` and notebooks only read it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -243,6 +243,29 @@ def verdicts_in(study: Study, conclusions: Sequence[Conclusions]) -> list[ClaimV
         key = each.drive, each.run, each.claim
         found[key] = max(found.get(key, each), each, key=weight)
     return study.in_order(found.values())
+
+
+def headlines_of(
+    conclusions: Sequence[Conclusions], runs: Sequence[tuple[str, str]]
+) -> list[Headline]:
+    """Those that these runs have, in order, each with only their findings.
+
+    Where two experiments measure one workload, it stands once: from the one with more drives.
+    """
+    found: list[Headline] = []
+    covered: dict[str, set[tuple[str, str]]] = {}
+    for each in conclusions:
+        for headline in each.headlines:
+            own = [one for one in headline.findings if (one.drive, one.run) in runs]
+            whose = {(one.drive, one.run) for one in own}
+            covered[each.experiment] = whose & covered.get(each.experiment, whose)
+            if not whose <= covered.get(headline.gives_way_to, set()):
+                found.append(replace(headline, findings=own))
+    regular = [each for each in found if not each.is_fallback]
+    chosen: dict[tuple[str, str], Headline] = {}
+    for headline in sorted(regular, key=lambda each: -len(each.findings)):
+        chosen.setdefault((headline.title, headline.metric.unit), headline)
+    return [each for each in regular if each in chosen.values()] or found
 
 
 def exhibits_in(conclusions: Sequence[Conclusions]) -> list[SavedExhibit]:

@@ -17,6 +17,7 @@ type Key = tuple[str, str, str]
 """Experiment, condition and metric: the same figure on any drive and in any run."""
 
 _PLAIN_NUMBERS = ("ratio", "share")
+_UNSETTLED = {Flag.SCALED_DOWN, Flag.NOT_STEADY}
 _UNITS_IN_COLUMNS = {"µs": "us", "°C": "c", "%": "percent"}
 
 
@@ -122,3 +123,8 @@ class Findings(list[Finding]):
 
 def flags_of(findings: Iterable[Finding]) -> frozenset[Flag]:
     return frozenset(flag for each in findings for flag in each.flags)
+
+
+def is_unsettled(findings: Iterable[Finding]) -> bool:
+    """Whether any of these findings has no right to be called sustained or steady."""
+    return bool(flags_of(findings) & _UNSETTLED)

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 
 import pandas as pd
 
 from drivelab.results.conclusions import EXHIBITS_FOLDER, ClaimVerdict, Difference, SavedExhibit
-from drivelab.results.findings import Finding
+from drivelab.results.findings import Finding, flags_of
 from drivelab.results.study import ExperimentResult, labelled, stacked
 from drivelab.results.tables import COLUMNS, KEYS, TableName
 from drivelab.values.flags import Flag, joined
@@ -65,6 +66,23 @@ def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
         figures = vars(each.estimate) | {"low": low, "high": high, "flags": joined(flags)}
         rows.append(vars(each) | figures | {"metric": each.metric.name, "unit": each.metric.unit})
     return pd.DataFrame(rows, columns=_FINDINGS)
+
+
+def findings_data(findings: Iterable[Finding]) -> pd.DataFrame:
+    """A row for each condition of a drive, with a column for each tag and metric."""
+    keys = ("drive", "run", "basis", "experiment", "condition")
+    rows, by_condition = [], defaultdict(list)
+    for each in findings:
+        by_condition[attrgetter(*keys)(each)].append(each)
+    for own in by_condition.values():
+        row: dict[str, object] = {key: getattr(own[0], key) for key in keys}
+        for each in own:
+            column, estimate = each.metric.column, each.estimate
+            row |= each.tags | {column: estimate.value}
+            if estimate.has_interval:
+                row[f"low_{column}"], row[f"high_{column}"] = estimate.shown_ends
+        rows.append(row | {"n": own[0].estimate.n, "flags": joined(flags_of(own))})
+    return pd.DataFrame(rows)
 
 
 def verdicts_table(verdicts: Iterable[ClaimVerdict]) -> pd.DataFrame:

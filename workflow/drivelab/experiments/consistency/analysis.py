@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from drivelab.analysis.exhibit import Background, Content, Exhibit, View, why_alone
-from drivelab.analysis.forms import Curves, OverTime, Table, Timeline, findings_data
+from drivelab.analysis.forms import Curves, OverTime, Table, Timeline
 from drivelab.analysis.looks import MARKERS, colour_of
 from drivelab.analysis.metrics import IOPS
-from drivelab.analysis.model import Analysis, Imports, Match, is_unsettled
+from drivelab.analysis.model import Analysis, Imports, Match
 from drivelab.analysis.phrases import effects, faster, percent
 from drivelab.charts.lines import Level, LineChart, Look, Panel, XAxis, line
 from drivelab.charts.style import INK, MUTED
@@ -34,7 +34,8 @@ from drivelab.experiments.consistency.findings import (
 from drivelab.experiments.consistency.plan import DEFAULT, STEADY, Parameters
 from drivelab.plans.workload import Workload
 from drivelab.results.conclusions import Headline
-from drivelab.results.findings import Findings, Metric
+from drivelab.results.findings import Findings, Metric, is_unsettled
+from drivelab.results.public_tables import findings_data
 from drivelab.results.study import ExperimentResult, Study, stacked
 from drivelab.stats.amplification import desnoyers_greedy, lambert
 from drivelab.stats.arrays import Floats, Mask

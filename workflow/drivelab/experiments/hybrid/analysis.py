@@ -8,7 +8,7 @@ import numpy as np
 
 from drivelab.analysis import published
 from drivelab.analysis.exhibit import Exhibit, OwnChart
-from drivelab.analysis.forms import Bars, OverTime, Timeline, XScale, findings_data
+from drivelab.analysis.forms import Bars, OverTime, Timeline, XScale
 from drivelab.analysis.looks import own_looks
 from drivelab.analysis.metrics import THROUGHPUT, TIME
 from drivelab.analysis.model import Analysis
@@ -40,6 +40,7 @@ from drivelab.experiments.hybrid.findings import (
 )
 from drivelab.experiments.hybrid.plan import VIDEOS, Parameters
 from drivelab.results.findings import Finding, Findings, Metric
+from drivelab.results.public_tables import findings_data
 from drivelab.results.study import ExperimentResult
 from drivelab.values.units import KIB, MB, format_duration, format_number
 from drivelab.values.words import counted, listed
