@@ -69,8 +69,10 @@ def read_file(path: Path, *, literally: bool = True) -> dict[str, Any]:
     try:
         data = path.read_bytes()
         _refuse_odd_spaces(path, data)
-        values = yaml.load(data, _Literal if literally else yaml.SafeLoader) or {}
-        repeated = next(_repeated_keys(yaml.compose(data, yaml.SafeLoader)), None)
+        loader = (_Literal if literally else yaml.SafeLoader)(data)
+        document = loader.get_single_node()
+        repeated = next(_repeated_keys(document), None)
+        values = (document and loader.construct_document(document)) or {}
     except OSError as error:
         raise DrivelabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except yaml.reader.ReaderError:
