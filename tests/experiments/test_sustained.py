@@ -85,6 +85,8 @@ def test_a_write_after_a_rest_tells_heat_from_a_cache_that_fills_when_hot(fast_s
     heat = [*np.minimum(40 + 1.5 * np.arange(61), 70), *[50] * 9, *[probe_c] * 30]
     found = result(CLIFF, heat, "throttled", probes=[[2000] * fast_s + [500] * 20])
     assert [fall.cause for fall in findings.falls(found)] == [cause]
+    first_stage = findings.findings(found).where(stage=1)[0]
+    assert first_stage.tag("cause_of_fall") == {"heat": "Heat", "cache": "Full cache"}[cause]
 
 
 def test_a_small_cache_is_found_in_a_long_log():

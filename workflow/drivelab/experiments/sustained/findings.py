@@ -94,7 +94,7 @@ THROTTLING_TEMPERATURE = Metric("throttling-temperature", "°C")
 _PERIOD = Metric("period", "s")
 RECOVERED = Metric("recovered", "GB", Better.HIGHER, "Written fast")
 RECOVERED_AT_LEAST = Metric("recovered-at-least", "GB", words="Written fast")
-_CAUSES = {"cache": "Not heat", "heat": "Temperatures"}
+_CAUSES = {"cache": "Not heat", "heat": "Heat"}
 _MB_A_GB = GB / MB
 _UNEVEN, _MEAN_OFF_MEDIAN = 1.5, 0.04
 _LONGEST_STALL, _SAME_SPEED = 8, 0.9
