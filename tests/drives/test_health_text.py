@@ -149,6 +149,8 @@ def test_text_and_json_in_one_post_keep_their_order(health):
         NVME.partition("Media and")[0],
         SOUND_DISK.replace("-    0\n", "-\n0\n"),
         SOUND_DISK.partition("  3 Spin")[0],
+        DISK.partition("197 Current")[0],
+        DISK.partition("194 Temp")[0] + "[...]\nIs it worth buying?\n",
         SAS.replace("           3\n", "\n").replace("  1\n", "  0\n"),
         nvme(media_errors="many"),
         nvme(percentage_used="9,5"),
@@ -156,12 +158,17 @@ def test_text_and_json_in_one_post_keep_their_order(health):
         scsi(uncorrected="1.5"),
         disk(attribute(197, {"value": "?", "string": "?"})),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_count_that_cannot_be_read_is_never_a_yes(health, report):
     (entry,) = health(report)
     assert entry["answer"] is None
     assert "cannot be read" in entry["reason"]
+
+
+def test_a_short_table_is_whole_if_the_report_goes_on(health):
+    (entry,) = health(DISK.partition("197 Current")[0] + "\nSMART Error Log Version: 1\n")
+    assert entry["answer"] == "yes"
 
 
 @pytest.mark.parametrize(
