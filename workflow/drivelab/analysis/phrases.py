@@ -1,7 +1,6 @@
 """Results in words: numbers, intervals, and sentences on what stands out."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from drivelab.results.findings import Better, Finding, Metric
@@ -88,11 +87,10 @@ def times(number: int) -> str:
 
 
 def grouped[K, V](pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
-    """Each first item once, with the second items that go with it."""
-    groups: dict[K, list[V]] = defaultdict(list)
-    for key, item in pairs:
-        if item not in groups[key]:
-            groups[key].append(item)
+    """Each first item once, with the different second items that go with it."""
+    groups: dict[K, list[V]] = {}
+    for key, item in dict.fromkeys(pairs):
+        groups.setdefault(key, []).append(item)
     return groups
 
 

@@ -4,6 +4,7 @@ import html
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -42,6 +43,12 @@ class Line:
     band: tuple[Floats, Floats] | None = None
     hollow: Sequence[bool] = ()
 
+    @cached_property
+    def extent(self) -> tuple[float, ...]:
+        """The lowest, lower quartile and highest of its positive values. Every tab asks for it."""
+        y = self.y[self.y > 0]
+        return (float(y.min()), float(np.quantile(y, 0.25)), float(y.max())) if len(y) else ()
+
 
 def line(label: str, look: Look, x: ArrayLike, y: ArrayLike) -> Line:
     return Line(label, look, np.asarray(x, float), np.asarray(y, float))
@@ -72,13 +79,12 @@ class Panel:
 
     def y_scale(self) -> tuple[float, float, bool]:
         """Set by the values alone, so that a wide band or a far level cannot squash the lines."""
-        moving = [y for each in [*self.lines, *self.on_scale] if len(y := each.y[each.y > 0])]
-        if not moving:
+        extents = [each.extent for each in [*self.lines, *self.on_scale] if each.extent]
+        if not extents:
             return 0, 1, False
-        lowest, highest = float(min(map(np.min, moving))), float(max(map(np.max, moving)))
-        is_log = self.log_y
-        if is_log is None:
-            is_log = highest > _WIDE_RANGE * min(float(np.quantile(y, 0.25)) for y in moving)
+        lows, quartiles, highs = zip(*extents, strict=True)
+        lowest, highest = min(lows), max(highs)
+        is_log = highest > _WIDE_RANGE * min(quartiles) if self.log_y is None else self.log_y
         reach = 30 if is_log else 3
         highest = max([highest, *(each.y for each in self.levels if each.y < reach * highest)])
         return (lowest / 1.8, 1.6 * highest, True) if is_log else (0, 1.12 * highest, False)

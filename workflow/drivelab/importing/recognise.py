@@ -107,8 +107,7 @@ def _read(
         return as_log(layout=layout)
     if is_histogram_log(written):
         return as_log()
-    head = clean(written)
-    if has_report(head) or _FROM_FIO.search(head):
+    if has_report(written) or has_report(head := clean(written)) or _FROM_FIO.search(head):
         return read_report(path)
     # Under a header, rows of whole numbers are more likely another tool's table.
     layout = find_layout(path, written)

@@ -1,10 +1,9 @@
 """Changes between runs and checks of limits, as sentences and rows of text."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from math import isnan
 
-from drivelab.analysis.phrases import amount_of, ratio_amount
+from drivelab.analysis.phrases import amount_of, grouped, ratio_amount
 from drivelab.results.conclusions import Difference, LimitCheck
 from drivelab.results.study import Study
 from drivelab.stats.verdicts import Outcome
@@ -16,10 +15,7 @@ _OUTCOME_WIDTH = len(Outcome.UNDECIDED)
 
 def pairs(changes: Sequence[Difference]) -> list[list[Difference]]:
     """The changes, grouped by drive and by the side that is compared with the baseline."""
-    found = defaultdict(list)
-    for each in changes:
-        found[each.drive, each.run].append(each)
-    return list(found.values())
+    return list(grouped(((each.drive, each.run), each) for each in changes).values())
 
 
 def pair_title(study: Study, row: Difference) -> str:

@@ -38,7 +38,7 @@ class ClaimVerdict:
     """What would settle it, if it is inconclusive."""
     note: str = ""
     effect: Estimate = field(default_factory=Estimate.unknown)
-    rests_on: Sequence[Finding] = ()
+    rests_on: Sequence[Finding] = field(default=(), hash=False)
     is_evidence: bool = False
     """The verdict comes from an experiment other than the claim's own."""
 

@@ -1,6 +1,7 @@
 """An imported drive: each job goes to the experiments whose workload it matches."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -46,14 +47,13 @@ def _keys(job: ImportedJob) -> dict[str, Any]:
     return {"condition": printable(job.file.as_posix()), "measurement": f"job-{job.job.position}"}
 
 
-def _rows(job: ImportedJob, **tags: object) -> pd.DataFrame:
-    rows = job_rows(job.job, job.workers)
-    for row in rows:
+def _rows(job: ImportedJob, **tags: object) -> Iterator[dict[str, Any]]:
+    for row in job_rows(job.job, job.workers):
         cached = of_speed(
             row.get("direction"), row.get("throughput_mb_s", 0), _FACTS, row.get("latency_mean_us")
         )
         row |= {"job": printable(row["job"]), "flags": joined(row["flags"] | cached)}
-    return pd.DataFrame({**_keys(job), **tags, "kind": "fio", **row} for row in rows)
+        yield {**_keys(job), **tags, "kind": "fio", **row}
 
 
 @cache
@@ -68,15 +68,19 @@ def _place_jobs(files: ImportedFiles, parts: _Parts) -> None:
     matched, in_full = set(), set()
     for name, imports in _accepting().items():
         offered = [job for job in clean if imports.diskmarks or not job.job.reported_pass]
+        rows: list[dict[str, Any]] = []
         for place, match in imports.jobs([clean[job] for job in offered]).items():
             job = offered[place]
             tags = {"reported_pass": job.job.reported_pass} if job.job.reported_pass else {}
-            parts[name]["measurements"].append(_rows(job, **match.tags, **tags))
-            parts[name]["latencies"].append(latency_rows(job.job).assign(**_keys(job)))
+            rows += _rows(job, **match.tags, **tags)
+            if any(each.clat_bins for each in job.job.directions.values()):
+                parts[name]["latencies"].append(latency_rows(job.job).assign(**_keys(job)))
             matched.add(job)
             if match.in_full or tags:
                 in_full.add(job)
-    parts[OTHER_JOBS]["measurements"] += [_rows(job) for job in files.jobs if job not in in_full]
+        parts[name]["measurements"].append(pd.DataFrame(rows))
+    rows = [row for job in files.jobs if job not in in_full for row in _rows(job)]
+    parts[OTHER_JOBS]["measurements"].append(pd.DataFrame(rows))
     for file in dict.fromkeys(
         j.file for j in clean if j in matched and not is_complete(j.job.options)
     ):
@@ -99,7 +103,7 @@ def _place_series(job: ImportedJob, series: list[Series], parts: _Parts) -> bool
             keys = _keys(job) | match.tags | {"direction": one.direction, "time_s": one.time_s}
             speeds = {"iops": iops, "throughput_mb_s": iops * block_bytes / MB}
             parts[name]["series"].append(pd.DataFrame(keys | speeds))
-            parts[name]["measurements"].append(_rows(job, **match.tags))
+            parts[name]["measurements"].append(pd.DataFrame(_rows(job, **match.tags)))
             return True
     return False
 

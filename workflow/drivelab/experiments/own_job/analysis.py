@@ -233,7 +233,7 @@ EXHIBITS = [
 def _headlines(found: Findings) -> list[Headline]:
     """Every job's IOPS, with reads and writes in turn, so that the first few show both."""
     jobs = grouped((each.key, each) for each in found.where(IOPS)).values()
-    by_direction = grouped((own[0].tag("direction"), own) for own in jobs).values()
+    by_direction = grouped((own[0].tag("direction"), tuple(own)) for own in jobs).values()
     in_turn = (own for some in zip_longest(*by_direction) for own in some if own)
     return [Headline(own[0].condition, own, is_fallback=True) for own in in_turn]
 
