@@ -99,7 +99,7 @@ def test_network_shares_differ_and_name_no_server(tmp_path, monkeypatch):
 )
 def test_zfs(tmp_path, monkeypatch, answer, flags):
     pretend_mounted(monkeypatch, "zfs tank/data rw")
-    monkeypatch.setattr(layers, "_zfs", lambda tool, *_: answer if tool == "zfs" else "")
+    monkeypatch.setattr(layers, "ask_tool", lambda tool, *_, **__: answer if tool == "zfs" else "")
     assert inspect_folder(tmp_path).flags == flags
 
 

@@ -13,6 +13,7 @@ from drivelab.drives.health.counters import Counters
 from drivelab.drives.link import Link, LinkSpeed
 from drivelab.drives.macos import always_encrypts, parse_hardware, parse_plist
 from drivelab.drives.volume import FolderVolume, Hardware
+from drivelab.system import tools
 from drivelab.system.errors import DrivelabError
 from drivelab.values.flags import Flag
 
@@ -53,7 +54,7 @@ def mac(monkeypatch):
         "/dev/disk1": HDD,
     }
 
-    def run_tool(*command):
+    def run_tool(*command, **_):
         if command[0] == "df":
             return f"Filesystem Capacity Mounted on\nx 9 3 6 33% {command[2]}"
         for key in (" ".join(command), command[0], command[-1]):
@@ -63,6 +64,7 @@ def mac(monkeypatch):
         raise DrivelabError("failed")
 
     monkeypatch.setattr(macos, "run_tool", run_tool)
+    monkeypatch.setattr(tools, "run_tool", run_tool)
     return answers
 
 

@@ -43,7 +43,7 @@ def test_every_interval_is_unknown_or_holds_its_value(points):
         *transfers.rival_rates(x, y).values(),
         *(transfers.curvature(x, y), transfers.fall_off(x, y, range(len(x)))),
         *(series.steps(x, y), series.stages(x, y), series.steady_state(x, y)),
-        *(series.lasting_drops(x, y), series.cycles(x, y)),
+        *(series.Shape(x, y).lasting_drops, series.Shape(x, y).cycles),
         *(series.consistency(x, y), snia.judge_window(y), snia.first_steady_window(y)),
         *(histogram.percentiles(x, y, [50]), histogram.exceedance(x, y)),
     ]

@@ -5,7 +5,7 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
-from drivelab.stats.series import LASTING_DROP, cycles, lasting_drops, steady_state, steps
+from drivelab.stats.series import LASTING_DROP, Shape, steady_state, steps
 from stats.log_shapes import (
     CONDITIONS,
     HOUR,
@@ -37,7 +37,7 @@ def test_each_shape_has_its_steps_and_no_cycles(name):
     assert are_right(times(steps(HOUR, shape)), truth)
     wrong = sum(not are_right(times(steps(HOUR, values)), truth) for values in noisy)
     assert wrong <= (1 if truth else 0)
-    assert [cycles(HOUR, values) for values in (shape, noisy[0], noisy[-1])] == [None] * 3
+    assert [Shape(HOUR, values).cycles for values in (shape, noisy[0], noisy[-1])] == [None] * 3
 
 
 def test_the_interval_that_holds_a_cliff_belongs_to_neither_level():
@@ -50,7 +50,7 @@ def test_the_interval_that_holds_a_cliff_belongs_to_neither_level():
 )
 def test_a_stall_does_not_hide_an_early_cliff(opening):
     values = np.append(opening, measured(np.full(3596, 100), "3%", 0))
-    assert times(lasting_drops(HOUR, values)) == pytest.approx([3.5], abs=0.5)
+    assert times(Shape(HOUR, values).lasting_drops) == pytest.approx([3.5], abs=0.5)
 
 
 def test_stalls_lower_the_levels_of_a_step():
@@ -108,7 +108,7 @@ def test_a_real_slow_swing_is_not_steady_while_it_swings(samples):
 )
 def test_lasting_drops(speeds, ends, drops):
     for values in logs(levels(speeds, ends), conditions=["3%", "3%, stalls"]):
-        found = lasting_drops(HOUR, values)
+        found = Shape(HOUR, values).lasting_drops
         assert are_right(times(found), drops)
         assert set(found) <= set(steps(HOUR, values))
 
@@ -134,18 +134,18 @@ def test_lasting_drops(speeds, ends, drops):
 )
 def test_cycles(shape, truth):
     for values in logs(shape, seeds=1):
-        assert astuple(cycles(HOUR, values)) == pytest.approx(truth, rel=0.05)
+        assert astuple(Shape(HOUR, values).cycles) == pytest.approx(truth, rel=0.05)
 
 
 @pytest.mark.parametrize("noise", [name for name in NOISES if name != "periodic dips"])
 def test_noise_has_no_cycles(noise):
     random = np.random.default_rng(0)
-    assert not any(cycles(HOUR[:n], NOISES[noise](random, n)) for n in [100, 1000] * 4)
+    assert not any(Shape(HOUR[:n], NOISES[noise](random, n)).cycles for n in [100, 1000] * 4)
 
 
 @pytest.mark.parametrize("stall_s", [1, 3, 8])
 def test_punctual_stalls_are_not_cycles(stall_s):
-    assert cycles(HOUR, measured(throttling(50, 100, stall_s / 100, low=0), "3%", 1)) is None
+    assert Shape(HOUR, measured(throttling(50, 100, stall_s / 100, low=0), "3%", 1)).cycles is None
 
 
 RECOVERIES = {

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from drivelab.stats import series
 from drivelab.stats.arrays import Floats
 from drivelab.stats.intervals import Estimate, mean_of_series
+from drivelab.stats.series import Cycles, LevelStep, Shape
 from drivelab.values.units import MB
 
 FEWEST_INTERVALS = 8
@@ -101,8 +101,12 @@ class SpeedCurve:
         return float(self.done_mb[np.argmax(lead_mb)])
 
     @cached_property
-    def cycles(self) -> series.Cycles | None:
-        return series.cycles(*self.intervals)
+    def shape(self) -> Shape:
+        return Shape(*self.intervals)
+
+    @property
+    def cycles(self) -> Cycles | None:
+        return self.shape.cycles
 
     @cached_property
     def drops(self) -> list[Drop]:
@@ -110,11 +114,11 @@ class SpeedCurve:
             return []
         # A burst this small is the drive's memory filling, which a hard disk has too.
         buffer_mb = min(_LARGEST_BUFFER_MB, _BUFFER_SHARE * self.size_mb)
-        found = map(self._placed, series.lasting_drops(*self.intervals))
+        found = map(self._placed, self.shape.lasting_drops)
         # A drop at the very end is too brief to be called lasting.
         return [drop for drop in found if buffer_mb < drop.at_mb < 0.99 * self.size_mb]
 
-    def _placed(self, step: series.LevelStep) -> Drop:
+    def _placed(self, step: LevelStep) -> Drop:
         """Locates a drop inside its interval, where the lines of the two speeds meet."""
         reach_s = 1.01 * float(self.intervals[0][0])
         start_s, end_s = max(step.time_s - reach_s, 0), min(step.time_s + reach_s, self.seconds)

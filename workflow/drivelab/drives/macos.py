@@ -18,8 +18,7 @@ from drivelab.drives.volume import (
     is_cloud_volume,
     is_virtual,
 )
-from drivelab.system.errors import DrivelabError
-from drivelab.system.tools import run_tool
+from drivelab.system.tools import ask_tool, run_tool
 
 type Info = dict[str, Any]
 
@@ -183,20 +182,13 @@ _STARTUP_VOLUMES = ("/", "/System/Volumes/Data")
 _PORTABLE_BUSES = ("USB", "Secure Digital")
 
 
-def _ask(*command: str | Path) -> str:
-    try:
-        return run_tool(*command)
-    except DrivelabError:
-        return ""
-
-
 def disk_info(device: str) -> Info:
-    return parse_plist(_ask("diskutil", "info", "-plist", device))
+    return parse_plist(ask_tool("diskutil", "info", "-plist", device))
 
 
 def _profile() -> Info:
     sections = ("SPNVMeDataType", "SPSerialATADataType", "SPUSBDataType", "SPUSBHostDataType")
-    return parse_plist(_ask("system_profiler", "-xml", *sections))
+    return parse_plist(ask_tool("system_profiler", "-xml", *sections))
 
 
 def whole_disk(name: str) -> Path | None:
@@ -209,7 +201,7 @@ def _beneath(info: Info) -> tuple[dict[Path, Info], CoreStorageVolume | None]:
     stores, core = apfs_stores(info), None
     if not stores:
         parent = info.get("ParentWholeDisk", "")
-        core = parse_core_storage(_ask("diskutil", "cs", "list")).get(parent)
+        core = parse_core_storage(ask_tool("diskutil", "cs", "list")).get(parent)
         stores = core.stores if core else [parent]
     disks = sorted(filter(None, map(whole_disk, stores)))
     return {disk: disk_info(str(disk)) for disk in disks}, core
@@ -229,7 +221,7 @@ def members_of(device: Path) -> tuple[list[Path], HybridMembers | None]:
 
 
 def inspect_folder(folder: Path) -> FolderVolume:
-    mount = parse_mount(_ask("mount"), _ask("df", "-P", folder))
+    mount = parse_mount(ask_tool("mount"), ask_tool("df", "-P", folder))
     if mount is None:
         return FolderVolume(identity=fingerprint(str(folder)))
     if whole_disk(mount.source) is None:
@@ -289,7 +281,7 @@ def _has_file_vault(info: Info, core: CoreStorageVolume | None, point: str) -> b
     if "FileVault" in info:
         return bool(info["FileVault"])
     # fdesetup speaks only for the startup volume.
-    status = _ask("fdesetup", "status") if point in _STARTUP_VOLUMES else ""
+    status = ask_tool("fdesetup", "status") if point in _STARTUP_VOLUMES else ""
     return "FileVault is On" in status and "in progress" not in status
 
 

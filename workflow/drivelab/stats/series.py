@@ -253,6 +253,10 @@ class Shape:
 
     @property
     def lasting_drops(self) -> list[LevelStep]:
+        """The steps down after which speed stays, on average, at least `LASTING_DROP` lower.
+
+        Lower than the stage before and than all before that, so the end of a surge is no drop.
+        """
         drops = []
         for step, (earlier, later) in zip(self.steps, pairwise(self._spans), strict=True):
             before = min(self._mean(earlier), self._mean(slice(earlier.stop)))
@@ -278,8 +282,9 @@ class Shape:
             return None
         return Swings(*phases.levels(self._values), len(phases.falls))
 
-    @property
+    @cached_property
     def cycles(self) -> Cycles | None:
+        """Four or more regular swings between two levels, in the whole log or a part of it."""
         if not (self._phases and self._phases.is_regular and (swings := self.swings)):
             return None
         falls_s = [_start(self._times, index) for index in self._phases.falls]
@@ -308,19 +313,6 @@ def steps(time_s: ArrayLike, values: ArrayLike) -> list[LevelStep]:
     Levels are the means of the stages on each side or, where a stage slopes, of its nearer end.
     """
     return Shape(time_s, values).steps
-
-
-def lasting_drops(time_s: ArrayLike, values: ArrayLike) -> list[LevelStep]:
-    """The steps down after which speed stays, on average, at least `LASTING_DROP` lower.
-
-    Lower than the stage before and than all that came before, so the end of a surge is no drop.
-    """
-    return Shape(time_s, values).lasting_drops
-
-
-def cycles(time_s: ArrayLike, values: ArrayLike) -> Cycles | None:
-    """Four or more regular swings between two levels, in the whole log or a part of it."""
-    return Shape(time_s, values).cycles
 
 
 def stages(x: ArrayLike, values: ArrayLike) -> list[Stage]:

@@ -72,6 +72,14 @@ def run_tool(
     return output.decode(errors="replace")
 
 
+def ask_tool(*command: str | Path, timeout_s: float = 60) -> str:
+    """The program's output; empty if it is missing or fails."""
+    try:
+        return run_tool(*command, timeout_s=timeout_s)
+    except DrivelabError:
+        return ""
+
+
 def _kill(process: subprocess.Popen[bytes]) -> None:
     process.kill()
     # A program stuck on a dead drive cannot be killed, so the wait has a limit too.

@@ -33,7 +33,7 @@ from drivelab.drives.volume import (
     room_bytes,
 )
 from drivelab.system.errors import DrivelabError
-from drivelab.system.tools import run_tool
+from drivelab.system.tools import ask_tool
 
 _FILESYSTEM_LAYERS = {
     "memory": r"tmpfs|ramfs|devtmpfs",
@@ -162,7 +162,7 @@ def _block_bytes(node: Path) -> int:
 
 def _top_nodes(mount: Mount) -> list[Path]:
     if mount.filesystem == "zfs":
-        listing = _zfs("zpool", "list", "-vHPL", mount.source.partition("/")[0])
+        listing = ask_tool("zpool", "list", "-vHPL", mount.source.partition("/")[0], timeout_s=10)
         devices = re.findall(r"^\s+(/dev/\S+)", listing, re.MULTILINE)
         return list(filter(None, (blocktree.node_of(Path(device)) for device in devices)))
     node = blocktree.node_numbered(mount.number)
@@ -172,13 +172,6 @@ def _top_nodes(mount: Mount) -> list[Path]:
         for link in blocktree.SYSFS.glob(f"fs/btrfs/*/devices/{node.name}"):
             return sorted(member.resolve() for member in link.parent.iterdir())
     return [node] if node else []
-
-
-def _zfs(*command: str) -> str:
-    try:
-        return run_tool(*command, timeout_s=10)
-    except DrivelabError:
-        return ""
 
 
 def _filesystem_layers(folder: Path, mount: Mount, nocow: bool) -> tuple[list[str], str | None]:
@@ -194,7 +187,7 @@ def _filesystem_layers(folder: Path, mount: Mount, nocow: bool) -> tuple[list[st
     elif mount.filesystem == "zfs":
         query = ("zfs", "get", "-H", "-o", "value", "compression,encryption", mount.source)
         # If zfs gives no answer, assume its defaults: compression on, encryption off.
-        compression, cipher = _zfs(*query).split() or ("on", "off")
+        compression, cipher = ask_tool(*query, timeout_s=10).split() or ("on", "off")
         compresses = compression != "off"
         encryption = None if cipher in ("off", "-") else "ZFS encryption"
     elif mount.filesystem in ("btrfs", "f2fs", "bcachefs"):

@@ -187,7 +187,7 @@ def _flash_writes(drive: Attributes) -> tuple[int | None, int]:
     return flash.raw * GIB, (_EARLY_SANDFORCE_STEP_GIB if coarse else 1) * GIB
 
 
-_REPLACED, _END_TO_END, _UNCORRECTED, _PENDING, _UNCORRECTABLE = 5, 184, 187, 197, 198
+_REPLACED, _END_TO_END, _UNCORRECTED, PENDING, _UNCORRECTABLE = 5, 184, 187, 197, 198
 _TEMPERATURES, _HOTTEST_C = (194, 190), 127
 _WORD = 2**16
 _FULL_SCALE = 255
@@ -250,7 +250,7 @@ def _unreadable(report: ToolReport, drive: Attributes) -> list[str]:
     if report.get("ata_smart_attributes") == {}:
         return ["table of attributes"]
     gauges = [gauge[0] for gauge in (drive.family.life, drive.family.spare) if gauge]
-    deciding = {_REPLACED, _UNCORRECTED, _PENDING, _UNCORRECTABLE, *drive.family.errors, *gauges}
+    deciding = {_REPLACED, _UNCORRECTED, PENDING, _UNCORRECTABLE, *drive.family.errors, *gauges}
     lost = (each for each in drive.by_number.values() if each.raw is None)
     return [f"attribute {each.number}" for each in lost if each.number in deciding]
 
@@ -276,7 +276,7 @@ def _disk_readings(drive: Attributes) -> dict[str, int | None]:
     stated_errors = drive.statistics.get("Number of Reported Uncorrectable Errors")
     return {
         "replaced_sectors": sectors(_REPLACED),
-        "pending_sectors": sectors(_PENDING),
+        "pending_sectors": sectors(PENDING),
         "uncorrectable_sectors": sectors(_UNCORRECTABLE),
         "media_errors": stated_errors if errors is None else errors,
     }

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from drivelab.drives.health import ata
 from drivelab.drives.health.fields import ToolReport, count
 from drivelab.fio.pasted import clean
 from drivelab.fio.source import COMMENT, read_text, refusal
@@ -109,7 +110,6 @@ _ATTRIBUTE = re.compile(
     r"(?: +(\d+|[-–—]+) +\S+ +\S+(?: +(?:Pre-fail|Old_age) +\w+)? +(\S+) +(\S.*))?",
     re.MULTILINE,
 )
-_PENDING_SECTORS = 197
 _AFTER_ATTRIBUTES = re.compile("auto-keep|Log Directory|Error Log|Self-test [Ll]og")
 # smartctl 6.4 and earlier print no flags, and a tilde after a normalised value.
 _STATISTIC = re.compile(
@@ -245,9 +245,9 @@ def _ata(text: str, fields: _Fields) -> ToolReport:
         for number, name, value, failed, raw in _ATTRIBUTE.findall(text)
     ]
     # Nearly all tables reach the pending sectors. One that ends the report sooner was cut off.
-    is_short = attributes and max(row["id"] for row in attributes) < _PENDING_SECTORS
+    is_short = attributes and max(row["id"] for row in attributes) < ata.PENDING
     if is_short and not _AFTER_ATTRIBUTES.search(text.rpartition("ATTRIBUTE_NAME")[2]):
-        attributes.append({"id": _PENDING_SECTORS})
+        attributes.append({"id": ata.PENDING})
     statistics = [{"name": name, "value": value} for value, name in _STATISTIC.findall(text)]
     is_lost = not attributes and ("ATTRIBUTE_NAME" in text or "General SMART Values" in text)
     return {

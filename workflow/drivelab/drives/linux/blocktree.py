@@ -5,8 +5,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from drivelab.system.errors import DrivelabError
-from drivelab.system.tools import run_tool
+from drivelab.system.tools import ask_tool
 
 SYSFS = Path("/sys")
 
@@ -75,7 +74,4 @@ def mapper_target(node: Path) -> list[str]:
     name = attribute(node, "dm/name")
     if not name or os.geteuid():
         return []
-    try:
-        return run_tool("dmsetup", "table", "--", name, timeout_s=5).partition("\n")[0].split()[2:]
-    except DrivelabError:
-        return []
+    return ask_tool("dmsetup", "table", "--", name, timeout_s=5).partition("\n")[0].split()[2:]

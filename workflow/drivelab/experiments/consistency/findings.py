@@ -94,7 +94,7 @@ class Run:
         facts, span = self.result.setup.facts, self._figure("span_bytes")
         if self.result.setup.is_imported:
             # The drive's size is unknown, so only the fall shows that garbage collection began.
-            drops = series.lasting_drops(self.time_s, self.iops)
+            drops = series.Shape(self.time_s, self.iops).lasting_drops
             return drops[0].time_s if drops else None
         if math.isnan(self.spare_factor) or self.written_bytes < 0.999 * steady_bytes(facts, span):
             return None

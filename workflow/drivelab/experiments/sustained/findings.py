@@ -123,7 +123,7 @@ def stages(result: ExperimentResult) -> list[series.Stage]:
     interval_s, drops_s = write.intervals[0][0], [drop.time_s for drop in write.drops]
     steps_s = [
         next((at for at in drops_s if abs(at - step.time_s) <= 2 * interval_s), step.time_s)
-        for step in series.steps(*write.intervals)
+        for step in write.shape.steps
     ]
     bounds = [0, *(at for at in steps_s if at < end_s - 2 * interval_s), end_s]
     # A stall beside a step is no stage, and counts in the one that follows.
