@@ -93,6 +93,7 @@ def test_rates_are_shares_of_the_lasting_peak_and_not_of_what_was_saved_up():
     )
 
 
+@pytest.mark.alone
 @pytest.mark.capped
 @pytest.mark.slow
 def test_a_capped_volume_sustains_most_of_its_cap(tmp_path):
